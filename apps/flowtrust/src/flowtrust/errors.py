@@ -1,0 +1,5 @@
+"""The error that the commands show without a traceback."""
+
+
+class FlowtrustError(ValueError):
+    """A fault that the user can fix. Its message is one sentence that names the cause."""

@@ -1,0 +1,144 @@
+"""One question with its passages: the checked input of everything else."""
+
+import math
+import reprlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+from flowtrust.errors import FlowtrustError
+
+MAX_PASSAGES = 10_000  # and as many gold answers
+MAX_CHARACTERS = 2_000_000  # in one field; the passages count together
+
+
+@dataclass(frozen=True)
+class Example:
+    """A question, its context, and whatever is known about the answer.
+
+    Attributes:
+        passages: The context. A blank passage among others is kept, so that indices hold.
+        answer: An answer from elsewhere, to be judged in place of the model's own.
+        answers: The gold answers. None means not known; empty means unanswerable.
+        correct: A ready label for the answer.
+        group: Examples of one group are never split between fitting and testing.
+    """
+
+    question: str
+    passages: tuple[str, ...]
+    id: str | int | None = None
+    answer: str | None = None
+    answers: tuple[str, ...] | None = None
+    correct: bool | None = None
+    group: str | None = None
+
+    def __post_init__(self) -> None:
+        _check_text("question", self.question)
+        if not self.question.strip():
+            raise FlowtrustError("The field 'question' is empty.")
+        _check_texts("context", self.passages)
+        if not any(passage.strip() for passage in self.passages):
+            raise FlowtrustError("The field 'context' is empty.")
+        if isinstance(self.id, str):
+            _check_text("id", self.id)
+        elif self.id is not None and type(self.id) is not int:
+            raise _wrong_type("id", "text or a whole number", self.id)
+        if self.answer is not None:
+            _check_text("answer", self.answer)
+        if self.answers is not None:
+            _check_texts("answers", self.answers)
+        if self.correct is not None and not isinstance(self.correct, bool):
+            raise _wrong_type("correct", "true, false, 1 or 0", self.correct)
+        if self.group is not None:
+            _check_text("group", self.group)
+
+    @classmethod
+    def from_row(cls, row: Mapping[str, Any]) -> Self:
+        """Build an example from an input row, ignoring the fields that it doesn't know.
+
+        `context` is a string or a list of strings. `answers` is a list, one string or number, or
+        SQuAD's `{"text": [...]}`; blank answers are dropped. Null and NaN mean "not given".
+        """
+        if not isinstance(row, Mapping):
+            raise FlowtrustError(f"A row must be an object with named fields, not {_show(row)}.")
+        given = {name: value for name, value in row.items() if not _is_missing(value)}
+        for name in ("question", "context"):
+            if name not in given:
+                raise FlowtrustError(f"The field '{name}' is missing.")
+        context = given["context"]
+        if not isinstance(context, str | list | tuple):
+            raise _wrong_type("context", "text or a list of texts", context)
+        correct = given.get("correct")
+        if isinstance(correct, int | float) and correct in (0, 1):
+            correct = bool(correct)
+        return cls(
+            question=given["question"],
+            passages=(context,) if isinstance(context, str) else tuple(context),
+            id=_whole(given.get("id")),
+            answer=_spelt(given.get("answer")),
+            answers=_gold(given["answers"]) if "answers" in given else None,
+            correct=correct,
+            group=_spelt(given.get("group")),
+        )
+
+
+def _gold(value: Any) -> tuple[str, ...]:
+    value = _text_of(value)
+    items = value if isinstance(value, list | tuple) else [value]
+    texts = (_spelt(_text_of(item)) for item in items)
+    return tuple(text for text in texts if not isinstance(text, str) or text.strip())
+
+
+def _text_of(value: Any) -> Any:
+    """Unwrap SQuAD's `{"text": ..., "answer_start": ...}`."""
+    return value.get("text", value) if isinstance(value, Mapping) else value
+
+
+def _is_missing(value: object) -> bool:
+    return value is None or (isinstance(value, float) and math.isnan(value))
+
+
+def _whole(value: Any) -> Any:
+    """Undo a data frame's habit of storing 1969 as 1969.0 in a column with gaps."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _spelt(value: Any) -> Any:
+    """Write a number as text, and leave anything else for validation."""
+    return str(_whole(value)) if type(value) in (int, float) and not _is_missing(value) else value
+
+
+def _check_text(field: str, text: object) -> None:
+    if not isinstance(text, str):
+        raise _wrong_type(field, "text", text)
+    _check_size(field, len(text), MAX_CHARACTERS, "characters")
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
+        raise FlowtrustError(
+            f"The field '{field}' is not valid Unicode: character {error.start + 1} is the lone "
+            f"surrogate U+{ord(text[error.start]):04X}."
+        ) from None
+
+
+def _check_texts(field: str, texts: object) -> None:
+    if not isinstance(texts, tuple):
+        raise _wrong_type(field, "a tuple of texts", texts)
+    _check_size(field, len(texts), MAX_PASSAGES, "entries")
+    characters = sum(len(text) for text in texts if isinstance(text, str))
+    _check_size(field, characters, MAX_CHARACTERS, "characters")
+    for index, text in enumerate(texts):
+        _check_text(f"{field}[{index}]" if len(texts) > 1 else field, text)
+
+
+def _check_size(field: str, size: int, limit: int, unit: str) -> None:
+    if size > limit:
+        raise FlowtrustError(f"The field '{field}' has {size:,} {unit}; the limit is {limit:,}.")
+
+
+def _wrong_type(field: str, expected: str, value: object) -> FlowtrustError:
+    return FlowtrustError(f"The field '{field}' must be {expected}, not {_show(value)}.")
+
+
+def _show(value: object) -> str:
+    return "null" if value is None else f"the {type(value).__name__} {reprlib.repr(value)}"
