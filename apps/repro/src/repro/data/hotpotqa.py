@@ -1,0 +1,49 @@
+"""HotpotQA's distractor dev set (Yang et al. 2018; CC BY-SA 4.0)."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from flowtrust.example import Example
+
+from repro.data.question import Mark, Question, digest
+from repro.data.source import Row, file_rows, find_files, hub_rows
+
+
+def read(data_dir: Path | None, *, full: bool) -> Iterator[Question]:
+    """Give each question all ten paragraphs if `full`, and otherwise the two that support it."""
+    if data_dir is None:
+        rows = map(_publisher_layout, hub_rows("hotpotqa/hotpot_qa", "distractor", "validation"))
+        return (_question(row, full) for row in rows)
+    path = find_files(data_dir, "hotpot_dev_distractor_v1.json", "hotpotqa-dev.json")[0]
+    return (_question(row, full) for row in file_rows(path))
+
+
+def _publisher_layout(row: Row) -> Row:
+    context, facts = row["context"], row["supporting_facts"]
+    return row | {
+        "_id": row["id"],
+        "context": list(zip(context["title"], context["sentences"], strict=True)),
+        "supporting_facts": list(zip(facts["title"], facts["sent_id"], strict=True)),
+    }
+
+
+def _question(row: Row, full: bool) -> Question:
+    facts = {(str(title), index) for title, index in row["supporting_facts"]}
+    supporting = {title for title, _ in facts}
+    paragraphs = [(str(t), text) for t, text in row["context"] if full or str(t) in supporting]
+    marks = []
+    for passage, (title, sentences) in enumerate(paragraphs):
+        end = 0
+        for index, sentence in enumerate(sentences):
+            end += len(sentence)
+            if (title, index) in facts:
+                marks.append(Mark(passage, end - len(sentence.lstrip()), end))
+
+    name = "hotpotqa-full" if full else "hotpotqa"
+    # Some copies of the data set hold placeholders where the publisher's id was lost.
+    official = re.fullmatch("[0-9a-f]{24}", row.get("_id") or "")
+    key = f"{name}:{official[0] if official else digest(row['question'])}"
+    passages = tuple("".join(sentences) for _, sentences in paragraphs)
+    example = Example(row["question"].strip(), passages, key, answers=(row["answer"],), group=key)
+    return Question(example, name, tuple(marks))

@@ -1,0 +1,50 @@
+"""Find a data set's rows, in a folder or on the hub, through `datasets`."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from flowtrust.errors import FlowtrustError
+
+Row = dict[str, Any]
+
+
+class DataUnavailableError(FlowtrustError):
+    """A data set can't be had from where it was asked for."""
+
+
+def find_files(data_dir: Path, *names: str) -> list[Path]:
+    """Return those of `names` that the folder has, plain or gzipped; at least one."""
+    paths = [data_dir / (name + suffix) for name in names for suffix in ("", ".gz")]
+    if found := [path for path in paths if path.is_file()]:
+        return found
+    raise DataUnavailableError(f"Found no {' or '.join(names)} (plain or .gz) in {data_dir}.")
+
+
+def file_rows(path: Path, field: str | None = None) -> list[Row]:
+    """Read JSON or JSON Lines; `field` names the list of rows inside a JSON object."""
+    import datasets
+
+    with _explained(f"Can't read {path} as JSON", "download it again"):
+        rows: Iterable[Row] = datasets.Dataset.from_json(str(path), field=field)
+        return list(rows)
+
+
+def hub_rows(repository: str, config: str | None, split: str) -> Iterable[Row]:
+    import datasets
+
+    with _explained(
+        f"Can't reach the data set {repository} on the Hugging Face hub",
+        "pass --data with a folder that holds its files",
+    ):
+        rows: Iterable[Row] = datasets.load_dataset(repository, config, split=split)
+        return rows
+
+
+@contextmanager
+def _explained(failure: str, advice: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # `datasets` lets through its parsers' and HTTP client's errors
+        raise DataUnavailableError(f"{failure} ({type(error).__name__}); {advice}.") from error
