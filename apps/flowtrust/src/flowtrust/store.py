@@ -1,0 +1,183 @@
+"""A run: rows kept on disk under the settings that produced them, so that work can resume."""
+
+import hashlib
+import io
+import json
+import os
+import time
+import uuid
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from flowtrust.errors import FlowtrustError
+
+JSON: TypeAlias = "str | int | float | bool | Sequence[JSON] | Mapping[str, JSON] | None"
+Row: TypeAlias = dict[str, Any]
+
+FORMAT = 1
+# `values` is the row as JSON, with null for each array. `arrays` maps an array's place in the row,
+# as a JSON list, to its .npy bytes. Rows of any shape thus share one schema.
+_SCHEMA = pa.schema(
+    {"key": pa.string(), "values": pa.string(), "arrays": pa.map_(pa.string(), pa.binary())}
+)
+_GROUP_ROWS = 32  # rows that are read into memory together
+
+
+class Run:
+    """The folder `root/<hash of settings>/`, holding `run.json` and Parquet parts.
+
+    A part appears whole or not at all, and never changes, so writers need no lock. Where a key
+    was written twice, the earlier row counts.
+    """
+
+    def __init__(self, root: Path, settings: Mapping[str, JSON]) -> None:
+        canonical = json.dumps(dict(settings), sort_keys=True)
+        self.folder = root / hashlib.sha256(canonical.encode()).hexdigest()[:16]
+        self._keys_by_part: dict[Path, list[str]] = {}
+
+        manifest = self.folder / "run.json"
+        if not manifest.exists():
+            content = {"format": FORMAT, "settings": json.loads(canonical)}
+            _write_atomically(manifest, json.dumps(content, indent=2).encode() + b"\n")
+        with _reading(manifest):
+            stored = json.loads(manifest.read_bytes())
+            if stored["format"] > FORMAT:
+                raise FlowtrustError(
+                    f"The run {self.folder} has format {stored['format']}, but this version reads "
+                    f"format {FORMAT}; upgrade flowtrust or use another folder."
+                )
+            if json.dumps(stored["settings"], sort_keys=True) != canonical:
+                raise FlowtrustError(
+                    f"The run {self.folder} was made with other settings; delete it to start again."
+                )
+
+    def keys(self) -> set[str]:
+        """Return the keys stored so far, by any process."""
+        return set(self._places())
+
+    def append(self, rows: Sequence[Mapping[str, Any]]) -> None:
+        """Store rows as one new part.
+
+        Each has a string "key". Values are scalars, strings, None, lists, dicts with string keys,
+        and NumPy arrays. Tuples come back as lists, and NumPy scalars as Python's.
+        """
+        if not rows:
+            return
+        buffer = io.BytesIO()
+        table = pa.Table.from_pylist([_encode(row) for row in rows], _SCHEMA)
+        pq.write_table(table, buffer, _GROUP_ROWS, compression="zstd", write_page_checksum=True)
+        name = f"part-{time.time_ns():020d}-{uuid.uuid4().hex[:8]}.parquet"
+        _write_atomically(self.folder / name, buffer.getvalue())
+
+    def rows(self) -> Iterator[Row]:
+        """Stream each key's row once, in the order of writing."""
+        return _read(self._places().values())
+
+    def get(self, keys: Iterable[str]) -> list[Row]:
+        """Return the rows of `keys`, in that order."""
+        keys, places = list(keys), self._places()
+        for key in keys:
+            if key not in places:
+                raise FlowtrustError(f"The run {self.folder} has no row with the key {key!r}.")
+        found = {row["key"]: row for row in _read({places[key] for key in keys})}
+        return [found[key] for key in keys]
+
+    def _places(self) -> dict[str, tuple[Path, int]]:
+        """Map each key to its part and its row number there."""
+        places: dict[str, tuple[Path, int]] = {}
+        for part in sorted(self.folder.glob("part-*.parquet")):
+            if part not in self._keys_by_part:
+                with _open_part(part) as file:
+                    self._keys_by_part[part] = file.read(["key"])["key"].to_pylist()
+            for index, key in enumerate(self._keys_by_part[part]):
+                places.setdefault(key, (part, index))
+        return places
+
+
+def _read(places: Iterable[tuple[Path, int]]) -> Iterator[Row]:
+    wanted: dict[Path, set[int]] = defaultdict(set)
+    for part, index in places:
+        wanted[part].add(index)
+    for part, indices in wanted.items():
+        with _open_part(part) as file:
+            end = 0
+            for group in range(file.num_row_groups):
+                start, end = end, end + file.metadata.row_group(group).num_rows
+                if chosen := [index - start for index in range(start, end) if index in indices]:
+                    yield from map(_decode, file.read_row_group(group).take(chosen).to_pylist())
+
+
+def _encode(row: Mapping[str, Any]) -> Row:
+    if not isinstance(row.get("key"), str):
+        raise TypeError(f"A stored row needs a string 'key', not {row.get('key')!r}.")
+    arrays = []
+
+    def without_arrays(value: Any, place: tuple[str | int, ...]) -> Any:
+        if isinstance(value, np.ndarray):
+            buffer = io.BytesIO()
+            np.save(buffer, value, allow_pickle=False)
+            arrays.append((json.dumps(place), buffer.getvalue()))
+            return None
+        if isinstance(value, Mapping):
+            if not all(isinstance(name, str) for name in value):
+                raise TypeError(f"A stored dict needs string keys, not {list(value)}.")
+            return {name: without_arrays(item, (*place, name)) for name, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [without_arrays(item, (*place, index)) for index, item in enumerate(value)]
+        return value.item() if isinstance(value, np.generic) else value
+
+    return {"key": row["key"], "values": json.dumps(without_arrays(row, ())), "arrays": arrays}
+
+
+def _decode(record: Row) -> Row:
+    row: Row = json.loads(record["values"])
+    for place, data in record["arrays"]:
+        *parents, last = json.loads(place)
+        holder = row
+        for step in parents:
+            holder = holder[step]
+        holder[last] = np.load(io.BytesIO(data), allow_pickle=False)
+    return row
+
+
+def _write_atomically(path: Path, data: bytes) -> None:
+    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        raise FlowtrustError(
+            f"Can't write to {path.parent} ({error.strerror}); fix that and run again to resume."
+        ) from error
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+@contextmanager
+def _open_part(part: Path) -> Iterator[pq.ParquetFile]:
+    with _reading(part), pq.ParquetFile(part, page_checksum_verification=True) as file:
+        yield file
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (FlowtrustError, MemoryError):
+        raise
+    except PermissionError as error:
+        raise FlowtrustError(f"Can't read {path}: permission denied.") from error
+    except (OSError, ValueError, LookupError, TypeError, pa.ArrowException) as error:
+        raise FlowtrustError(f"The file {path} is damaged; delete it and run again.") from error
