@@ -1,0 +1,187 @@
+"""The emergence search, compiled, with no heap.
+
+Most edges that leave the pool change nothing: their source already has a rank and its lower layers
+are open. Call the others *steps*. Two facts give exactly the result of `emergence.reference`:
+
+1. Of the pooled edges that share a layer and a source, only the best can be a step. So the pool is
+   a [layer, source] table of maxima, as in Prim's algorithm, and opening a row is one vectorised
+   pass over it.
+2. An edge is taken if and only if it is no weaker than the weakest step made after its row was
+   opened. So the principal flow is a threshold on each row, applied once the search is over.
+
+Weights are handled as the int32 bits of their float32 values, which sort in the same order.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+Integers = NDArray[np.signedinteger[Any]]
+Floats = NDArray[np.floating[Any]]
+
+_LOW_HALF = 2**32 - 1  # also the greatest key that a zero edge can have
+_UNBEATABLE = 2**63 - 1
+_INFINITY, _MINUS_ZERO = 0x7F800000, -(2**31)  # as float32 bits
+
+
+class Storage(NamedTuple):
+    """Dense [L, T, T] `bits` alone, or the CSR arrays of all layers' rows, one under another."""
+
+    bits: Integers
+    columns: Integers = np.empty(0, np.int32)
+    starts: Integers = np.empty(0, np.int32)
+
+
+class InvalidContributionError(ValueError):
+    """Raised with a layer and a row, and worded here because numba compiles f-strings slowly."""
+
+    def __str__(self) -> str:
+        layer, row = self.args
+        return f"expected finite, non-negative contributions; layer {layer}, row {row} has others"
+
+
+@njit(cache=True, nogil=True)
+def _read_row(
+    bits: Integers, columns: Integers, starts: Integers, k: int, i: int, tokens: int
+) -> tuple[Integers, Integers | None, int]:
+    """Row i of layer k: the weights left of the diagonal, their columns, and the self-edge."""
+    if bits.ndim == 3:  # decided when compiling
+        # No copy if the row itself is contiguous, and the loops over it then vectorise.
+        return np.ascontiguousarray(bits[k, i, :i]), None, bits[k, i, i]
+    start, stop = starts[k * tokens + i], starts[k * tokens + i + 1]
+    own = 0
+    while stop > start and columns[stop - 1] >= i:
+        stop -= 1
+        own = bits[stop] if columns[stop] == i else 0
+    return bits[start:stop], columns[start:stop], own
+
+
+@njit(cache=True, nogil=True)
+def _column(columns: Integers | None, n: int) -> int:
+    return n if columns is None else columns[n]
+
+
+@njit(cache=True, nogil=True)
+def search(
+    bits: Integers,
+    columns: Integers,
+    starts: Integers,
+    order: Integers,
+    step_opened: Integers,
+    pool: Integers,
+    cuts: Integers,
+) -> None:
+    """Rank the tokens that can be reached, and find each row's threshold.
+
+    An edge's key is its weight in the high half and its row, inverted, in the low half, so that of
+    two equal weights the lower layer wins, then the lower target.
+
+    Args, all but the storage zero on entry:
+        order: [token], filled with ranks. Tokens never reached stay 0.
+        step_opened: [layer, token], filled with the step that opened each row, counted from 1.
+        pool: [layer, token] of working space.
+        cuts: [step, 2], filled with the key and source of the weakest step after each one.
+    """
+    layers, tokens = pool.shape
+    useful_from = np.zeros(tokens, np.int64)  # the lowest layer from which an edge to j is a step
+    best = np.zeros(tokens, np.int64)  # the best key in pool[useful_from[j]:, j]
+    layer, token = layers, tokens - 1  # the first step reaches the target from above the top layer
+    ranked = 0
+    for step in range(1, len(cuts)):
+        for k in range(max(useful_from[token] - 1, 0), layer):
+            step_opened[k, token] = step
+            weights, sources, _ = _read_row(bits, columns, starts, k, token, tokens)
+            for n in range(len(weights)):
+                j = _column(sources, n)
+                key = np.int64(weights[n]) << 32 | _LOW_HALF - (k * tokens + token)
+                pool[k, j] = max(pool[k, j], key)
+                best[j] = max(best[j], key if k >= useful_from[j] else 0)
+        useful_from[token], best[token] = layer + 1, 0
+        for k in range(layer + 1, layers):
+            best[token] = max(best[token], pool[k, token])
+        if order[token] == 0:
+            ranked += 1
+            order[token] = ranked
+        if ranked == tokens:  # what the last step opened gives only its self-edges
+            cuts[step, 0], cuts[step, 1] = _UNBEATABLE, -1
+            break
+
+        top, token = 0, 0
+        for j in range(tokens):
+            top = max(top, best[j])
+        if top <= _LOW_HALF:  # a dry pool has given up every edge that is not zero
+            cuts[step, 0], cuts[step, 1] = _LOW_HALF, -1
+            break
+        while best[token] != top:  # the first maximum: ties go to the lower source
+            token += 1
+        cuts[step, 0], cuts[step, 1] = top, token
+        layer = (_LOW_HALF - (top & _LOW_HALF)) // tokens
+
+    for s in range(step - 1, 0, -1):
+        key, source = cuts[s + 1, 0], cuts[s + 1, 1]
+        if key < cuts[s, 0] or (key == cuts[s, 0] and source > cuts[s, 1]):
+            cuts[s, 0], cuts[s, 1] = key, source
+
+
+@njit(cache=True, nogil=True)
+def _threshold(cuts: Integers, step: int, row: int, tokens: int) -> tuple[int, int]:
+    """The weight that a row's edges must exceed, and the last source that need only equal it."""
+    cut_row = _LOW_HALF - (cuts[step, 0] & _LOW_HALF)
+    last = tokens if row < cut_row else cuts[step, 1] if row == cut_row else -1
+    return cuts[step, 0] >> 32, last
+
+
+@njit(cache=True, nogil=True)
+def collect(
+    bits: Integers, columns: Integers, starts: Integers, step_opened: Integers, cuts: Integers
+) -> Integers:
+    """The principal flow, as [4, edge]: layers, targets, sources and the bits of weights."""
+    layers, tokens = step_opened.shape
+
+    # Counting first needs no spare memory, and lets the second pass stop at a row's last edge.
+    taken, total = np.zeros(layers * tokens, np.int64), 0
+    for row in range(layers * tokens):
+        k, i = row // tokens, row % tokens
+        if step_opened[k, i]:
+            weights, sources, own = _read_row(bits, columns, starts, k, i, tokens)
+            least, last = _threshold(cuts, step_opened[k, i], row, tokens)
+            count, invalid = 0, own >= _INFINITY or _MINUS_ZERO < own < 0
+            for n in range(len(weights)):
+                weight = weights[n]
+                count += weight + (_column(sources, n) <= last) > least
+                invalid |= (weight >= _INFINITY) | ((weight < 0) & (weight != _MINUS_ZERO))
+            if invalid:
+                raise InvalidContributionError(k, i)
+            taken[row] = count
+            total += count + (own > 0)
+
+    edges, e = np.empty((4, total), np.int32), 0
+    for row in range(layers * tokens):
+        k, i = row // tokens, row % tokens
+        if step_opened[k, i]:
+            weights, sources, own = _read_row(bits, columns, starts, k, i, tokens)
+            least, last = _threshold(cuts, step_opened[k, i], row, tokens)
+            first, stop = e, e + taken[row]
+            for n in range(len(weights)):
+                if e == stop:
+                    break
+                j = _column(sources, n)
+                edges[2, e], edges[3, e] = j, weights[n]  # overwriting is faster than branching
+                e += weights[n] + (j <= last) > least
+            if own > 0:
+                edges[2, e], edges[3, e] = i, own
+                e += 1
+            for n in range(first, e):
+                edges[0, n], edges[1, n] = k, i
+    return edges
+
+
+@njit(cache=True, nogil=True)
+def propagate(
+    layer: Integers, target: Integers, source: Integers, weight: Floats, share: Floats
+) -> None:
+    """Carry the top row of `share` [layer + 1, token] down along edges sorted by layer."""
+    for e in range(len(layer) - 1, -1, -1):
+        share[layer[e], source[e]] += share[layer[e] + 1, target[e]] * weight[e]
