@@ -30,7 +30,7 @@ def grouped_split(
     part_of = np.empty(len(sizes), dtype=int)
     filled = np.zeros(len(shares))
     for chosen in np.random.default_rng(seed).permutation(len(sizes)):
-        part = part_of[chosen] = filled.argmin()
+        part = part_of[chosen] = int(filled.argmin())
         filled[part] += sizes[chosen] / shares[part]
     return tuple(np.flatnonzero(part_of[group] == part) for part in range(len(shares)))
 

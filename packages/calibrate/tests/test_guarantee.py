@@ -1,0 +1,77 @@
+import numpy as np
+import pytest
+from calibrate import certify
+from scipy.special import expit, logit
+from scipy.stats import binom, norm
+
+RESPLITS = 300
+SHARE_CORRECT, GAP = 0.4, 1.466  # unit normals this far apart have an AUROC of 0.85
+# More failures than this would reject a failure rate of 10% at the 1% level.
+TOLERATED = binom.ppf(0.99, RESPLITS, 0.1)
+
+
+def true_risk(threshold):
+    wrong = (1 - SHARE_CORRECT) * norm.sf(logit(threshold))
+    return wrong / (wrong + SHARE_CORRECT * norm.sf(logit(threshold) - GAP))
+
+
+@pytest.mark.parametrize(("max_risk", "power"), [(0.1, 0.3), (0.2, 0.85), (0.3, 0.97)])
+def test_holds_and_has_power_on_600_rows(max_risk, power):
+    random, thresholds = np.random.default_rng(0), []
+    for _ in range(RESPLITS):
+        labels = random.random(600) < SHARE_CORRECT
+        found = certify(expit(random.normal(GAP * labels)), labels, max_risk)
+        thresholds += [] if found.threshold is None else [found.threshold]
+    assert (true_risk(np.array(thresholds)) > max_risk).sum() <= TOLERATED
+    assert len(thresholds) / RESPLITS >= power
+
+
+@pytest.mark.parametrize("decimals", [1, 12])
+def test_holds_when_every_threshold_is_just_too_risky(decimals):
+    random = np.random.default_rng(1)
+    found = [
+        certify(random.random(600).round(decimals), random.random(600) > 0.201, 0.2)
+        for _ in range(RESPLITS)
+    ]
+    assert 0 < sum(each.threshold is not None for each in found) <= TOLERATED
+
+
+def test_six_rows_certify_nothing():
+    found = certify([0.9] * 6, [1] * 6, 0.05)
+    assert (found.threshold, found.coverage, found.rows, found.rows_needed) == (None, 0, 6, 45)
+    assert not found.accepts(1.0)
+    assert found.statement == (
+        "No threshold can be certified for a risk of 5% with 90% confidence from 6 rows: "
+        "at least 45 would be needed, all of them correct."
+    )
+
+
+@pytest.mark.parametrize(("max_risk", "confidence"), [(0.05, 0.9), (0.01, 0.95), (0.3, 0.99)])
+def test_rows_needed_is_exact(max_risk, confidence):
+    def on(rows):
+        return certify(np.linspace(0, 1, rows), np.ones(rows), max_risk, confidence)
+
+    needed = on(1).rows_needed
+    assert on(needed).coverage == 1
+    assert on(needed - 1).threshold is None
+
+
+def test_poor_answers_are_blamed_rather_than_few_rows():
+    found = certify(np.linspace(0, 1, 500), np.arange(500) % 2, 0.1)
+    assert found.statement.startswith("No threshold can be certified")
+    assert "most confident answers are wrong" in found.statement
+
+
+def test_coverage_is_what_the_threshold_accepts(draw):
+    _, labels, truth = draw(1000)
+    probabilities = truth.round(2)
+    found = certify(probabilities, labels, 0.25)
+    accepted = np.array([found.accepts(probability) for probability in probabilities])
+    assert 0.2 < found.coverage == accepted.mean()
+    assert 1 - labels[accepted].mean() < 0.25
+    assert f"{found.threshold:.3f} are wrong at most 25%" in found.statement
+
+
+def test_a_percentage_is_not_a_risk():
+    with pytest.raises(ValueError, match="max_risk strictly between 0 and 1, got 10"):
+        certify([0.5], [1], 10)
