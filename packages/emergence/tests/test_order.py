@@ -13,6 +13,10 @@ def as_sparse(matrices):
     return [sparse.csr_array(matrix) for matrix in matrices]
 
 
+def as_strided(matrices):
+    return matrices.repeat(2, axis=2)[..., ::2]
+
+
 def edges(result):
     return list(zip(*(part.tolist() for part in astuple(result.flow)), strict=True))
 
@@ -74,7 +78,7 @@ def test_equals_the_reference_with_ties_zeros_and_dry_pools(store, levels, zeros
         assert_same(auto_emergence(store(matrices), target), reference_emergence(matrices, target))
 
 
-@pytest.mark.parametrize("store", [np.asarray, np.float64, np.asfortranarray, as_sparse])
+@pytest.mark.parametrize("store", [np.asarray, np.float64, as_strided, as_sparse])
 def test_equals_the_reference_on_model_like_matrices(store, model_like):
     matrices = model_like(12, 70)
     assert_same(auto_emergence(store(matrices)), reference_emergence(matrices))
