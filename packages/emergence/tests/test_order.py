@@ -111,11 +111,12 @@ def peak_bytes(matrices):
         tracemalloc.stop()
 
 
-def test_a_strided_view_is_not_copied(model_like):
+def test_neither_a_view_nor_a_flow_of_nearly_every_edge_takes_up_memory(model_like):
     matrices = model_like(4, 600)
-    matrices[:, np.arange(1, 600), np.arange(599)] = 0.1
+    matrices[:, :, 7] = 0  # never reached, so the search drains the pool
     view = matrices[:, :500, :500]
-    assert peak_bytes(view) < view.nbytes / 4
+    assert peak_bytes(view) < view.nbytes / 20
+    assert len(auto_emergence(view).flow.weight) > np.count_nonzero(view) / 2
 
 
 def test_4000_sparse_tokens_are_never_made_dense():

@@ -64,6 +64,16 @@ def _column(columns: Integers | None, n: int) -> int:
 
 
 @njit(cache=True, nogil=True)
+def _value(bits: int) -> np.float32:
+    return np.int32(bits).view(np.float32)
+
+
+@njit(cache=True, nogil=True)
+def _is_invalid(bits: int) -> bool:
+    return (bits >= _INFINITY) | ((bits < 0) & (bits != _MINUS_ZERO))
+
+
+@njit(cache=True, nogil=True)
 def search(
     bits: Integers,
     columns: Integers,
@@ -134,6 +144,31 @@ def _threshold(cuts: Integers, step: int, row: int, tokens: int) -> tuple[int, i
 
 
 @njit(cache=True, nogil=True)
+def propagate(
+    bits: Integers, columns: Integers, starts: Integers, step_opened: Integers, cuts: Integers
+) -> Floats:
+    """The last row of P^L ... P^1, without listing P. Checks every row that the search read."""
+    layers, tokens = step_opened.shape
+    share = np.zeros(tokens)
+    share[-1] = 1.0
+    for k in range(layers - 1, -1, -1):
+        for i in range(tokens):  # in place: row i sends only to tokens whose turn is over
+            if step_opened[k, i]:
+                weights, sources, own = _read_row(bits, columns, starts, k, i, tokens)
+                least, last = _threshold(cuts, step_opened[k, i], k * tokens + i, tokens)
+                arriving, invalid = share[i], _is_invalid(own)
+                for n in range(len(weights)):
+                    j = _column(sources, n)
+                    is_taken = weights[n] + (j <= last) > least
+                    share[j] += arriving * _value(weights[n] if is_taken else 0)
+                    invalid |= _is_invalid(weights[n])
+                if invalid:
+                    raise InvalidContributionError(k, i)
+                share[i] = arriving * _value(own)
+    return share
+
+
+@njit(cache=True, nogil=True)
 def collect(
     bits: Integers, columns: Integers, starts: Integers, step_opened: Integers, cuts: Integers
 ) -> Integers:
@@ -147,13 +182,9 @@ def collect(
         if step_opened[k, i]:
             weights, sources, own = _read_row(bits, columns, starts, k, i, tokens)
             least, last = _threshold(cuts, step_opened[k, i], row, tokens)
-            count, invalid = 0, own >= _INFINITY or _MINUS_ZERO < own < 0
+            count = 0
             for n in range(len(weights)):
-                weight = weights[n]
-                count += weight + (_column(sources, n) <= last) > least
-                invalid |= (weight >= _INFINITY) | ((weight < 0) & (weight != _MINUS_ZERO))
-            if invalid:
-                raise InvalidContributionError(k, i)
+                count += weights[n] + (_column(sources, n) <= last) > least
             taken[row] = count
             total += count + (own > 0)
 
@@ -176,12 +207,3 @@ def collect(
             for n in range(first, e):
                 edges[0, n], edges[1, n] = k, i
     return edges
-
-
-@njit(cache=True, nogil=True)
-def propagate(
-    layer: Integers, target: Integers, source: Integers, weight: Floats, share: Floats
-) -> None:
-    """Carry the top row of `share` [layer + 1, token] down along edges sorted by layer."""
-    for e in range(len(layer) - 1, -1, -1):
-        share[layer[e], source[e]] += share[layer[e] + 1, target[e]] * weight[e]

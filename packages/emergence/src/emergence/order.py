@@ -1,8 +1,9 @@
 """The order in which tokens emerge as sources of a target, and the flow that carries them."""
 
 import operator
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 
 import numpy as np
 from jaxtyping import Float, Float32, Float64, Int32, Int64
@@ -34,12 +35,20 @@ class Emergence:
         order: Each token's rank. The target has rank 1.
         layout: The principal layout, the target's row of P^L ... P^1. It sums to 1 or less,
             since P keeps only a part of each row.
-        flow: The principal flow P.
     """
 
     order: Int64[np.ndarray, " token"]
     layout: Float64[np.ndarray, " token"]
-    flow: PrincipalFlow
+    _list_flow: Callable[[], PrincipalFlow] = field(repr=False)
+
+    @cached_property
+    def flow(self) -> PrincipalFlow:
+        """The principal flow P.
+
+        It can outweigh the matrices, so it is read from them on first use. The result keeps them
+        alive for that, and they must not be changed before then.
+        """
+        return self._list_flow()
 
 
 def auto_emergence(matrices: Matrices, target: int = -1) -> Emergence:
@@ -72,12 +81,13 @@ def auto_emergence(matrices: Matrices, target: int = -1) -> Emergence:
     kernel.search(*storage, order, step_opened, pool, cuts)
     order[order == 0] = np.arange(tokens, order.max(), -1)  # never reached: from last to first
 
-    layer, receiver, source, bits = kernel.collect(*storage, step_opened, cuts)
-    flow = PrincipalFlow(layer, receiver, source, bits.view(np.float32))
-    share = np.zeros((layers + 1, tokens))
-    share[-1, -1] = 1.0
-    kernel.propagate(flow.layer, flow.target, flow.source, flow.weight, share)
-    return Emergence(order, share[0].copy(), flow)
+    layout = kernel.propagate(*storage, step_opened, cuts)
+    return Emergence(order, layout, partial(_list_flow, *storage, step_opened, cuts))
+
+
+def _list_flow(*search: kernel.Integers) -> PrincipalFlow:
+    layer, target, source, bits = kernel.collect(*search)
+    return PrincipalFlow(layer, target, source, bits.view(np.float32))
 
 
 def _tokens_up_to(target: int, shape: tuple[int, ...]) -> int:

@@ -41,4 +41,4 @@ def reference_emergence(
         layout = layout @ matrix
     layer, receiver, source = np.argwhere(principal).T.astype(np.int32)
     flow = PrincipalFlow(layer, receiver, source, principal[layer, receiver, source])
-    return Emergence(np.array([rank[j] for j in range(tokens)]), layout, flow)
+    return Emergence(np.array([rank[j] for j in range(tokens)]), layout, lambda: flow)
