@@ -1,0 +1,28 @@
+"""Contribution matrices, layouts and per-layer read-outs from one pass over a language model."""
+
+from flow_attrib.contribution import METHODS
+from flow_attrib.decoding import Continuation, StopRule
+from flow_attrib.families import FAMILIES, UnsupportedModelError, family_of
+from flow_attrib.layouts import direct_contributions, layouts, layouts_by_depth
+from flow_attrib.readouts import Readouts
+from flow_attrib.storage import Matrices
+from flow_attrib.tracing import Generation, Request, Trace, Tracer, trace
+
+__all__ = [
+    "FAMILIES",
+    "METHODS",
+    "Continuation",
+    "Generation",
+    "Matrices",
+    "Readouts",
+    "Request",
+    "StopRule",
+    "Trace",
+    "Tracer",
+    "UnsupportedModelError",
+    "direct_contributions",
+    "family_of",
+    "layouts",
+    "layouts_by_depth",
+    "trace",
+]

@@ -1,0 +1,227 @@
+"""Runs strands through a stock model, reading it through hooks and the attention interface.
+
+The new tokens of all strands go through as one packed row. Only attention knows where one strand
+ends, so there is no padding for information to flow to.
+"""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import torch
+from jaxtyping import Float
+from torch import Tensor, nn
+from transformers import AttentionInterface
+
+from flow_attrib.attention import Attention
+from flow_attrib.contribution import Scorer
+from flow_attrib.families import Anatomy, UnsupportedModelError
+from flow_attrib.layer import Layer
+from flow_attrib.strand import Step, Strand, common_prefix
+
+# Rows are cheapest computed all at once, after the answer. A pass with more tokens than this
+# computes them layer by layer instead, so that its activations are never all held.
+_DEFER_UP_TO = 384
+# Tracing changes a model's settings while it runs, so traces take turns.
+_TURN = threading.RLock()
+
+
+@dataclass
+class _Pass:
+    """One forward pass: whose tokens are where, and what the current layer has shown so far."""
+
+    parts: list[tuple[Strand, slice]]
+    defer: bool
+    layer: int = -1
+    seen: dict[str, Tensor] = field(default_factory=dict)
+
+
+class Capture:
+    """A model that is being traced. Get one from `capturing`."""
+
+    def __init__(self, anatomy: Anatomy, rank: int) -> None:
+        self.anatomy = anatomy
+        self._scorer = Scorer(anatomy.model.device, rank)
+        self._rules: dict[int, tuple[float, int | None, float | None]] = {}
+        self._pass = _Pass([], defer=False)
+
+    def extend(
+        self, work: Sequence[tuple[Strand, list[int]]]
+    ) -> list[Float[Tensor, " vocabulary"]]:
+        """Append tokens to each strand in one pass; return each one's next log-probabilities."""
+        tokens, positions, parts, outputs = [], [], [], []
+        for strand, new in work:
+            start = len(strand.tokens)
+            parts.append((strand, slice(len(tokens), len(tokens) + len(new))))
+            skip = len(new) - 1 if strand.watch is None else max(0, strand.watch.first - start)
+            outputs.append(range(len(tokens) + skip, len(tokens) + len(new)))
+            tokens += new
+            positions += range(start, start + len(new))
+            strand.tokens += new
+        defer = len(tokens) <= _DEFER_UP_TO and all(strand.continues for strand, _ in work)
+        self._pass = _Pass(parts, defer)
+        tensor = partial(torch.tensor, device=self.anatomy.model.device)
+        logits = self.anatomy.model(
+            input_ids=tensor([tokens]),
+            position_ids=tensor([positions]),
+            logits_to_keep=tensor([at for kept in outputs for at in kept]),
+            use_cache=False,
+            output_attentions=False,
+            output_hidden_states=False,
+            return_dict=True,
+            flow_capture=self,
+        ).logits[0]
+        self._require_finite(logits)
+        log_ps = logits.float().log_softmax(-1).split([len(kept) for kept in outputs])
+        for (strand, _), kept, log_p in zip(work, outputs, log_ps, strict=True):
+            if strand.watch is not None:
+                strand.watch.see_predictions(log_p, tokens[kept.start + 1 : kept.stop])
+        return [log_p[-1] for log_p in log_ps]
+
+    def settle(self, strands: Sequence[Strand]) -> None:
+        """Compute every matrix row that is still pending."""
+        for index in range(len(self.anatomy.blocks)):
+            self._settle_layer(index, strands)
+
+    def attend(
+        self, query: Tensor, key: Tensor, value: Tensor, rule: tuple[float, int | None, float | None]
+    ) -> Float[Tensor, "1 packed head size"]:
+        """Attention within each strand, over its earlier tokens and its new ones."""
+        index = self._pass.layer
+        self._rules[index], self._pass.seen["query"] = rule, query[0]
+        outputs = []
+        for strand, new in self._pass.parts:
+            strand.cache[index].append(torch.cat([key[:, :, new], value[:, :, new]]))
+            outputs.append(Attention(query[0, :, new], *strand.keys_and_values(index), *rule).output())
+        return torch.cat([output.transpose(0, 1) for output in outputs])[None]
+
+    def hook(self, stack: ExitStack) -> None:
+        """Register the hooks; `stack` removes them."""
+        for index, block in enumerate(self.anatomy.blocks):
+            enter = partial(self._enter, index)
+            stack.enter_context(block.module.register_forward_pre_hook(enter))
+            stack.enter_context(block.output.register_forward_hook(self._after_attention))
+            if block.reads_y is not None:
+                stack.enter_context(block.reads_y.register_forward_pre_hook(self._before_mlp))
+
+    def _enter(self, index: int, _: nn.Module, inputs: tuple[Tensor, ...]) -> None:
+        self._pass.layer, self._pass.seen = index, {"x": inputs[0][0]}
+
+    def _after_attention(self, _: nn.Module, _inputs: Any, output: Tensor) -> None:
+        self._pass.seen["update"] = update = output.flatten(0, -2)
+        if self.anatomy.blocks[self._pass.layer].reads_y is None:
+            self._record(self._pass.seen["x"].float() + update)
+
+    def _before_mlp(self, _: nn.Module, inputs: tuple[Tensor, ...]) -> None:
+        self._record(inputs[0][0])
+
+    def _record(self, y: Tensor) -> None:
+        index, seen = self._pass.layer, self._pass.seen
+        if "query" not in seen:
+            raise UnsupportedModelError(
+                f"{self.anatomy.name} does not use the transformers attention interface."
+            )
+        norm: Any = self.anatomy.blocks[index].output_norm
+        scale = None if norm is None else (seen["update"].float().square().mean(1) + norm.eps).rsqrt()
+        for strand, new in self._pass.parts:
+            if strand.storage is not None:
+                own_scale = None if scale is None else scale[new]
+                step = Step(seen["query"][:, new], seen["x"][new], y[new], own_scale)
+                strand.pending[index].append(step)
+        seen.clear()
+        if not self._pass.defer:
+            self._settle_layer(index, [strand for strand, _ in self._pass.parts])
+
+    def _settle_layer(self, index: int, strands: Sequence[Strand]) -> None:
+        previous = None
+        for strand in strands:
+            if strand.storage is None or not strand.pending[index]:
+                continue
+            layer = self._layer(index, strand)
+            self._require_finite(layer.y)
+            if not layer.adds_up():
+                raise UnsupportedModelError(
+                    f"The token shares of {self.anatomy.name} do not add up to its real output in "
+                    f"layer {index}, so its flow cannot be traced."
+                )
+            shared = 0
+            if previous is not None and previous.method == strand.method:
+                shared = common_prefix(previous.tokens, strand.tokens)
+            strand.storage.write(index, self._scorer.rows(layer, strand.method, shared))
+            if strand.watch is not None:
+                strand.watch.see_layer(index, layer)
+            strand.pending[index].clear()
+            if not strand.continues:
+                strand.cache[index].clear()
+            previous = strand
+
+    def _layer(self, index: int, strand: Strand) -> Layer:
+        block, steps = self.anatomy.blocks[index], strand.pending[index]
+        query = _join([step.query for step in steps], 1)
+        output = block.output_weight.float()
+        bias = None if block.output.bias is None else block.output.bias.float()
+        scale = None
+        if block.output_norm is not None:
+            gain = 1 + block.output_norm.get_parameter("weight").float()
+            output, bias = output * gain, None if bias is None else bias * gain
+            scale = torch.cat([step.scale for step in steps if step.scale is not None])
+        return Layer(
+            Attention(query, *strand.keys_and_values(index), *self._rules[index]),
+            _join([step.x for step in steps], 0).float(),
+            _join([step.y for step in steps], 0).float(),
+            output.unflatten(0, (len(query), -1)),
+            bias,
+            scale,
+        )
+
+    def _require_finite(self, values: Tensor) -> None:
+        if not values.sum(dtype=torch.float32).isfinite():
+            dtype = str(self.anatomy.model.dtype).removeprefix("torch.")
+            raise UnsupportedModelError(
+                f"{self.anatomy.name} overflows in {dtype}; "
+                "load it with another dtype, such as float32 or bfloat16."
+            )
+
+
+@contextmanager
+def capturing(anatomy: Anatomy, rank: int) -> Iterator[Capture]:
+    """Trace a model inside the block, and leave it as it was found, whatever happens."""
+    config = anatomy.model.config.get_text_config()
+    with _TURN, torch.inference_mode(), ExitStack() as stack:
+        stack.callback(setattr, config, "_attn_implementation", config._attn_implementation)
+        config._attn_implementation = "flow_attrib"
+        for module in anatomy.model.modules():
+            if module.training:
+                stack.callback(setattr, module, "training", True)
+                module.training = False
+        capture = Capture(anatomy, rank)
+        capture.hook(stack)
+        yield capture
+
+
+def _join(parts: list[Tensor], axis: int) -> Tensor:
+    return parts[0] if len(parts) == 1 else torch.cat(parts, axis)
+
+
+def _attention(
+    module: nn.Module,
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    attention_mask: None,
+    *,
+    flow_capture: Capture,
+    scaling: float,
+    sliding_window: int | None = None,
+    softcap: float | None = None,
+    **_: Any,
+) -> tuple[Tensor, None]:
+    if not getattr(module, "is_causal", True):
+        raise UnsupportedModelError(f"{flow_capture.anatomy.name} attends in both directions.")
+    return flow_capture.attend(query, key, value, (scaling, sliding_window, softcap)), None
+
+
+AttentionInterface.register("flow_attrib", _attention)

@@ -1,0 +1,141 @@
+"""Rows of a contribution matrix from one layer's terms: exactly, or by an approximation."""
+
+from dataclasses import replace
+from functools import lru_cache
+
+import torch
+from jaxtyping import Float
+from torch import Tensor
+
+from flow_attrib import reference
+from flow_attrib.attention import grouped_dot
+from flow_attrib.kernels import kernels_for
+from flow_attrib.kernels.simd import LANES
+from flow_attrib.layer import Layer
+
+METHODS = ("exact", "fast", "lowrank", "reference", "auto")
+# "auto" is exact up to this many tokens; past it the exact form's T^2 H d work dominates.
+EXACT_UP_TO = 512
+# How many of a row's largest bounds "fast" replaces by exact scores, beside column 0 and i itself.
+_EXACT_ENTRIES = 8
+_SOURCES_AT_ONCE = 128
+
+
+def resolve(method: str, tokens: int) -> str:
+    """The method that will run on a sequence of this length."""
+    if method not in METHODS:
+        raise ValueError(f"Unknown method {method!r}; choose from {', '.join(METHODS)}.")
+    if method == "auto":
+        return "exact" if tokens <= EXACT_UP_TO else "fast"
+    return method
+
+
+class Scorer:
+    """Turns layers into matrix rows, reusing one buffer of projected values."""
+
+    def __init__(self, device: torch.device, rank: int) -> None:
+        self._kernels = kernels_for(device)
+        self._rank = rank
+        self._buffer = torch.zeros(0, 0, 0, device=device)
+
+    def rows(self, layer: Layer, method: str, shared: int = 0) -> Float[Tensor, "row source"]:
+        """C_ij for the layer's rows.
+
+        The first `shared` tokens are those of the previous call, on the same layer and method, so
+        their projected values are still in the buffer.
+        """
+        match method:
+            case "exact":
+                scores = self._exact(layer, shared)
+            case "fast":
+                scores = self._fast(layer)
+            case "lowrank":
+                scores = self._exact(_narrowed(layer, self._rank), shared)
+            case _:
+                scores = reference.scores(layer)
+        return normalise(scores)
+
+    def _exact(self, layer: Layer, shared: int) -> Tensor:
+        rows, start = len(layer.y), layer.attention.start
+        projected = self._room(layer, start + rows)
+        layer.project(slice(shared, None), projected[shared:])
+        scores = layer.y.new_zeros(rows, start + rows)
+        own_weights = []
+        for block in layer.attention.blocks():
+            weights, end = layer.weights(block), start + block.stop
+            scores[block, :end] = self._kernels.block(weights, projected[:end], layer.y[block])
+            own_weights.append(weights.diagonal(start + block.start, 1, 2).T.clone())
+        i = torch.arange(rows, device=scores.device)
+        scores[i, start + i] = self._kernels.entries(
+            torch.cat(own_weights), projected, i, start + i, i >= 0, layer.x, layer.y
+        )
+        return scores
+
+    def _fast(self, layer: Layer) -> Tensor:
+        """s_ij <= sum_h A^h_ij (g^h_i . v^h_j), with g^h_i = (W_O^h)^T sign(y_i)."""
+        rows, start = len(layer.y), layer.attention.start
+        heads, size, _ = layer.output.shape
+        g = (layer.y.sign() @ layer.output.flatten(0, 1).T).view(rows, heads, size).transpose(0, 1)
+        value = layer.attention.value.float()
+        scores = layer.y.new_zeros(rows, start + rows)
+        chosen = []
+        for block in layer.attention.blocks():
+            weights, end = layer.weights(block), start + block.stop
+            bound = grouped_dot(g[:, block], value[:, :end]).mul_(weights).sum(0)
+            scores[block, :end] = bound
+            i = torch.arange(len(bound), device=bound.device)
+            # Infinite bounds make sure that these two are among the largest.
+            bound[:, 0] = bound[i, start + block.start + i] = torch.inf
+            largest, j = bound.topk(min(_EXACT_ENTRIES + 2, end), sorted=False)
+            # A bound at or below zero already tells the score: it is cut to zero.
+            i, j = i[:, None].expand_as(j)[largest > 0], j[largest > 0]
+            chosen.append((i + block.start, j, weights[:, i, j].T))
+        i, j, weights = (torch.cat(parts) for parts in zip(*chosen, strict=True))
+        scores[i, j] = self._entries(layer, i, j, weights)
+        return scores
+
+    def _entries(self, layer: Layer, i: Tensor, j: Tensor, weights: Tensor) -> Tensor:
+        """Exact scores of chosen pairs, projecting only their sources, a few at a time."""
+        sources, slot = j.unique(return_inverse=True)
+        order = slot.argsort()
+        counts = torch.bincount(slot // _SOURCES_AT_ONCE).tolist()
+        scores = weights.new_empty(len(j))
+        for columns, pairs in zip(sources.split(_SOURCES_AT_ONCE), order.split(counts), strict=True):
+            projected = layer.project(columns, self._room(layer, len(columns)))
+            own = j[pairs] == i[pairs] + layer.attention.start
+            where = i[pairs], slot[pairs] % _SOURCES_AT_ONCE, own
+            scores[pairs] = self._kernels.entries(weights[pairs], projected, *where, layer.x, layer.y)
+        return scores
+
+    def _room(self, layer: Layer, sources: int) -> Float[Tensor, "source head padded"]:
+        heads, _, width = layer.output.shape
+        # Whole vectors, and an odd number of them so that the heads fall in different cache sets.
+        shape = (heads, (-(-width // LANES) | 1) * LANES)
+        if self._buffer.shape[1:] != shape:
+            self._buffer = self._buffer.new_zeros(0, *shape)
+        if (missing := sources - len(self._buffer)) > 0:
+            self._buffer = torch.cat([self._buffer, self._buffer.new_zeros(missing, *shape)])
+        return self._buffer[:sources]
+
+
+def normalise(scores: Float[Tensor, "row source"]) -> Float[Tensor, "row source"]:
+    """C_ij from raw scores, in place. A row with no positive score puts 1 on its diagonal."""
+    rows, sources = scores.shape
+    totals = scores.clamp_(min=0).sum(1)
+    empty = totals == 0
+    scores.diagonal(sources - rows).add_(empty)
+    return scores.div_((totals + empty)[:, None])
+
+
+def _narrowed(layer: Layer, rank: int) -> Layer:
+    """The layer with its residual stream projected down to `rank` dimensions."""
+    width = layer.y.shape[1]
+    if rank >= width:
+        return layer
+    down = _projection(width, rank).to(layer.y.device)
+    return replace(layer, x=layer.x @ down, y=layer.y @ down, output=layer.output @ down, bias=None)
+
+
+@lru_cache(maxsize=4)
+def _projection(width: int, rank: int) -> Float[Tensor, "width rank"]:
+    return torch.randn(width, rank, generator=torch.Generator().manual_seed(0))

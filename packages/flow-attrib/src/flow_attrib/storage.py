@@ -1,0 +1,68 @@
+"""Where a sequence's contribution matrices grow: dense, or only each row's largest entries."""
+
+from typing import Self, TypeAlias
+
+import numpy as np
+from jaxtyping import Float32
+from scipy import sparse
+from torch import Tensor
+
+Matrices: TypeAlias = Float32[np.ndarray, "layer target source"] | tuple[sparse.csr_array, ...]
+
+
+class DenseStorage:
+    """Every entry, in one array with room for `capacity` tokens."""
+
+    def __init__(self, layers: int, capacity: int) -> None:
+        self._values = np.zeros((layers, capacity, capacity), np.float32)
+
+    def write(self, layer: int, rows: Tensor) -> None:
+        """Store the rows of the last `len(rows)` of `rows.shape[1]` tokens."""
+        end = rows.shape[1]
+        self._values[layer, end - len(rows) : end, :end] = rows.cpu().numpy()
+
+    def inherit(self, other: Self, tokens: int) -> None:
+        """Copy the rows of a shared prefix."""
+        self._values[:, :tokens, :tokens] = other._values[:, :tokens, :tokens]
+
+    def matrices(self, tokens: int) -> Matrices:
+        """A read-only view, because a later sequence may inherit these rows."""
+        view = self._values[:, :tokens, :tokens]
+        view.flags.writeable = False
+        return view
+
+
+class SparseStorage:
+    """Each row's `keep` largest entries, scaled to sum to 1 again."""
+
+    def __init__(self, layers: int, capacity: int, keep: int) -> None:
+        shape = (layers, capacity, min(keep, capacity))
+        self._values, self._sources = np.zeros(shape, np.float32), np.zeros(shape, np.int32)
+
+    def write(self, layer: int, rows: Tensor) -> None:
+        """Store the rows of the last `len(rows)` of `rows.shape[1]` tokens."""
+        end = rows.shape[1]
+        values, sources = rows.topk(min(self._values.shape[2], end), sorted=True)
+        at = np.s_[layer, end - len(rows) : end, : values.shape[1]]
+        self._values[at] = (values / values.sum(1, keepdim=True)).cpu().numpy()
+        self._sources[at] = sources.cpu().numpy()
+
+    def inherit(self, other: Self, tokens: int) -> None:
+        """Copy the rows of a shared prefix."""
+        at = np.s_[:, :tokens, : min(tokens, self._values.shape[2])]
+        self._values[at], self._sources[at] = other._values[at], other._sources[at]
+
+    def matrices(self, tokens: int) -> Matrices:
+        layers = []
+        for values, sources in zip(self._values[:, :tokens], self._sources[:, :tokens], strict=True):
+            kept = values > 0
+            where = (np.nonzero(kept)[0].astype(np.int32), sources[kept])
+            layers.append(sparse.csr_array((values[kept], where), shape=(tokens, tokens)))
+        return tuple(layers)
+
+
+Storage: TypeAlias = DenseStorage | SparseStorage
+
+
+def new_storage(layers: int, capacity: int, keep: int | None) -> Storage:
+    return DenseStorage(layers, capacity) if keep is None else SparseStorage(layers, capacity, keep)

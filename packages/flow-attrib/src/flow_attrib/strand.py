@@ -1,0 +1,66 @@
+"""One growing token sequence, and what the model has computed for it so far."""
+
+from dataclasses import dataclass, field
+
+import torch
+from jaxtyping import Float
+from torch import Tensor
+
+from flow_attrib.readouts import Watch
+from flow_attrib.storage import Storage
+
+
+@dataclass(frozen=True)
+class Step:
+    """What one layer saw of a few new tokens, kept until their matrix rows are computed."""
+
+    query: Float[Tensor, "head row size"]
+    x: Float[Tensor, "row width"]
+    y: Float[Tensor, "row width"]
+    scale: Float[Tensor, " row"] | None
+
+
+@dataclass(eq=False)
+class Strand:
+    """Tokens with their keys and values, and with matrix rows unless `storage` is None.
+
+    Keys and values are lists of chunks that are never changed, so forks share them.
+    """
+
+    layers: int
+    method: str = "exact"
+    storage: Storage | None = None
+    watch: Watch | None = None
+    # False where no token will follow, so that a layer's keys and values go as soon as it is done.
+    continues: bool = True
+    tokens: list[int] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.cache: list[list[Float[Tensor, "2 group chunk size"]]] = [
+            [] for _ in range(self.layers)
+        ]
+        self.pending: list[list[Step]] = [[] for _ in range(self.layers)]
+
+    def keys_and_values(self, layer: int) -> tuple[Tensor, Tensor]:
+        chunks = self.cache[layer]
+        both = chunks[0] if len(chunks) == 1 else torch.cat(chunks, 2)
+        return both[0], both[1]
+
+    def inherit(self, parent: "Strand", tokens: int) -> None:
+        """Start from the parent's first `tokens` tokens, without running the model again."""
+        self.tokens = parent.tokens[:tokens]
+        for mine, theirs in zip(self.cache, parent.cache, strict=True):
+            missing = tokens
+            for chunk in theirs:
+                if missing > 0:
+                    # A copy of a part, so that it doesn't keep the whole chunk alive.
+                    mine.append(chunk if chunk.shape[2] <= missing else chunk[:, :, :missing].clone())
+                missing -= chunk.shape[2]
+        if self.storage is not None and parent.storage is not None:
+            self.storage.inherit(parent.storage, tokens)  # type: ignore[arg-type]
+
+
+def common_prefix(first: list[int], second: list[int]) -> int:
+    """How many leading tokens two sequences share."""
+    differences = (at for at, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
+    return next(differences, min(len(first), len(second)))

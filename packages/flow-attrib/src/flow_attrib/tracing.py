@@ -1,0 +1,241 @@
+"""The front doors: trace given tokens, or generate answers and trace them in the same pass."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from transformers import PreTrainedModel
+
+from flow_attrib.capture import Capture, capturing
+from flow_attrib.contribution import resolve
+from flow_attrib.decoding import Continuation, Draft, StopRule, decode, fork, greedy, sampler
+from flow_attrib.families import Anatomy, dissect
+from flow_attrib.readouts import Readouts, Watch
+from flow_attrib.storage import Matrices, new_storage
+from flow_attrib.strand import Strand, common_prefix
+
+DEFAULT_RANK = 128
+# A shorter common prefix is not worth a pass of its own.
+_WORTH_SHARING = 24
+
+
+@dataclass(frozen=True)
+class Trace:
+    """Every layer's contribution matrix: lower-triangular, with rows that sum to 1.
+
+    `matrices` is a read-only float32 [L, T, T] array, or with sparse storage one CSR array a layer.
+    """
+
+    matrices: Matrices
+    method: str
+
+
+@dataclass(frozen=True)
+class Request:
+    """A prompt, where its context and question lie, and an answer if none is to be generated."""
+
+    prompt: Sequence[int]
+    context: range = range(0)
+    question: range = range(0)
+    answer: Sequence[int] | None = None
+
+    @property
+    def watched_from(self) -> int:
+        """The first position with read-outs: the one that predicts the question, or the answer."""
+        return max(0, (self.question.start if self.question else len(self.prompt)) - 1)
+
+
+@dataclass(frozen=True)
+class Generation(Trace):
+    """A trace over a prompt and its answer."""
+
+    prompt_length: int
+    answer: Continuation
+    readouts: Readouts
+    branches: tuple[Continuation, ...]
+
+    @property
+    def targets(self) -> range:
+        """The position that predicts each answer token; for an empty answer, the one that ended it."""
+        first = self.prompt_length - 1
+        return range(first, first + max(1, len(self.answer.tokens)))
+
+
+def trace(
+    model: PreTrainedModel,
+    input_ids: torch.Tensor | np.ndarray | Sequence[int],
+    method: str = "exact",
+    *,
+    keep: int | None = None,
+    rank: int = DEFAULT_RANK,
+) -> Trace:
+    """The contribution matrices of `input_ids` ([T]), from one pass over a stock model.
+
+    `method` is "exact"; "fast" (a bound, with each row's largest entries exact); "auto" (exact for
+    short inputs, else fast); "lowrank" (the residual stream projected to `rank` dimensions); or
+    "reference" (the formula in plain torch, which needs T x T x d memory). `keep` stores only that
+    many entries of each row.
+    """
+    anatomy = dissect(model)
+    _check_options(method, keep, rank)
+    ids = input_ids if isinstance(input_ids, torch.Tensor) else np.asarray(input_ids)
+    if ids.ndim != 1:
+        raise ValueError(f"input_ids must have shape [T], not {list(ids.shape)}.")
+    tokens = ids.tolist()
+    _check_tokens(anatomy, tokens, 0)
+    layers, method = len(anatomy.blocks), resolve(method, len(tokens))
+    storage = new_storage(layers, len(tokens), keep)
+    with capturing(anatomy, rank) as capture:
+        capture.extend([(Strand(layers, method, storage, continues=False), tokens)])
+    return Trace(storage.matrices(len(tokens)), method)
+
+
+class Tracer:
+    """Generates and traces together, so that a prompt passes through the model once.
+
+    Prompts that start alike share their keys, values and matrix rows, within a call and with the
+    last prompt of the call before. Call `forget` after changing the model's weights. The options
+    are those of `trace`.
+    """
+
+    def __init__(
+        self,
+        model: PreTrainedModel,
+        method: str = "auto",
+        *,
+        keep: int | None = None,
+        rank: int = DEFAULT_RANK,
+    ) -> None:
+        _check_options(method, keep, rank)
+        self._anatomy = dissect(model)
+        self.method, self.keep, self.rank = method, keep, rank
+        self._recent: list[Strand] = []
+
+    @property
+    def window(self) -> int:
+        """The most tokens that a prompt and its answer may have together."""
+        return self._anatomy.window
+
+    def forget(self) -> None:
+        """Drop what was kept of the last prompt."""
+        self._recent = []
+
+    def generate(
+        self,
+        requests: Sequence[Request],
+        stop: StopRule,
+        max_new_tokens: int = 16,
+        branches: int = 0,
+    ) -> list[Generation]:
+        """Answer each request greedily, as one batch.
+
+        Up to `branches` other likely answers are decoded beside each, from the same prompt cache.
+        """
+        answers = [list(request.answer or ()) for request in requests]
+        rooms = [max_new_tokens if r.answer is None else len(r.answer) for r in requests]
+        for request, answer, room in zip(requests, answers, rooms, strict=True):
+            _check_tokens(self._anatomy, list(request.prompt), room, answer)
+        if max_new_tokens < 1:
+            raise ValueError(f"max_new_tokens must be at least 1, not {max_new_tokens}.")
+        if not requests:
+            return []
+        with capturing(self._anatomy, self.rank) as capture:
+            strands = self._start(capture, requests, rooms)
+            log_ps = capture.extend(
+                [
+                    (strand, [*request.prompt[len(strand.tokens) :], *answer])
+                    for strand, request, answer in zip(strands, requests, answers, strict=True)
+                ]
+            )
+            drafts = [Draft(*pair, branches) for pair in zip(strands, log_ps, strict=True)]
+            unwritten = [d for d, r in zip(drafts, requests, strict=True) if r.answer is None]
+            decode(capture, unwritten, greedy, stop, max_new_tokens)
+            capture.settle(strands)
+            self._recent = strands[-1:]
+            return [self._finish(*pair) for pair in zip(requests, drafts, strict=True)]
+
+    def sample(
+        self,
+        prompt: Sequence[int],
+        stop: StopRule,
+        count: int = 10,
+        max_new_tokens: int = 16,
+        seed: int = 0,
+    ) -> list[Continuation]:
+        """Untraced samples at temperature 1, top-k 50 and top-p 0.9, all from one prompt cache."""
+        tokens = list(prompt)
+        _check_tokens(self._anatomy, tokens, max_new_tokens)
+        with capturing(self._anatomy, self.rank) as capture:
+            trunk = Strand(len(self._anatomy.blocks))
+            _inherit_most(trunk, tokens[:-1], self._recent)
+            [log_p] = capture.extend([(trunk, tokens[len(trunk.tokens) :])])
+            drafts = [Draft(fork(trunk), log_p) for _ in range(count)]
+            decode(capture, drafts, sampler(seed), stop, max_new_tokens)
+        return [draft.continuation() for draft in drafts]
+
+    def _start(self, capture: Capture, requests: Sequence[Request], rooms: list[int]) -> list[Strand]:
+        """A strand for each request, holding whatever part of its prompt it shares with another."""
+        layers = len(self._anatomy.blocks)
+        sources, self._recent = self._recent, []
+        shareable = [list(request.prompt[: request.watched_from]) for request in requests]
+        strands = []
+        for at, (request, room) in enumerate(zip(requests, rooms, strict=True)):
+            size = len(request.prompt) + room
+            method = resolve(self.method, size)
+            watch = Watch(layers, request.watched_from, request.context, request.question)
+            strand = Strand(layers, method, new_storage(layers, size, self.keep), watch)
+            _inherit_most(strand, shareable[at], [s for s in sources if s.method == method])
+            later = (common_prefix(shareable[at], other) for other in shareable[at + 1 :])
+            if (shared := max(later, default=0)) >= len(strand.tokens) + _WORTH_SHARING:
+                strand.watch = None
+                capture.extend([(strand, shareable[at][len(strand.tokens) : shared])])
+                capture.settle([strand])
+                strand.watch = watch
+            sources.append(strand)
+            strands.append(strand)
+        return strands
+
+    def _finish(self, request: Request, draft: Draft) -> Generation:
+        strand, length = draft.strand, len(request.prompt)
+        assert strand.storage is not None
+        assert strand.watch is not None
+        tokens = tuple(draft.tokens if request.answer is None else request.answer)
+        readouts = strand.watch.readouts(self._anatomy, length + len(tokens))
+        log_probabilities = readouts.log_probabilities[length - 1 - readouts.first : -1]
+        return Generation(
+            strand.storage.matrices(length + len(tokens)),
+            strand.method,
+            length,
+            Continuation(tokens, tuple(log_probabilities.tolist())),
+            readouts,
+            tuple(branch.continuation() for branch in draft.branches),
+        )
+
+
+def _inherit_most(strand: Strand, tokens: list[int], sources: Sequence[Strand]) -> None:
+    if sources:
+        best = max(sources, key=lambda source: common_prefix(tokens, source.tokens))
+        strand.inherit(best, common_prefix(tokens, best.tokens))
+
+
+def _check_options(method: str, keep: int | None, rank: int) -> None:
+    resolve(method, 0)
+    for name, value in (("keep", keep), ("rank", rank)):
+        if value is not None and value < 1:
+            raise ValueError(f"{name} must be at least 1, not {value}.")
+
+
+def _check_tokens(anatomy: Anatomy, prompt: list[int], room: int, answer: Sequence[int] = ()) -> None:
+    if not prompt:
+        raise ValueError("There are no tokens to trace.")
+    if len(prompt) + room > anatomy.window:
+        extra = f" and its answer up to {room}" if room else ""
+        raise ValueError(
+            f"The prompt has {len(prompt)} tokens{extra}, "
+            f"but the model's window is {anatomy.window}."
+        )
+    size = anatomy.model.config.get_text_config().vocab_size
+    for token in (*prompt, *answer):
+        if not isinstance(token, int | np.integer) or not 0 <= token < size:
+            raise ValueError(f"Token ids must be integers from 0 to {size - 1}, not {token!r}.")
