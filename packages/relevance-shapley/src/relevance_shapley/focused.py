@@ -15,11 +15,12 @@ import numpy as np
 from relevance_shapley.estimators import kernel_sample
 from relevance_shapley.game import Coalitions, Scores, Values, every_coalition, extremes
 from relevance_shapley.reading import Reading
-from relevance_shapley.surrogate import Attribution, attribute
+from relevance_shapley.surrogate import Attribution, attribute, most_informative
 from relevance_shapley.text import word_spans
 
 _LONGEST = 64  # words; a longer sentence is cut into equal parts
-_MOST_PAIRS = 1024  # in one sentence, as fitting its surrogate takes cubic time
+_MOST_CALLS = 2048  # in one sentence, as fitting its surrogate takes cubic time
+_CANDIDATES, _MOST_PICKED = 256, 96  # in one sentence; picking pays most when calls are few
 
 
 def focused(reading: Reading, calls: int) -> Attribution:
@@ -31,8 +32,8 @@ def focused(reading: Reading, calls: int) -> Attribution:
     credit, prior, rng = discount(alone), _prior(reading), np.random.default_rng(0)
 
     stakes = credit(alone, alone) - credit(alone.min(keepdims=True), alone) + 0.05
-    pairs = _apportion(calls // 2, stakes, [min(2 ** (len(u) - 1) - 1, _MOST_PAIRS) for u in units])
-    designs = [_design(prior[unit], count, rng) for unit, count in zip(units, pairs, strict=True)]
+    counts = _apportion(calls, stakes, [min(2 ** len(unit) - 2, _MOST_CALLS) for unit in units])
+    designs = [_design(prior[unit], count, rng) for unit, count in zip(units, counts, strict=True)]
     scores = reading.scores(
         [reading.tokens(u, kept) for u, rows in zip(units, designs, strict=True) for kept in rows]
     )
@@ -40,7 +41,7 @@ def focused(reading: Reading, calls: int) -> Attribution:
     values, links = np.zeros(len(prior)), np.zeros(len(prior) - 1)
     observed = np.split(scores, np.cumsum([len(design) for design in designs])[:-1])
     for unit, own, design, seen in zip(units, alone, designs, observed, strict=True):
-        fit = attribute(design, credit(seen, own), prior[unit])
+        fit = attribute(design, credit(seen, own), prior[unit], refits=2 if len(design) > 2 else 0)
         values[unit], links[unit[:-1]] = fit.values, fit.links
     return Attribution(values, links)
 
@@ -77,15 +78,16 @@ def _parts(sentence: range) -> list[range]:
 def _prior(reading: Reading) -> Values:
     """How much each word is expected to matter: most if the question has it and it is long."""
     question = reading.question
+    # Five letters stand in for a stem.
     asked = {question[start:end].casefold()[:5] for start, end in word_spans(question)}
     words = [reading.context[start:end].casefold() for start, end in reading.words]
     shared = np.array([word[:5] in asked for word in words])
-    weighty = np.array([len(word.encode()) > 3 or not word.isascii() for word in words])
-    return np.where(shared, np.where(weighty, 30.0, 3.0), np.where(weighty, 1.0, 0.5))
+    weighty = np.array([len(word) > 3 or not word.isascii() for word in words])
+    return np.where(shared, np.where(weighty, 8.0, 1.5), np.where(weighty, 1.0, 0.3))
 
 
 def _apportion(total: int, stakes: Scores, limits: list[int]) -> list[int]:
-    """Share `total` in proportion to the stakes (D'Hondt's rule), giving none more than its limit."""
+    """Share `total` in proportion to the stakes (D'Hondt's rule), each within its limit."""
     given = [0] * len(stakes)
     heap = sorted((-stake, index) for index, stake in enumerate(stakes) if limits[index])
     while heap and total:
@@ -97,12 +99,16 @@ def _apportion(total: int, stakes: Scores, limits: list[int]) -> list[int]:
     return given
 
 
-def _design(prior: Values, pairs: int, rng: np.random.Generator) -> Coalitions:
-    """The empty and full coalitions, and `pairs` more with their complements."""
+def _design(prior: Values, count: int, rng: np.random.Generator) -> Coalitions:
+    """The empty and full coalitions and up to `count` more: the most telling, then random ones."""
     players = len(prior)
-    if not pairs:
+    if not count:
         return extremes(players)
-    if 2 * pairs + 2 >= 2**players:
+    if count + 2 >= 2**players:
         return every_coalition(players)
-    drawn = kernel_sample(players, pairs, rng)
-    return np.concatenate([extremes(players), drawn, ~drawn])
+    drawn = kernel_sample(players, 4 * count + _CANDIDATES, rng)
+    paired = np.stack([drawn, ~drawn], axis=1).reshape(-1, players)
+    distinct = paired[list({row.tobytes(): index for index, row in enumerate(paired)}.values())]
+    pool = np.concatenate([extremes(players), distinct])
+    picked = most_informative(pool[:_CANDIDATES], min(count + 2, len(pool), _MOST_PICKED), prior)
+    return np.concatenate([pool[picked], np.delete(pool, picked, axis=0)])[: count + 2]

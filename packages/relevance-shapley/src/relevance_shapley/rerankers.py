@@ -21,7 +21,8 @@ _DTYPES = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torc
 _BATCH_TOKENS = 4096
 _BATCH_PADDING = 24  # on a CPU, one more forward pass costs about as much as this many tokens
 
-# The model's inputs by name, each as the ids before a document, its own, and the ids after it.
+# The model's inputs by name: what precedes a document, what fills its place (None for its own
+# ids), and what follows it.
 Frame = dict[str, tuple[list[int], int | None, list[int]]]
 
 
@@ -44,7 +45,7 @@ def load_reranker(name: str, device: str, dtype: str) -> Reranker:
 
 
 def batches(lengths: Sequence[int]) -> Iterator[list[int]]:
-    """Indices of inputs, shortest first, grouped so that a batch is small and has little padding."""
+    """Indices of inputs, shortest first, in batches that are small and have little padding."""
     batch: list[int] = []
     tokens = 0
     for index in sorted(range(len(lengths)), key=lengths.__getitem__):
@@ -68,8 +69,8 @@ class _Pretrained(ABC):
             self._pad_id if tokenizer.mask_token_id is None else tokenizer.mask_token_id
         )
         positions = model.config.max_position_embeddings
-        if hasattr(embeddings := getattr(model.base_model, "embeddings", None), "padding_idx"):
-            positions -= embeddings.padding_idx + 1  # type: ignore[union-attr]  # as RoBERTa counts
+        # RoBERTa's family numbers its positions from just after the padding id.
+        positions -= getattr(getattr(model.base_model, "embeddings", None), "padding_idx", -1) + 1
         self._window: int = min(tokenizer.model_max_length, positions)
 
     @abstractmethod

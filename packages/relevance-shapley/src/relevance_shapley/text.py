@@ -32,6 +32,7 @@ _WORD = regex.compile(
     | (?:(?=[\p{{Katakana}}ー])\X)++ | (?:(?=\p{{Hiragana}})\X)++
     | (?:(?=[เ-ไເ-ໄ])\X)? (?=\p{{Line_Break=Complex_Context}})\X     # a Thai or Lao consonant
       (?:(?=[ะาๅๆະາ])\X)*                                           # with its vowels
+      (?:(?=[ก-ฮກ-ຮ](?![\p{{M}}\u200dะาำอະາຳ]))\X){{0,2}}               # and its bare finals
     | (?=[\p{{L}}\p{{N}}\p{{So}}])\X                                  # an ideograph, an emoji
     | \X(*SKIP)(*FAIL)
     """,
@@ -58,8 +59,8 @@ def sentence_spans(text: str) -> tuple[Span, ...]:
 def word_spans(text: str) -> tuple[Span, ...]:
     """The words of `text`, in order, without the punctuation around them.
 
-    Where a script has no spaces, a word is one ideograph, a run of one kana script, or a Thai
-    consonant with its vowels. Every sentence has a word: failing letters, its punctuation serves.
+    Where a script has no spaces, a word is one ideograph, a run of one kana script, or roughly
+    a Thai syllable. Every sentence has a word: failing letters, its punctuation serves.
     """
     return tuple(word for sentence in sentence_spans(text) for word in words_in(text, sentence))
 
