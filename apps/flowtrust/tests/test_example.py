@@ -56,6 +56,10 @@ def test_an_error_names_the_field_and_cause(field, value, cause):
         Example.from_row(ROW | {field: value})
 
 
+def test_blank_groups_do_not_become_one_group():
+    assert [Example.from_row(ROW | {"group": g}).group for g in (" ", " a ")] == [None, "a"]
+
+
 def test_a_string_is_not_taken_for_its_characters():
     with pytest.raises(FlowtrustError, match="tuple of texts"):
         Example("Who?", "Rollo.")

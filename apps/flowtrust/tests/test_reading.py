@@ -129,6 +129,7 @@ def test_a_long_cell_is_read(read):
     ("name", "content", "columns", "cause"),
     [
         ("a.jsonl", "\n", None, "no rows"),
+        ("a.csv", "", None, "no rows"),
         ("a.json", "[\n{},\n]", None, "line 3, column 1"),
         ("a.csv", "question;text\nQ;C", None, "no column 'context' .found 'question', 'text'"),
         ("a.csv", CSV.encode("utf-16"), None, "not UTF-8"),
@@ -148,8 +149,9 @@ def test_an_unreadable_file_gets_one_sentence(read, name, content, columns, caus
     [
         ("MAX_JSON_BYTES", "a.json", json.dumps(ROWS, indent=1), "use JSON Lines"),
         ("MAX_ROW_BYTES", "a.csv", 'question,context\nQ,"' + "x\n" * 99, "line 2 begins a row"),
+        ("MAX_ROW_BYTES", "a.txt", "x" * 200, "line 1 begins a row"),
     ],
-    ids=["json", "csv"],
+    ids=["json", "csv", "header"],
 )
 def test_limits_hold_across_lines(read, monkeypatch, limit, name, text, cause):
     monkeypatch.setattr(formats, limit, 100)

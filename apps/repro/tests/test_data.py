@@ -8,9 +8,6 @@ import pytest
 from flowtrust.example import Example
 from repro.data import DataUnavailableError, Question, load, sample
 
-# `datasets` leaves a gzip file's handle to the garbage collector.
-pytestmark = pytest.mark.filterwarnings("ignore::ResourceWarning")
-
 
 @pytest.fixture
 def folder(tmp_path, monkeypatch):

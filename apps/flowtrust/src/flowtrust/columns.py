@@ -90,8 +90,8 @@ class Columns:
     def fields_of_text(self, cells: Iterable[tuple[str, str]]) -> dict[str, Any]:
         """The same for a CSV row, where a blank cell is "not given" and lists are spelt out."""
         row = self.fields((column, cell if cell.strip() else None) for column, cell in cells)
-        for field in row.keys() & {"id", "group"}:
-            row[field] = row[field].strip()
+        if "id" in row:
+            row["id"] = row["id"].strip()
         if "context" in row:
             passages = _parsed(row["context"])
             if isinstance(passages, list) and all(isinstance(text, str) for text in passages):

@@ -71,6 +71,7 @@ class Example:
         correct = given.get("correct")
         if isinstance(correct, int | float) and correct in (0, 1):
             correct = bool(correct)
+        group = _spelt(given.get("group"))
         return cls(
             question=given["question"],
             passages=(context,) if isinstance(context, str) else tuple(context),
@@ -78,7 +79,7 @@ class Example:
             answer=_spelt(given.get("answer")),
             answers=_gold(given["answers"]) if "answers" in given else None,
             correct=correct,
-            group=_spelt(given.get("group")),
+            group=(group.strip() or None) if isinstance(group, str) else group,
         )
 
 

@@ -77,7 +77,7 @@ def table_records(lines: Iterator[str], columns: Columns) -> Iterator[Record]:
         for line in lines:
             if (size := size + _size(line)) > MAX_ROW_BYTES:
                 # Inside a quoted cell there is no telling where the next row begins.
-                raise FlowtrustError(f"{place} begins a row of over {MAX_ROW_BYTES >> 20} MiB.")
+                raise _row_too_long(place)
             yield line
 
     def fields(cells: list[str] | csv.Error) -> dict[str, Any]:
@@ -137,6 +137,8 @@ def _find_header(lines: Iterator[str], columns: Columns) -> tuple[int, str, list
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_BYTES + 1))
     closest: list[str] = []
     for number, line in enumerate(islice(lines, _HEADER_LINES), 1):
+        if _size(line) > MAX_ROW_BYTES:
+            raise _row_too_long(f"Line {number}")
         for separator in ",\t;|":
             cells = _trimmed(next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
             if not columns.lacking(cells):
@@ -144,7 +146,13 @@ def _find_header(lines: Iterator[str], columns: Columns) -> tuple[int, str, list
             closest = max(closest, cells, key=lambda c: (sum(map(columns.uses, c)), len(c)))
         if number == 1 and "\0" in line:  # UTF-16, or a spreadsheet's own format
             raise FlowtrustError(_NOT_UTF8)
+    if not closest:
+        raise FlowtrustError("It has no header and no rows.")
     raise _no_column(columns.lacking(closest), closest)
+
+
+def _row_too_long(place: str) -> FlowtrustError:
+    return FlowtrustError(f"{place} begins a row over the limit of {MAX_ROW_BYTES >> 20} MiB.")
 
 
 def _no_column(lacking: list[str], header: list[str]) -> FlowtrustError:
