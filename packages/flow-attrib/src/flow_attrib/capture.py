@@ -16,6 +16,7 @@ from jaxtyping import Float
 from torch import Tensor, nn
 from transformers import AttentionInterface
 
+from flow_attrib import few_rows
 from flow_attrib.attention import Attention
 from flow_attrib.contribution import Scorer
 from flow_attrib.families import Anatomy, UnsupportedModelError
@@ -87,7 +88,11 @@ class Capture:
             self._settle_layer(index, strands)
 
     def attend(
-        self, query: Tensor, key: Tensor, value: Tensor, rule: tuple[float, int | None, float | None]
+        self,
+        query: Tensor,
+        key: Tensor,
+        value: Tensor,
+        rule: tuple[float, int | None, float | None],
     ) -> Float[Tensor, "1 packed head size"]:
         """Attention within each strand, over its earlier tokens and its new ones."""
         index = self._pass.layer
@@ -95,7 +100,9 @@ class Capture:
         outputs = []
         for strand, new in self._pass.parts:
             strand.cache[index].append(torch.cat([key[:, :, new], value[:, :, new]]))
-            outputs.append(Attention(query[0, :, new], *strand.keys_and_values(index), *rule).output())
+            outputs.append(
+                Attention(query[0, :, new], *strand.keys_and_values(index), *rule).output()
+            )
         return torch.cat([output.transpose(0, 1) for output in outputs])[None]
 
     def hook(self, stack: ExitStack) -> None:
@@ -125,7 +132,9 @@ class Capture:
                 f"{self.anatomy.name} does not use the transformers attention interface."
             )
         norm: Any = self.anatomy.blocks[index].output_norm
-        scale = None if norm is None else (seen["update"].float().square().mean(1) + norm.eps).rsqrt()
+        scale = (
+            None if norm is None else (seen["update"].float().square().mean(1) + norm.eps).rsqrt()
+        )
         for strand, new in self._pass.parts:
             if strand.storage is not None:
                 own_scale = None if scale is None else scale[new]
@@ -197,6 +206,7 @@ def capturing(anatomy: Anatomy, rank: int) -> Iterator[Capture]:
             if module.training:
                 stack.callback(setattr, module, "training", True)
                 module.training = False
+        few_rows.speed_up(anatomy.model, stack)
         capture = Capture(anatomy, rank)
         capture.hook(stack)
         yield capture

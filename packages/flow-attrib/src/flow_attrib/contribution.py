@@ -100,11 +100,15 @@ class Scorer:
         order = slot.argsort()
         counts = torch.bincount(slot // _SOURCES_AT_ONCE).tolist()
         scores = weights.new_empty(len(j))
-        for columns, pairs in zip(sources.split(_SOURCES_AT_ONCE), order.split(counts), strict=True):
+        for columns, pairs in zip(
+            sources.split(_SOURCES_AT_ONCE), order.split(counts), strict=True
+        ):
             projected = layer.project(columns, self._room(layer, len(columns)))
             own = j[pairs] == i[pairs] + layer.attention.start
             where = i[pairs], slot[pairs] % _SOURCES_AT_ONCE, own
-            scores[pairs] = self._kernels.entries(weights[pairs], projected, *where, layer.x, layer.y)
+            scores[pairs] = self._kernels.entries(
+                weights[pairs], projected, *where, layer.x, layer.y
+            )
         return scores
 
     def _room(self, layer: Layer, sources: int) -> Float[Tensor, "source head padded"]:

@@ -59,9 +59,13 @@ class Watch:
                 weights = layer.attention.weights(slice(max(skip, block.start), block.stop))
                 context, question = weights[..., self._context], weights[..., self._question]
                 peak = context.amax(-1) if context.numel() else context.sum(-1)
-                self._attention[index].append(torch.stack([context.sum(-1), question.sum(-1), peak], -1))
+                self._attention[index].append(
+                    torch.stack([context.sum(-1), question.sum(-1), peak], -1)
+                )
 
-    def see_predictions(self, log_p: Float[Tensor, "position vocabulary"], known: list[int]) -> None:
+    def see_predictions(
+        self, log_p: Float[Tensor, "position vocabulary"], known: list[int]
+    ) -> None:
         """`known` holds the token after each position but the last."""
         top_log_p, top = log_p.topk(min(TOP_TOKENS, log_p.shape[1]))
         following = torch.cat([top.new_tensor(known), top[-1, :1]])

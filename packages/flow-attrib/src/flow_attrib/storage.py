@@ -54,7 +54,9 @@ class SparseStorage:
 
     def matrices(self, tokens: int) -> Matrices:
         layers = []
-        for values, sources in zip(self._values[:, :tokens], self._sources[:, :tokens], strict=True):
+        for values, sources in zip(
+            self._values[:, :tokens], self._sources[:, :tokens], strict=True
+        ):
             kept = values > 0
             where = (np.nonzero(kept)[0].astype(np.int32), sources[kept])
             layers.append(sparse.csr_array((values[kept], where), shape=(tokens, tokens)))

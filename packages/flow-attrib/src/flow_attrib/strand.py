@@ -54,7 +54,9 @@ class Strand:
             for chunk in theirs:
                 if missing > 0:
                     # A copy of a part, so that it doesn't keep the whole chunk alive.
-                    mine.append(chunk if chunk.shape[2] <= missing else chunk[:, :, :missing].clone())
+                    mine.append(
+                        chunk if chunk.shape[2] <= missing else chunk[:, :, :missing].clone()
+                    )
                 missing -= chunk.shape[2]
         if self.storage is not None and parent.storage is not None:
             self.storage.inherit(parent.storage, tokens)  # type: ignore[arg-type]

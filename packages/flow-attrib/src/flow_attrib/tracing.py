@@ -174,7 +174,9 @@ class Tracer:
             decode(capture, drafts, sampler(seed), stop, max_new_tokens)
         return [draft.continuation() for draft in drafts]
 
-    def _start(self, capture: Capture, requests: Sequence[Request], rooms: list[int]) -> list[Strand]:
+    def _start(
+        self, capture: Capture, requests: Sequence[Request], rooms: list[int]
+    ) -> list[Strand]:
         """A strand for each request, holding whatever part of its prompt it shares with another."""
         layers = len(self._anatomy.blocks)
         sources, self._recent = self._recent, []
@@ -226,7 +228,9 @@ def _check_options(method: str, keep: int | None, rank: int) -> None:
             raise ValueError(f"{name} must be at least 1, not {value}.")
 
 
-def _check_tokens(anatomy: Anatomy, prompt: list[int], room: int, answer: Sequence[int] = ()) -> None:
+def _check_tokens(
+    anatomy: Anatomy, prompt: list[int], room: int, answer: Sequence[int] = ()
+) -> None:
     if not prompt:
         raise ValueError("There are no tokens to trace.")
     if len(prompt) + room > anatomy.window:

@@ -49,8 +49,12 @@ def entries(
 
 def _threads() -> int:
     """Give numba the thread count that the user gave torch."""
-    threads: int = min(torch.get_num_threads(), vars(numba.config)["NUMBA_NUM_THREADS"])
+    wanted = torch.get_num_threads()
+    threads: int = min(wanted, vars(numba.config)["NUMBA_NUM_THREADS"])
     numba.set_num_threads(threads)
+    # numba's first start sets the OpenMP thread count that it shares with torch.
+    if torch.get_num_threads() != wanted:
+        torch.set_num_threads(wanted)
     return threads
 
 
