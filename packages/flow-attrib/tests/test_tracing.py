@@ -113,10 +113,14 @@ def test_the_lens_at_the_last_layer_is_the_prediction_when_its_mlp_is_silent(tin
 
 def test_branches_and_samples_carry_the_models_own_probabilities(tiny, ids):
     model, prompt = tiny(), ids(10).tolist()
+    model.lm_head.weight.data *= 3  # decided enough for a branch to stay likely
     tracer = Tracer(model)
     [generation] = tracer.generate([Request(prompt)], never, 3, branches=2)
     samples = tracer.sample(prompt, never, count=6, max_new_tokens=3)
-    assert len({generation.answer.tokens, *(b.tokens for b in generation.branches)}) == 3
+    assert generation.branches
+    for branch in generation.branches:
+        assert branch.tokens != generation.answer.tokens
+        assert np.exp(sum(branch.log_probabilities)) >= 0.04
     assert len({sample.tokens for sample in samples}) > 1
     assert [s.tokens for s in samples] == [s.tokens for s in tracer.sample(prompt, never, 6, 3)]
     for other in (*generation.branches, *samples):

@@ -1,5 +1,6 @@
 """Decoding many strands at once: greedy answers, branches off them, and samples."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
@@ -13,9 +14,9 @@ from flow_attrib.strand import Strand
 # Given an answer's tokens so far: None to go on, or how many of them to keep.
 StopRule: TypeAlias = Callable[[Sequence[int]], int | None]
 
-# A branch leaves within the answer's first tokens, and only if it is at least this likely.
+# A branch leaves within the answer's first tokens, and is given up once it is less likely than this.
 _BRANCH_WITHIN = 2
-_BRANCH_PROBABILITY = 0.05
+_LEAST_LOG_P = math.log(0.04)
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Draft:
     strand: Strand
     log_p: Tensor
     spare_branches: int = 0
+    least_log_p: float = -math.inf
     tokens: list[int] = field(default_factory=list)
     log_probabilities: list[float] = field(default_factory=list)
     branches: list["Draft"] = field(default_factory=list)
@@ -46,16 +48,20 @@ class Draft:
         if not self.spare_branches or len(self.tokens) >= _BRANCH_WITHIN:
             return []
         log_ps, tokens = self.log_p.topk(min(self.spare_branches + 1, len(self.log_p)))
-        likely = (log_ps[1:] + sum(self.log_probabilities)).exp() >= _BRANCH_PROBABILITY
+        likely = log_ps[1:] + sum(self.log_probabilities) >= _LEAST_LOG_P
         new = []
         for token in tokens[1:][likely].tolist():
-            draft = Draft(fork(self.strand), self.log_p)
+            draft = Draft(fork(self.strand), self.log_p, least_log_p=_LEAST_LOG_P)
             draft.tokens, draft.log_probabilities = self.tokens[:], self.log_probabilities[:]
             draft.append(token)
             new.append(draft)
         self.spare_branches -= len(new)
         self.branches += new
         return new
+
+    @property
+    def alive(self) -> bool:
+        return sum(self.log_probabilities) >= self.least_log_p
 
     def continuation(self) -> Continuation:
         return Continuation(tuple(self.tokens), tuple(self.log_probabilities))
@@ -81,7 +87,7 @@ def decode(
         branches = [branch for draft in active for branch in draft.branch()]
         for draft in active:
             draft.append(choose(draft.log_p))
-        active = [draft for draft in active + branches if not _ends(draft, stop)]
+        active = [draft for draft in active + branches if not _ends(draft, stop) and draft.alive]
         moving = [d for d in active if len(d.tokens) < max_new_tokens or d.strand.storage]
         if moving:
             log_ps = capture.extend([(draft.strand, draft.tokens[-1:]) for draft in moving])

@@ -130,7 +130,8 @@ class Tracer:
     ) -> list[Generation]:
         """Answer each request greedily, as one batch.
 
-        Up to `branches` other likely answers are decoded beside each, from the same prompt cache.
+        Up to `branches` other answers are decoded beside each, from the same prompt cache. Those
+        with a probability of at least 4% are returned.
         """
         answers = [list(request.answer or ()) for request in requests]
         rooms = [max_new_tokens if r.answer is None else len(r.answer) for r in requests]
@@ -211,7 +212,7 @@ class Tracer:
             length,
             Continuation(tokens, tuple(log_probabilities.tolist())),
             readouts,
-            tuple(branch.continuation() for branch in draft.branches),
+            tuple(branch.continuation() for branch in draft.branches if branch.alive),
         )
 
 
