@@ -2,6 +2,7 @@
 
 import importlib
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ import torch
 from flow_attrib import attention, contribution, layouts, reference, trace
 from flow_attrib.attention import Attention
 from flow_attrib.contribution import Scorer, normalise
-from flow_attrib.kernels import Kernels, blocked, cpu
+from flow_attrib.kernels import BLOCKED, blocked, kernels_for
 from flow_attrib.layer import Layer
 
 
@@ -26,10 +27,10 @@ def random_layer(heads, groups, rows, tokens, width, device="cpu"):
 @pytest.fixture(params=["numba", "torch", "triton"])
 def scorer(request, monkeypatch):
     device = "cpu"
-    kernels = Kernels(cpu.block, cpu.entries)
+    kernels = kernels_for(torch.device("cpu"))
     if request.param == "torch":
         monkeypatch.setattr(blocked, "_BLOCK_ELEMENTS", 2000)
-        kernels = Kernels(blocked.block, blocked.entries)
+        kernels = BLOCKED
     if request.param == "triton":
         if torch.cuda.is_available():
             device = "cuda"
@@ -41,21 +42,31 @@ def scorer(request, monkeypatch):
                     monkeypatch.delitem(sys.modules, name)
         monkeypatch.delitem(sys.modules, "flow_attrib.kernels.cuda", raising=False)
         pytest.importorskip("triton")
-        kernels = Kernels(
-            importlib.import_module("flow_attrib.kernels.cuda").block, blocked.entries
-        )
+        cuda = importlib.import_module("flow_attrib.kernels.cuda")
+        kernels = replace(BLOCKED, block=cuda.block)
     monkeypatch.setattr(contribution, "kernels_for", lambda _: kernels)
     return Scorer(torch.device(device), rank=8), device
 
 
 @pytest.mark.parametrize(
-    "shape", [(1, 1, 1, 1, 5), (3, 1, 5, 11, 16), (6, 2, 35, 35, 70), (18, 9, 2, 9, 33)]
+    "shape", [(1, 1, 1, 1, 5), (3, 1, 5, 11, 16), (6, 2, 35, 67, 70), (18, 9, 2, 9, 33)]
 )
 def test_exact_kernels_equal_the_formula(scorer, shape):
     scorer, device = scorer
     expected = normalise(reference.scores(random_layer(*shape)))
     rows = scorer.rows(random_layer(*shape, device), "exact")
     torch.testing.assert_close(rows.cpu(), expected, atol=2e-5, rtol=1e-4)
+
+
+@pytest.mark.parametrize("window", [None, 1, 8, 30])
+@pytest.mark.parametrize("shape", [(1, 1, 1, 1, 5), (3, 1, 5, 11, 16), (6, 2, 35, 70, 70)])
+def test_the_fused_bound_equals_the_torch_one(monkeypatch, shape, window):
+    layer = random_layer(*shape)
+    scale = torch.linspace(0.5, 2, len(layer.y))
+    layer = replace(layer, attention=replace(layer.attention, window=window), scale=scale)
+    fused = Scorer(torch.device("cpu"), 8).rows(layer, "fast")
+    monkeypatch.setattr(contribution, "kernels_for", lambda _: BLOCKED)
+    torch.testing.assert_close(fused, Scorer(torch.device("cpu"), 8).rows(layer, "fast"))
 
 
 @pytest.mark.parametrize("method", ["exact", "fast"])

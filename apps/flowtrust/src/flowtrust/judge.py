@@ -8,6 +8,7 @@ from typing import Protocol
 import regex
 
 from flowtrust.errors import FlowtrustError
+from flowtrust.example import Example
 
 PairScorer = Callable[[Sequence[tuple[str, str]]], Iterable[float]]
 """(premise, hypothesis) pairs -> the probability that each hypothesis follows."""
@@ -65,6 +66,15 @@ class EntailmentJudge:
             self._entailment = Entailment.from_pretrained(device=self._device)
         score = float(max(self._entailment(_statement_pairs(question, answer, gold))))
         return Judgement(score >= self._threshold, score)
+
+
+def label(example: Example, answer: str, judge: Judge) -> Judgement | None:
+    """The example's ready label, or else the judge's; None if it has no gold answers either."""
+    if example.correct is not None:
+        return Judgement(example.correct, float(example.correct))
+    if example.answers is None:
+        return None
+    return judge.judge(example.question, answer, example.answers)
 
 
 def load_judge(name: str = "entailment", device: str = "cpu") -> Judge:

@@ -5,14 +5,14 @@ import json
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any, Literal
 
 from flowtrust import formats
 from flowtrust.columns import Columns
-from flowtrust.errors import FlowtrustError
+from flowtrust.errors import BadRow, FlowtrustError
 from flowtrust.example import Example
 
 _READERS = {
@@ -21,14 +21,6 @@ _READERS = {
     ".csv": formats.table_records,
     ".tsv": formats.table_records,
 }
-
-
-@dataclass(frozen=True)
-class BadRow:
-    """A row that can't be used. `error` names its line (in JSON and Parquet, its row) and why."""
-
-    id: str | int
-    error: str
 
 
 def read_examples(

@@ -1,0 +1,1 @@
+"""The data sets, experiments and benchmarks behind Flowtrust's figures: the `repro` command."""

@@ -14,12 +14,16 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
+from calibrate import Estimate
+from flowtrust.display import with_interval
 from flowtrust.errors import FlowtrustError
-from flowtrust.judge import Judge
+from flowtrust.judge import Judge, load_judge
 from scipy.stats import binomtest
 
 from repro.data.question import digest
 from repro.data.source import find_files
+from repro.lab import Lab
+from repro.tables import table
 
 SYSTEMS = ("fid", "gpt35", "chatgpt", "gpt4", "newbing")  # only FiD gives short answers
 Part = Literal["tuning", "test"]
@@ -43,6 +47,15 @@ class _Case:
     answer: str
     gold: list[str]
     correct: bool
+
+
+def run(lab: Lab, questions: int) -> None:
+    if lab.data is None:
+        raise FlowtrustError("EVOUNA is not on the hub; pass --data with a folder that holds it.")
+    results = measure_judges(lab.data, [load_judge("match"), lab.judge], ["fid"], questions)
+    lines = ([r.method, r.n, with_interval(Estimate(r.share, r.low, r.high))] for r in results)
+    heading = "Agreement with people's verdicts on FiD's answers in EVOUNA's test part."
+    lab.publish("judge", f"{heading}\n\n{table(['Judge', 'n', 'Agreement'], lines)}")
 
 
 def measure_judges(

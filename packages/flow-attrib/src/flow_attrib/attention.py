@@ -1,7 +1,7 @@
 """Causal attention for the last rows of a sequence, a block of rows at a time."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import torch
 from jaxtyping import Float
@@ -10,7 +10,7 @@ from torch.nn.functional import scaled_dot_product_attention
 
 # Attention weights held at once: small enough to stay in cache between the steps that use them.
 _BLOCK_ELEMENTS = 1 << 20
-_MIN_BLOCK_ROWS = 32
+_BLOCK_ROWS = range(24, 97, 24)
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,8 @@ class Attention:
     scaling: float
     window: int | None = None
     softcap: float | None = None
+    # Blocks of weights that `output` was asked to keep, by their first and last row.
+    kept: dict[tuple[int, int], Tensor] = field(default_factory=dict, repr=False)
 
     @property
     def start(self) -> int:
@@ -32,21 +34,22 @@ class Attention:
     def blocks(self) -> Iterator[slice]:
         """Consecutive runs of rows whose weights fit in cache."""
         heads, rows, _ = self.query.shape
-        step = max(_MIN_BLOCK_ROWS, _BLOCK_ELEMENTS // (heads * self.key.shape[1]) // 16 * 16)
+        fitting = _BLOCK_ELEMENTS // (heads * self.key.shape[1]) // 24 * 24
+        step = min(max(fitting, _BLOCK_ROWS[0]), _BLOCK_ROWS[-1])
         return (slice(first, min(first + step, rows)) for first in range(0, rows, step))
 
     def weights(self, rows: slice) -> Float[Tensor, "head block source"]:
         """A^h_ij in float32, with as many columns as the last of `rows` can see."""
+        if (known := self.kept.get((rows.start, rows.stop))) is not None:
+            return known
         first, end = self.start + rows.start, self.start + rows.stop
         logits = grouped_dot(self.query[:, rows].float() * self.scaling, self.key[:, :end].float())
         if self.softcap is not None:
             logits.div_(self.softcap).tanh_().mul_(self.softcap)
         if end - first > 1:
-            future = torch.ones(end - first, end - first, dtype=torch.bool, device=logits.device)
-            logits[:, :, first:].masked_fill_(future.triu_(1), -torch.inf)
+            logits[:, :, first:] += logits.new_full((end - first, end - first), -torch.inf).triu_(1)
         if self.window is not None and end > self.window:
-            forgotten = torch.ones(end - first, end, dtype=torch.bool, device=logits.device)
-            logits.masked_fill_(forgotten.tril_(first - self.window), -torch.inf)
+            logits += logits.new_full((end - first, end), -torch.inf).tril_(first - self.window)
         return torch.softmax(logits, -1, out=logits)
 
     def mix(self, weights: Float[Tensor, "head block source"]) -> Float[Tensor, "head block size"]:
@@ -55,10 +58,14 @@ class Attention:
         value = self.value[:, :sources].float()
         return torch.bmm(weights.reshape(len(value), -1, sources), value).view(heads, rows, -1)
 
-    def output(self) -> Float[Tensor, "head row size"]:
-        """What the model's own attention would have returned."""
+    def output(self, keep: bool = False) -> Float[Tensor, "head row size"]:
+        """What the model's own attention would have returned. `keep` saves the weights."""
+        if keep:
+            self.kept.update(
+                {(rows.start, rows.stop): self.weights(rows) for rows in self.blocks()}
+            )
         unlimited = self.window is None or self.key.shape[1] <= self.window
-        if self.start == 0 and unlimited and self.softcap is None:
+        if self.start == 0 and unlimited and self.softcap is None and not keep:
             query, key, value = self.query[None], self.key[None], self.value[None]
             return scaled_dot_product_attention(
                 query, key, value, is_causal=True, scale=self.scaling, enable_gqa=True

@@ -18,7 +18,7 @@ from transformers import AttentionInterface
 
 from flow_attrib import few_rows
 from flow_attrib.attention import Attention
-from flow_attrib.contribution import Scorer
+from flow_attrib.contribution import EXACT_UP_TO, Scorer
 from flow_attrib.families import Anatomy, UnsupportedModelError
 from flow_attrib.layer import Layer
 from flow_attrib.strand import Step, Strand, common_prefix
@@ -38,6 +38,7 @@ class _Pass:
     defer: bool
     layer: int = -1
     seen: dict[str, Tensor] = field(default_factory=dict)
+    weights: dict[Strand, dict[tuple[int, int], Tensor]] = field(default_factory=dict)
 
 
 class Capture:
@@ -53,7 +54,7 @@ class Capture:
         self, work: Sequence[tuple[Strand, list[int]]]
     ) -> list[Float[Tensor, " vocabulary"]]:
         """Append tokens to each strand in one pass; return each one's next log-probabilities."""
-        tokens, positions, parts, outputs = [], [], [], []
+        tokens, positions, parts, outputs = list[int](), list[int](), [], []
         for strand, new in work:
             start = len(strand.tokens)
             parts.append((strand, slice(len(tokens), len(tokens) + len(new))))
@@ -100,9 +101,13 @@ class Capture:
         outputs = []
         for strand, new in self._pass.parts:
             strand.cache[index].append(torch.cat([key[:, :, new], value[:, :, new]]))
-            outputs.append(
-                Attention(query[0, :, new], *strand.keys_and_values(index), *rule).output()
-            )
+            keys, values = strand.keys_and_values(index)
+            attention = Attention(query[0, :, new], keys, values, *rule)
+            # The exact form is about to need these weights again, if they are few enough to hold.
+            exact = strand.storage is not None and strand.method == "exact"
+            keep = exact and not self._pass.defer and len(strand.tokens) <= EXACT_UP_TO
+            outputs.append(attention.output(keep))
+            self._pass.weights[strand] = attention.kept
         return torch.cat([output.transpose(0, 1) for output in outputs])[None]
 
     def hook(self, stack: ExitStack) -> None:
@@ -138,7 +143,8 @@ class Capture:
         for strand, new in self._pass.parts:
             if strand.storage is not None:
                 own_scale = None if scale is None else scale[new]
-                step = Step(seen["query"][:, new], seen["x"][new], y[new], own_scale)
+                query, weights = seen["query"][:, new], self._pass.weights.pop(strand)
+                step = Step(query, weights, seen["x"][new], y[new], own_scale)
                 strand.pending[index].append(step)
         seen.clear()
         if not self._pass.defer:
@@ -170,6 +176,8 @@ class Capture:
     def _layer(self, index: int, strand: Strand) -> Layer:
         block, steps = self.anatomy.blocks[index], strand.pending[index]
         query = _join([step.query for step in steps], 1)
+        keys, values = strand.keys_and_values(index)
+        kept = steps[0].weights if len(steps) == 1 else {}
         output = block.output_weight.float()
         bias = None if block.output.bias is None else block.output.bias.float()
         scale = None
@@ -178,7 +186,7 @@ class Capture:
             output, bias = output * gain, None if bias is None else bias * gain
             scale = torch.cat([step.scale for step in steps if step.scale is not None])
         return Layer(
-            Attention(query, *strand.keys_and_values(index), *self._rules[index]),
+            Attention(query, keys, values, *self._rules[index], kept),
             _join([step.x for step in steps], 0).float(),
             _join([step.y for step in steps], 0).float(),
             output.unflatten(0, (len(query), -1)),

@@ -8,10 +8,9 @@ from jaxtyping import Float
 from torch import Tensor
 
 from flow_attrib import reference
-from flow_attrib.attention import grouped_dot
 from flow_attrib.kernels import kernels_for
-from flow_attrib.kernels.simd import LANES
 from flow_attrib.layer import Layer
+from flow_attrib.simd import LANES
 
 METHODS = ("exact", "fast", "lowrank", "reference", "auto")
 # "auto" is exact up to this many tokens; past it the exact form's T^2 H d work dominates.
@@ -31,15 +30,16 @@ def resolve(method: str, tokens: int) -> str:
 
 
 class Scorer:
-    """Turns layers into matrix rows, reusing one buffer of projected values."""
+    """Turns layers into matrix rows. It reuses its buffers, since fresh memory is slow to touch."""
 
     def __init__(self, device: torch.device, rank: int) -> None:
         self._kernels = kernels_for(device)
         self._rank = rank
         self._buffer = torch.zeros(0, 0, 0, device=device)
+        self._scores = torch.zeros(0, device=device)
 
     def rows(self, layer: Layer, method: str, shared: int = 0) -> Float[Tensor, "row source"]:
-        """C_ij for the layer's rows.
+        """C_ij for the layer's rows, valid until the next call.
 
         The first `shared` tokens are those of the previous call, on the same layer and method, so
         their projected values are still in the buffer.
@@ -58,8 +58,8 @@ class Scorer:
     def _exact(self, layer: Layer, shared: int) -> Tensor:
         rows, start = len(layer.y), layer.attention.start
         projected = self._room(layer, start + rows)
-        layer.project(slice(shared, None), projected[shared:])
-        scores = layer.y.new_zeros(rows, start + rows)
+        self._kernels.project(layer, slice(shared, None), projected[shared:])
+        scores = self._blank(layer)
         own_weights = []
         for block in layer.attention.blocks():
             weights, end = layer.weights(block), start + block.stop
@@ -73,25 +73,11 @@ class Scorer:
 
     def _fast(self, layer: Layer) -> Tensor:
         """s_ij <= sum_h A^h_ij (g^h_i . v^h_j), with g^h_i = (W_O^h)^T sign(y_i)."""
-        rows, start = len(layer.y), layer.attention.start
-        heads, size, _ = layer.output.shape
-        g = (layer.y.sign() @ layer.output.flatten(0, 1).T).view(rows, heads, size).transpose(0, 1)
-        value = layer.attention.value.float()
-        scores = layer.y.new_zeros(rows, start + rows)
-        chosen = []
-        for block in layer.attention.blocks():
-            weights, end = layer.weights(block), start + block.stop
-            bound = grouped_dot(g[:, block], value[:, :end]).mul_(weights).sum(0)
-            scores[block, :end] = bound
-            i = torch.arange(len(bound), device=bound.device)
-            # Infinite bounds make sure that these two are among the largest.
-            bound[:, 0] = bound[i, start + block.start + i] = torch.inf
-            largest, j = bound.topk(min(_EXACT_ENTRIES + 2, end), sorted=False)
-            # A bound at or below zero already tells the score: it is cut to zero.
-            i, j = i[:, None].expand_as(j)[largest > 0], j[largest > 0]
-            chosen.append((i + block.start, j, weights[:, i, j].T))
-        i, j, weights = (torch.cat(parts) for parts in zip(*chosen, strict=True))
-        scores[i, j] = self._entries(layer, i, j, weights)
+        g = (layer.y.sign() @ layer.output.flatten(0, 1).T).unflatten(1, layer.output.shape[:2])
+        scores = self._blank(layer)
+        j, weights = self._kernels.bounds(layer, g, scores, _EXACT_ENTRIES + 2)
+        i, slot = torch.nonzero(j >= 0, as_tuple=True)
+        scores[i, j[i, slot]] = self._entries(layer, i, j[i, slot], weights[i, slot])
         return scores
 
     def _entries(self, layer: Layer, i: Tensor, j: Tensor, weights: Tensor) -> Tensor:
@@ -103,7 +89,7 @@ class Scorer:
         for columns, pairs in zip(
             sources.split(_SOURCES_AT_ONCE), order.split(counts), strict=True
         ):
-            projected = layer.project(columns, self._room(layer, len(columns)))
+            projected = self._kernels.project(layer, columns, self._room(layer, len(columns)))
             own = j[pairs] == i[pairs] + layer.attention.start
             where = i[pairs], slot[pairs] % _SOURCES_AT_ONCE, own
             scores[pairs] = self._kernels.entries(
@@ -111,14 +97,22 @@ class Scorer:
             )
         return scores
 
+    def _blank(self, layer: Layer) -> Float[Tensor, "row source"]:
+        rows, sources = len(layer.y), layer.attention.key.shape[1]
+        if len(self._scores) < rows * sources:
+            self._scores = self._scores.new_empty(rows * sources)
+        return self._scores[: rows * sources].view(rows, sources).zero_()
+
     def _room(self, layer: Layer, sources: int) -> Float[Tensor, "source head padded"]:
         heads, _, width = layer.output.shape
         # Whole vectors, and an odd number of them so that the heads fall in different cache sets.
         shape = (heads, (-(-width // LANES) | 1) * LANES)
         if self._buffer.shape[1:] != shape:
             self._buffer = self._buffer.new_zeros(0, *shape)
-        if (missing := sources - len(self._buffer)) > 0:
-            self._buffer = torch.cat([self._buffer, self._buffer.new_zeros(missing, *shape)])
+        if sources > len(self._buffer):
+            grown = self._buffer.new_zeros(sources, *shape)
+            grown[: len(self._buffer)] = self._buffer
+            self._buffer = grown
         return self._buffer[:sources]
 
 

@@ -14,7 +14,7 @@ from flow_attrib.strand import Strand
 # Given an answer's tokens so far: None to go on, or how many of them to keep.
 StopRule: TypeAlias = Callable[[Sequence[int]], int | None]
 
-# A branch leaves within the answer's first tokens, and is given up once it is less likely than this.
+# A branch leaves within the answer's first tokens, and is given up once less likely than this.
 _BRANCH_WITHIN = 2
 _LEAST_LOG_P = math.log(0.04)
 

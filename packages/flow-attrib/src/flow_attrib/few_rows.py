@@ -16,8 +16,9 @@ _FEW = range(2, 129)
 def speed_up(model: nn.Module, stack: ExitStack) -> None:
     """Use that order in the model's plain float32 CPU layers, until `stack` closes."""
     for module in model.modules():
-        plain = type(module) is nn.Linear and "forward" not in vars(module)
-        if plain and module.weight.is_cpu and module.weight.dtype is torch.float32:
+        if type(module) is not nn.Linear or "forward" in vars(module):
+            continue
+        if module.weight.is_cpu and module.weight.dtype is torch.float32:
             vars(module)["forward"] = partial(_linear, module)
             stack.callback(vars(module).pop, "forward")
 
@@ -25,5 +26,5 @@ def speed_up(model: nn.Module, stack: ExitStack) -> None:
 def _linear(module: nn.Linear, x: Tensor) -> Tensor:
     if x.numel() // x.shape[-1] not in _FEW:
         return nn.Linear.forward(module, x)
-    product = (module.weight @ x.flatten(0, -2).T).T.contiguous().unflatten(0, x.shape[:-1])
+    product: Tensor = (module.weight @ x.flatten(0, -2).T).T.contiguous().unflatten(0, x.shape[:-1])
     return product if module.bias is None else product.add_(module.bias)

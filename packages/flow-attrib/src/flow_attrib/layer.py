@@ -1,12 +1,15 @@
 """Everything that determines some rows of one layer's contribution matrix."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import torch
 from jaxtyping import Float
 from torch import Tensor
+from torch.nn.functional import pad
 
 from flow_attrib.attention import Attention
+from flow_attrib.simd import LANES
 
 
 @dataclass(frozen=True)
@@ -28,17 +31,14 @@ class Layer:
     def weights(self, rows: slice) -> Float[Tensor, "head block source"]:
         """scale_i A^h_ij."""
         weights = self.attention.weights(rows)
-        return weights if self.scale is None else weights.mul_(self.scale[rows, None])
+        return weights if self.scale is None else weights * self.scale[rows, None]
 
-    def project(
-        self, columns: slice | Tensor, out: Float[Tensor, "column head padded"]
-    ) -> Float[Tensor, "column head padded"]:
-        """Write W_O^h v^h_j for the chosen tokens into `out`, whose last axis may be padded."""
-        heads, _, width = self.output.shape
-        value = self.attention.value[:, columns].float()
-        value = value.repeat_interleave(heads // len(value), 0)
-        torch.bmm(value, self.output, out=out[:, :, :width].transpose(0, 1))
-        return out
+    @cached_property
+    def output_panels(self) -> Float[Tensor, "head panel size lane"]:
+        """`output` cut along its width into contiguous panels of one vector, for the CPU kernel."""
+        extra = -self.y.shape[1] % LANES
+        output = pad(self.output, (0, extra)) if extra else self.output
+        return output.unflatten(2, (-1, LANES)).transpose(1, 2).contiguous()
 
     def adds_up(self) -> bool:
         """Whether the last row's shares and the bias sum to the model's own y, to its rounding."""

@@ -11,7 +11,7 @@ from flow_attrib.storage import Matrices
 
 
 def layouts(matrices: Matrices, targets: Sequence[int]) -> Float32[np.ndarray, "target source"]:
-    """Row t of C^L ... C^1 for each target t: the share of its final state from each input token."""
+    """Row t of C^L ... C^1 for each target t: each input token's share of its final state."""
     vectors = _one_hot(matrices, targets)
     for matrix in matrices[::-1]:
         vectors = _times(vectors, matrix)
@@ -33,7 +33,7 @@ def direct_contributions(
 ) -> Float32[np.ndarray, "layer target source"]:
     """Row t of each C^l by itself: what the target read from each position, in one step."""
     rows = [matrix[list(targets)] for matrix in matrices]
-    return np.stack([row.toarray() if sparse.issparse(row) else row for row in rows])
+    return np.stack([row if isinstance(row, np.ndarray) else row.toarray() for row in rows])
 
 
 def _one_hot(matrices: Matrices, targets: Sequence[int]) -> np.ndarray:

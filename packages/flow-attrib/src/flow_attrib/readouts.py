@@ -28,7 +28,7 @@ class Readouts:
     top_log_probabilities: Float32[np.ndarray, "position top"]
     # The residual stream after each layer's attention.
     hidden: Float32[np.ndarray, "layer position width"]
-    # Each head's attention: its sum on the context, its sum on the question, its peak on the context.
+    # Each head's attention: its sums on the context and the question, and its peak on the context.
     attention: Float32[np.ndarray, "layer head position 3"]
     # The logit lens: the next token's log-probability among the final top tokens, at each depth.
     lens: Float32[np.ndarray, "layer position"]

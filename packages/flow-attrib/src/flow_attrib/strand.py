@@ -15,6 +15,7 @@ class Step:
     """What one layer saw of a few new tokens, kept until their matrix rows are computed."""
 
     query: Float[Tensor, "head row size"]
+    weights: dict[tuple[int, int], Tensor]
     x: Float[Tensor, "row width"]
     y: Float[Tensor, "row width"]
     scale: Float[Tensor, " row"] | None

@@ -57,7 +57,7 @@ class Generation(Trace):
 
     @property
     def targets(self) -> range:
-        """The position that predicts each answer token; for an empty answer, the one that ended it."""
+        """The position that predicts each answer token. If there is none, the prompt's last."""
         first = self.prompt_length - 1
         return range(first, first + max(1, len(self.answer.tokens)))
 

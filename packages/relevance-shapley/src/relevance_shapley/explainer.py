@@ -12,7 +12,7 @@ from relevance_shapley.reading import Reading, Reranker
 from relevance_shapley.surrogate import Attribution
 from relevance_shapley.whole import whole
 
-DEFAULT_BUDGET = 48
+DEFAULT_BUDGET = 32
 PAPER_BUDGET = 500
 
 _STRATEGIES: dict[str, Callable[[Reading, int], Attribution]] = {

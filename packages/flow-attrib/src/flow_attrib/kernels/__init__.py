@@ -1,33 +1,42 @@
-"""The two reductions behind a contribution matrix, for each kind of device.
+"""The heavy steps behind a contribution matrix, for each kind of device.
 
-`projected` holds W_O^h v^h_j as [source, head, padded width]. Both return
-sum_k (|y_ik| - |y_ik - a_ijk|) without forming a row x source x width tensor:
-
-- `block` for every source of a run of rows, leaving x out of the diagonal;
-- `entries` for a list of (row, source) pairs, adding x_i where `own` is set.
+- `project` writes W_O^h v^h_j for some tokens into a [source, head, padded width] buffer.
+- `block` gives sum_k (|y_ik| - |y_ik - a_ijk|) for every source of a run of rows, leaving x out of
+  the diagonal. It never forms a row x source x width tensor.
+- `entries` gives the same for a list of (row, source) pairs, adding x_i where `own` is set.
+- `bounds` writes sum_h A^h_ij (g^h_i . v^h_j) for every pair. It returns `count` sources for each
+  row, with their attention weights: the first token, the row's own, and those with the largest
+  positive bounds. -1 fills the rest, since a bound that is not positive means a score of zero.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
 
 import torch
+from torch import Tensor
 
-from flow_attrib.kernels import blocked, cpu
+from flow_attrib.kernels import blocked, cpu, cpu_products
+from flow_attrib.layer import Layer
 
 
 @dataclass(frozen=True)
 class Kernels:
-    block: Callable[[torch.Tensor, torch.Tensor, torch.Tensor], torch.Tensor]
-    entries: Callable[..., torch.Tensor]
+    project: Callable[[Layer, slice | Tensor, Tensor], Tensor]
+    block: Callable[[Tensor, Tensor, Tensor], Tensor]
+    entries: Callable[..., Tensor]
+    bounds: Callable[[Layer, Tensor, Tensor, int], tuple[Tensor, Tensor]]
+
+
+BLOCKED = Kernels(blocked.project, blocked.block, blocked.entries, blocked.bounds)
 
 
 def kernels_for(device: torch.device) -> Kernels:
     """numba on the CPU, Triton on CUDA where it is installed, and blocked torch elsewhere."""
     if device.type == "cpu":
-        return Kernels(cpu.block, cpu.entries)
+        return Kernels(cpu_products.project, cpu.block, cpu.entries, cpu_products.bounds)
     if device.type == "cuda" and find_spec("triton"):
         from flow_attrib.kernels import cuda
 
-        return Kernels(cuda.block, blocked.entries)
-    return Kernels(blocked.block, blocked.entries)
+        return replace(BLOCKED, block=cuda.block)
+    return BLOCKED

@@ -4,7 +4,40 @@ import torch
 from jaxtyping import Bool, Float, Int
 from torch import Tensor
 
+from flow_attrib.attention import grouped_dot
+from flow_attrib.layer import Layer
+
 _BLOCK_ELEMENTS = 1 << 24
+
+
+def project(
+    layer: Layer, columns: slice | Tensor, out: Float[Tensor, "column head padded"]
+) -> Float[Tensor, "column head padded"]:
+    """See `flow_attrib.kernels`."""
+    heads, _, width = layer.output.shape
+    value = layer.attention.value[:, columns].float()
+    value = value.repeat_interleave(heads // len(value), 0)
+    torch.bmm(value, layer.output, out=out[:, :, :width].transpose(0, 1))
+    return out
+
+
+def bounds(
+    layer: Layer, g: Float[Tensor, "row head size"], out: Float[Tensor, "row source"], count: int
+) -> tuple[Int[Tensor, "row count"], Float[Tensor, "row count head"]]:
+    """See `flow_attrib.kernels`."""
+    start, value = layer.attention.start, layer.attention.value.float()
+    chosen = torch.full((len(g), count), -1, device=g.device)
+    chosen_weights = g.new_zeros(len(g), count, g.shape[1])
+    for rows in layer.attention.blocks():
+        weights, end = layer.weights(rows), start + rows.stop
+        bound = grouped_dot(g[rows].transpose(0, 1), value[:, :end]).mul_(weights).sum(0)
+        out[rows, :end] = bound
+        i = torch.arange(len(bound), device=g.device)
+        bound[:, 0] = bound[i, start + rows.start + i] = torch.inf
+        largest, j = bound.topk(min(count, end))
+        chosen[rows, : j.shape[1]] = j.where(largest > 0, -1)
+        chosen_weights[rows, : j.shape[1]] = weights[:, i[:, None], j].permute(1, 2, 0)
+    return chosen, chosen_weights
 
 
 def block(

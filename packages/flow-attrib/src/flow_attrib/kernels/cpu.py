@@ -1,4 +1,4 @@
-"""Fused CPU kernels: each share a_ij is formed in registers and reduced at once."""
+"""CPU kernels for exact scores: each share a_ij is formed in registers and reduced at once."""
 
 from typing import Any
 
@@ -10,11 +10,8 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import pad
 
-from flow_attrib.kernels.simd import LANES, load, magnitude, splat, total
-
-# Rows that share each load of a projected value: four sums of 16 lanes fill half of AVX2's registers.
-_TILE = 4
-Floats = NDArray[np.float32]
+from flow_attrib.kernels.tile import TILE, Floats, dots, threads
+from flow_attrib.simd import LANES, load, magnitude, splat, store, total
 
 
 def block(
@@ -24,10 +21,11 @@ def block(
 ) -> Float[Tensor, "row source"]:
     """Scores of the last `row` tokens against every source; see `flow_attrib.kernels`."""
     _, rows, sources = weights.shape
-    y = pad(y, (0, -y.shape[1] % LANES, 0, -rows % _TILE))
-    scores = torch.zeros(len(y), sources)
-    _block(weights.numpy(), projected.numpy(), y.numpy(), scores.numpy(), _threads())
-    return scores[:rows]
+    # y is read one vector of every row at a time, so store it in that order.
+    y = pad(y, (0, -y.shape[1] % LANES, 0, -rows % TILE)).unflatten(1, (-1, LANES)).transpose(0, 1)
+    scores = torch.zeros(rows, sources)
+    _block(weights.numpy(), projected.numpy(), y.contiguous().numpy(), scores.numpy(), threads())
+    return scores
 
 
 def entries(
@@ -43,19 +41,8 @@ def entries(
     if extra := -y.shape[1] % LANES:
         x, y = pad(x, (0, extra)), pad(y, (0, extra))
     arrays = [part.contiguous().numpy() for part in (weights, projected, rows, sources, own, x, y)]
-    _threads()
+    threads()
     return torch.from_numpy(_entries(*arrays))
-
-
-def _threads() -> int:
-    """Give numba the thread count that the user gave torch."""
-    wanted = torch.get_num_threads()
-    threads: int = min(wanted, vars(numba.config)["NUMBA_NUM_THREADS"])
-    numba.set_num_threads(threads)
-    # numba's first start sets the OpenMP thread count that it shares with torch.
-    if torch.get_num_threads() != wanted:
-        torch.set_num_threads(wanted)
-    return threads
 
 
 @numba.njit(inline="always")
@@ -63,35 +50,36 @@ def _loss(y: Any, share: Any) -> Any:
     return magnitude(y) - magnitude(y - share)
 
 
+@numba.njit(inline="always")
+def _add_loss(sums: Floats, i: int, y: Floats, at: int, share: Any) -> None:
+    store(sums, i * LANES, load(sums, i * LANES) + _loss(load(y, at), share))
+
+
 @numba.njit(parallel=True, cache=True, nogil=True)
-def _block(weights: Floats, projected: Floats, y: Floats, scores: Floats, threads: int) -> None:
+def _block(weights: Floats, projected: Floats, y: Floats, scores: Floats, workers: int) -> None:
     heads, rows, sources = weights.shape
-    padded, width = projected.shape[2], y.shape[1]
-    values, stream = projected.ravel(), y.ravel()
-    for thread in numba.prange(threads):
-        w = np.zeros((heads, _TILE), np.float32)
-        # Later sources are seen by fewer rows, so threads take them in turn to stay level.
-        for j in range(thread, sources, threads):
-            first = max(0, j - (sources - rows))
-            for i in range(first - first % _TILE, rows, _TILE):
+    padded, (panels, height, _) = projected.shape[2], y.shape
+    for worker in numba.prange(workers):
+        w, sums = np.zeros((height, heads), np.float32), np.zeros((height, LANES), np.float32)
+        # Later sources are seen by fewer rows, so workers take them in turn to stay level.
+        for j in range(worker, sources, workers):
+            first = max(0, j - (sources - rows)) // TILE * TILE
+            for i in range(first, rows):
+                store(sums, i * LANES, splat(0.0))
                 for h in range(heads):
-                    for row in range(min(_TILE, rows - i)):
-                        w[h, row] = weights[h, i + row, j]
-                s0 = s1 = s2 = s3 = splat(0.0)
-                for k in range(0, width, LANES):
-                    a0 = a1 = a2 = a3 = splat(0.0)
-                    for h in range(heads):
-                        value = load(values, (j * heads + h) * padded + k)
-                        a0 = a0 + splat(w[h, 0]) * value
-                        a1 = a1 + splat(w[h, 1]) * value
-                        a2 = a2 + splat(w[h, 2]) * value
-                        a3 = a3 + splat(w[h, 3]) * value
-                    s0 = s0 + _loss(load(stream, i * width + k), a0)
-                    s1 = s1 + _loss(load(stream, (i + 1) * width + k), a1)
-                    s2 = s2 + _loss(load(stream, (i + 2) * width + k), a2)
-                    s3 = s3 + _loss(load(stream, (i + 3) * width + k), a3)
-                scores[i, j], scores[i + 1, j] = total(s0), total(s1)
-                scores[i + 2, j], scores[i + 3, j] = total(s2), total(s3)
+                    w[i, h] = weights[h, i, j]
+            for panel in range(panels):
+                for i in range(first, rows, TILE):
+                    a = dots(projected, j * heads * padded + panel * LANES, padded, w, i)
+                    at = (panel * height + i) * LANES
+                    _add_loss(sums, i, y, at, a[0])
+                    _add_loss(sums, i + 1, y, at + LANES, a[1])
+                    _add_loss(sums, i + 2, y, at + 2 * LANES, a[2])
+                    _add_loss(sums, i + 3, y, at + 3 * LANES, a[3])
+                    _add_loss(sums, i + 4, y, at + 4 * LANES, a[4])
+                    _add_loss(sums, i + 5, y, at + 5 * LANES, a[5])
+            for i in range(first, rows):
+                scores[i, j] = total(load(sums, i * LANES))
 
 
 @numba.njit(parallel=True, cache=True, nogil=True)
@@ -106,15 +94,16 @@ def _entries(
 ) -> Floats:
     pairs, heads = weights.shape
     padded, width = projected.shape[2], y.shape[1]
-    values, before, after = projected.ravel(), x.ravel(), y.ravel()
     scores = np.empty(pairs, np.float32)
     for pair in numba.prange(pairs):
         i, j = rows[pair], sources[pair]
         score = splat(0.0)
         for k in range(0, width, LANES):
-            share = load(before, i * width + k) if own[pair] else splat(0.0)
+            share = load(x, i * width + k) if own[pair] else splat(0.0)
             for h in range(heads):
-                share = share + splat(weights[pair, h]) * load(values, (j * heads + h) * padded + k)
-            score = score + _loss(load(after, i * width + k), share)
+                share = share + splat(weights[pair, h]) * load(
+                    projected, (j * heads + h) * padded + k
+                )
+            score = score + _loss(load(y, i * width + k), share)
         scores[pair] = total(score)
     return scores

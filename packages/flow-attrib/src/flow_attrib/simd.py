@@ -1,20 +1,25 @@
 """A 16-lane float32 vector type for numba.
 
 LLVM's own vectoriser will not keep a tile of partial sums in registers across a loop over heads,
-and that is where the kernel's speed comes from. LLVM splits the lanes to fit any instruction set.
+and that is where the kernels' speed comes from. LLVM splits the lanes to fit any instruction set.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
+
+# A definition takes numba's typing context first, and its calls don't; its stubs can't say so.
+intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic
 
 LANES = 16
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
+_INTS = ir.VectorType(ir.IntType(32), LANES)
 _FAST = ("contract", "reassoc", "nsz")
 
 
@@ -33,16 +38,29 @@ def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     return builder.call(function, arguments, fastmath=_FAST)
 
 
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    return builder.bitcast(builder.gep(data, [arguments[1]]), _FLOATS.as_pointer())
+
+
 @intrinsic
 def load(_: Any, array: Any, index: Any) -> Any:
-    """array[index : index + LANES] of a flat float32 array, with no bounds check."""
+    """LANES numbers from a flat index into a contiguous float32 array, with no bounds check."""
 
-    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        data = context.make_array(array)(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), _FLOATS.as_pointer())
-        return builder.load(address, align=4, typ=_FLOATS)
+    def emit(context: Any, builder: Any, *call: Any) -> Any:
+        return builder.load(_address(context, builder, *call), align=4, typ=_FLOATS)
 
     return _vector(array, types.intp), emit
+
+
+@intrinsic
+def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
+    """The reverse of `load`."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
+
+    return types.void(array, types.intp, _vector), emit
 
 
 @intrinsic
@@ -51,7 +69,7 @@ def splat(_: Any, number: Any) -> Any:
 
     def emit(_context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         first = builder.insert_element(_FLOATS(ir.Undefined), arguments[0], ir.IntType(32)(0))
-        return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+        return builder.shuffle_vector(first, first, _INTS(None))
 
     return _vector(types.float32), emit
 
@@ -73,6 +91,34 @@ def magnitude(_: Any, lanes: Any) -> Any:
 
     def emit(_context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         return _call(builder, "llvm.fabs", _FLOATS, arguments[0])
+
+    return _vector(_vector), emit
+
+
+@intrinsic
+def larger(_: Any, left: Any, right: Any) -> Any:
+    """Each lane's maximum."""
+
+    def emit(_context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", *arguments), *arguments)
+
+    return _vector(_vector, _vector), emit
+
+
+@intrinsic
+def exp2(_: Any, lanes: Any) -> Any:
+    """2 to the power of each lane, from -126 to 127, to float32's precision."""
+
+    def emit(_context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        whole = _call(builder, "llvm.rint", _FLOATS, arguments[0])
+        rest, series = builder.fsub(arguments[0], whole), _FLOATS([0.0] * LANES)
+        for n in reversed(range(7)):
+            term = _FLOATS([math.log(2) ** n / math.factorial(n)] * LANES)
+            series = _call(builder, "llvm.fmuladd", _FLOATS, series, rest, term)
+        # The whole part goes straight into a float's exponent bits.
+        biased = builder.add(builder.fptosi(whole, _INTS), _INTS([127] * LANES))
+        power = builder.bitcast(builder.shl(biased, _INTS([23] * LANES)), _FLOATS)
+        return builder.fmul(series, power)
 
     return _vector(_vector), emit
 

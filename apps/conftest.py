@@ -1,0 +1,106 @@
+"""Tiny random models on disk, for the tests of both apps."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
+from transformers import (
+    AutoConfig,
+    AutoModelForCausalLM,
+    AutoModelForSequenceClassification,
+    PreTrainedTokenizerFast,
+)
+
+CORPUS = [
+    "Context: Rollo founded Normandy in 911. Question: Who founded Normandy? Answer: Rollo",
+    "The U.S. Navy sold 3.5 million maps in St. Louis.",
+    "Paris is in France.\n\n東京は日本の首都です。",
+]
+CHAT = "{{ bos_token }}<|user|>{{ messages[0].content }}<|end|><|assistant|>"
+
+
+def build_tokenizer(bos=True, trim_offsets=False, sentencepiece=False):
+    specials = ["<pad>", "<s>", "<|end|>", "<|user|>", "<|assistant|>"]
+    if sentencepiece:
+        core = Tokenizer(models.BPE(byte_fallback=True))
+        core.pre_tokenizer = pre_tokenizers.Metaspace(prepend_scheme="first")
+        core.decoder = decoders.Sequence([decoders.ByteFallback(), decoders.Metaspace()])
+        alphabet = []
+    else:
+        core = Tokenizer(models.BPE())
+        core.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+        core.decoder = decoders.ByteLevel()
+        alphabet = pre_tokenizers.ByteLevel.alphabet()
+    trainer = trainers.BpeTrainer(
+        vocab_size=380, special_tokens=specials, initial_alphabet=alphabet, show_progress=False
+    )
+    core.train_from_iterator(CORPUS, trainer)
+    if sentencepiece:
+        state = json.loads(core.to_str())
+        vocabulary = state["model"]["vocab"]
+        vocabulary |= {f"<0x{byte:02X}>": len(vocabulary) + byte for byte in range(256)}
+        core = Tokenizer.from_str(json.dumps(state))
+    frame = processors.TemplateProcessing(
+        single="<s> $A" if bos else "$A",
+        pair="<s> $A <|end|> $B <|end|>",
+        special_tokens=[("<s>", 1), ("<|end|>", 2)],
+    )
+    core.post_processor = processors.Sequence(
+        [processors.ByteLevel(trim_offsets=trim_offsets), frame]
+    )
+    names = {"pad_token": "<pad>", "bos_token": "<s>", "eos_token": "<|end|>"}
+    return PreTrainedTokenizerFast(tokenizer_object=core, chat_template=CHAT, **names)
+
+
+@pytest.fixture(scope="session")
+def tokenizer_with():
+    return build_tokenizer
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory):
+    """The folders of two generators of different depth, and of a reranker."""
+    root, tokenizer = tmp_path_factory.mktemp("models"), build_tokenizer()
+    shape = {
+        "vocab_size": len(tokenizer),
+        "hidden_size": 16,
+        "intermediate_size": 16,
+        "num_attention_heads": 2,
+        "initializer_range": 0.3,
+        "pad_token_id": 0,
+    }
+    kinds = {
+        "model": (AutoModelForCausalLM, "llama", {"num_hidden_layers": 2}),
+        "deeper": (
+            AutoModelForCausalLM,
+            "qwen3",
+            {"num_hidden_layers": 3, "num_key_value_heads": 1},
+        ),
+        "reranker": (
+            AutoModelForSequenceClassification,
+            "bert",
+            {"num_hidden_layers": 1, "num_labels": 1},
+        ),
+    }
+    for name, (loader, family, options) in kinds.items():
+        torch.manual_seed(0)
+        window = 256 if name == "reranker" else 1024
+        config = AutoConfig.for_model(family, max_position_embeddings=window, **shape, **options)
+        loader.from_config(config).save_pretrained(root / name)
+        tokenizer.save_pretrained(root / name)
+    return {name: str(root / name) for name in kinds}
+
+
+@pytest.fixture(scope="session")
+def command():
+    """Runs an installed command as a user would."""
+
+    def run(name, *arguments, **options):
+        line = [Path(sys.executable).with_name(name), *map(str, arguments)]
+        return subprocess.run(line, capture_output=True, encoding="utf-8", **options)
+
+    return run

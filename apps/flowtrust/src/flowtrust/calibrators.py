@@ -1,0 +1,99 @@
+"""Calibrator folders: saving one, opening one, and finding the one that ships for a model.
+
+flowtrust.json                        format, recipe, feature names, held-out rows
+calibrator.json, trees.safetensors    the calibrator
+answerability/                        a second calibrator, if there is one
+layers/<read-out>/                    a layer ensemble for each read-out
+"""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from calibrate import Calibrator
+from layer_ensemble import LayerEnsemble
+
+from flowtrust.detector import Detector
+from flowtrust.errors import FlowtrustError
+from flowtrust.recipe import Recipe
+
+FORMAT = 1
+SHIPPED = Path(__file__).parent / "shipped"
+_MANIFEST = "flowtrust.json"
+
+
+def save(detector: Detector, folder: Path) -> None:
+    """Write a calibrator. One that is already there stays whole until the new one is on disk."""
+    manifest = {
+        "format": FORMAT,
+        "recipe": asdict(detector.recipe),
+        "features": detector.scalars,
+        "probes": list(detector.probes),
+        "answerability": detector.answerability is not None,
+        "held_out": {
+            "probabilities": [probability for probability, _ in detector.held_out],
+            "correct": [int(correct) for _, correct in detector.held_out],
+        },
+    }
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".draft-", dir=folder) as scratch:
+            draft = Path(scratch)
+            detector.calibrator.save(draft)
+            if detector.answerability is not None:
+                detector.answerability.save(draft / "answerability")
+            for name, probe in detector.probes.items():
+                probe.save(draft / "layers" / name)
+            (draft / _MANIFEST).write_text(json.dumps(manifest) + "\n", encoding="utf-8")
+            # The manifest goes first and returns last, so a mixture of two fits never opens.
+            (folder / _MANIFEST).unlink(missing_ok=True)
+            files = [path for path in draft.rglob("*") if path.is_file()]
+            for path in sorted(files, key=lambda path: path.name == _MANIFEST):
+                target = folder / path.relative_to(draft)
+                target.parent.mkdir(parents=True, exist_ok=True)
+                path.replace(target)
+    except OSError as error:
+        raise FlowtrustError(
+            f"Can't write the calibrator to {folder}: {error.strerror}."
+        ) from error
+
+
+def load(folder: Path) -> Detector:
+    if not (folder / _MANIFEST).is_file():
+        raise FlowtrustError(f"There is no calibrator in {folder}; make one with `flowtrust fit`.")
+    try:
+        manifest = json.loads((folder / _MANIFEST).read_bytes())
+        if manifest["format"] > FORMAT:
+            raise FlowtrustError(
+                f"The calibrator in {folder} has format {manifest['format']}, but this version "
+                f"reads format {FORMAT}; upgrade flowtrust."
+            )
+        held_out = manifest["held_out"]
+        detector = Detector(
+            Recipe(**manifest["recipe"]),
+            tuple(manifest["features"]),
+            {name: LayerEnsemble.load(folder / "layers" / name) for name in manifest["probes"]},
+            Calibrator.load(folder),
+            Calibrator.load(folder / "answerability") if manifest["answerability"] else None,
+            tuple(zip(held_out["probabilities"], map(bool, held_out["correct"]), strict=True)),
+        )
+        if len(detector.names) != detector.calibrator.n_features_in_:
+            raise ValueError("its features are not those of its trees")
+    except FlowtrustError:
+        raise
+    except (OSError, ValueError, LookupError, TypeError) as error:
+        raise FlowtrustError(
+            f"The calibrator in {folder} is damaged; restore it, or run `flowtrust fit` again."
+        ) from error
+    return detector
+
+
+def folder_name(model: str) -> str:
+    return model.replace("/", "--")
+
+
+def shipped_for(model: str) -> Path:
+    """The folder of the calibrator fitted for this model, or else of the portable one."""
+    own = SHIPPED / folder_name(model)
+    return own if own in set(SHIPPED.iterdir()) else SHIPPED / "portable"

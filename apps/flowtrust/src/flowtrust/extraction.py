@@ -1,0 +1,141 @@
+"""From examples to everything that a verdict needs except a calibrator: the costly step."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from ambiguity import Candidate, EntailmentEquivalence
+from flow_attrib import Tracer
+from relevance_shapley import Explainer
+
+from flowtrust.answering import Answer, Answerer
+from flowtrust.entailment import Entailment
+from flowtrust.errors import BadRow, FlowtrustError
+from flowtrust.evidence import answer_evidence, sentence_evidence
+from flowtrust.example import Example
+from flowtrust.features import one_pass_features
+from flowtrust.features.layers import layer_readouts
+from flowtrust.features.samples import sample_features
+from flowtrust.loading import load_explainer, load_generator
+from flowtrust.observation import Observation
+from flowtrust.prompt import Prompt
+from flowtrust.recipe import Recipe
+from flowtrust.rivals import compare, is_grounded, rivals_of
+from flowtrust.verdict import Evidence, Rival, Sentence
+
+BRANCHES = 3
+_BATCH_ROWS = 16
+# The matrices of a batch's rows are held together: at most as many entries as one 1,500-token row.
+_BATCH_ENTRIES = 1500**2
+
+
+@dataclass(frozen=True, eq=False)
+class Extraction:
+    """One answer's signals. Each of `readouts` is a [layer, k] array for a layer ensemble."""
+
+    answer: str
+    features: Mapping[str, float]
+    readouts: Mapping[str, np.ndarray]
+    evidence: tuple[Evidence, ...]
+    sentences: tuple[Sentence, ...]
+    rivals: tuple[Rival, ...]
+    grounded: bool
+
+    def to_row(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_row(cls, row: Mapping[str, Any]) -> Self:
+        def spans(holder: Mapping[str, Any]) -> tuple[Evidence, ...]:
+            return tuple(Evidence(**span) for span in holder["evidence"])
+
+        sentences = tuple(Sentence(**{**one, "evidence": spans(one)}) for one in row["sentences"])
+        rivals = tuple(Rival(**rival) for rival in row["rivals"])
+        signals = row["answer"], row["features"], row["readouts"]
+        return cls(*signals, spans(row), sentences, rivals, row["grounded"])
+
+
+class Extractor:
+    """A generator and a reranker, run as a recipe says."""
+
+    def __init__(self, model: Any, tokenizer: Any, explainer: Explainer, recipe: Recipe) -> None:
+        self.recipe, self.explainer, self._device = recipe, explainer, str(model.device)
+        tracer = Tracer(model, recipe.method, keep=recipe.keep)
+        self.answerer = Answerer(model, tokenizer, recipe.template, tracer)
+
+    @classmethod
+    def load(cls, recipe: Recipe, device: str = "auto") -> Self:
+        return cls(*load_generator(recipe, device), load_explainer(recipe, device), recipe)
+
+    def extract(self, rows: Iterable[Example | BadRow]) -> Iterator[Extraction | BadRow]:
+        """One result for each row, in order. A row that can't be used doesn't stop the others."""
+        for batch in self._batches(rows):
+            usable = [row for row in batch if not isinstance(row, BadRow)]
+            answers = iter(self.answerer.answer(usable, BRANCHES))
+            for row in batch:
+                yield row if isinstance(row, BadRow) else self._explain(next(answers))
+
+    def _batches(
+        self, rows: Iterable[Example | BadRow]
+    ) -> Iterator[list[tuple[Example, Prompt] | BadRow]]:
+        batch: list[tuple[Example, Prompt] | BadRow] = []
+        entries = 0
+        for row in rows:
+            item = row if isinstance(row, BadRow) else self._prompted(row)
+            size = 0 if isinstance(item, BadRow) else len(item[1].tokens) ** 2
+            if batch and entries + size > _BATCH_ENTRIES:
+                yield batch
+                batch, entries = [], 0
+            batch.append(item)
+            entries += size
+            if len(batch) == _BATCH_ROWS:
+                yield batch
+                batch, entries = [], 0
+        if batch:
+            yield batch
+
+    def _prompted(self, example: Example) -> tuple[Example, Prompt] | BadRow:
+        try:
+            return example, self.answerer.prompt(example)
+        except FlowtrustError as error:
+            return BadRow(example.id, str(error))
+
+    def _explain(self, answer: Answer) -> Extraction | BadRow:
+        example = answer.example
+        try:
+            relevance = self.explainer.explain(example.question, answer.prompt.context)
+        except ValueError as error:
+            return BadRow(example.id, f"The reranker can't read this row: {error}.")
+        seen = Observation(answer, relevance)
+        extraction = summarise(seen, self.recipe)
+        return self._with_samples(seen, extraction) if self.recipe.thorough else extraction
+
+    def _with_samples(self, seen: Observation, extraction: Extraction) -> Extraction:
+        samples = self.answerer.sample(seen.answer.prompt)
+        equivalence = EntailmentEquivalence(self._entailment, seen.answer.example.question)
+        drawn = [Candidate(text, sum(sample.log_probabilities)) for text, sample in samples]
+        return replace(
+            extraction,
+            features={**extraction.features, **sample_features(samples, equivalence)},
+            rivals=rivals_of(seen, compare([*seen.answer.candidates, *drawn], equivalence)),
+        )
+
+    @cached_property
+    def _entailment(self) -> Entailment:
+        return Entailment.from_pretrained(device=self._device)
+
+
+def summarise(seen: Observation, recipe: Recipe) -> Extraction:
+    """Reduce an observation to what is kept of it. No model runs here."""
+    analysis = compare(seen.answer.candidates)
+    return Extraction(
+        seen.answer.text,
+        one_pass_features(seen, analysis, recipe.pooling),
+        layer_readouts(seen),
+        answer_evidence(seen),
+        sentence_evidence(seen),
+        rivals_of(seen, analysis),
+        is_grounded(seen),
+    )

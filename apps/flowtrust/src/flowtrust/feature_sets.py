@@ -1,0 +1,46 @@
+"""The choices of what a calibrator reads."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from flowtrust.errors import FlowtrustError
+
+
+@dataclass(frozen=True)
+class FeatureSet:
+    """Groups of scalar features, and read-outs that each get a layer ensemble."""
+
+    groups: tuple[str, ...]
+    probes: tuple[str, ...] = ()
+    answerability: bool = True
+
+    def select(self, names: Iterable[str]) -> tuple[str, ...]:
+        return tuple(name for name in names if name.partition("_")[0] in self.groups)
+
+
+_PAPER = ("simulatability", "concentration", "relevance")
+# The last two are there only in a thorough extraction.
+_SCALARS = (
+    *_PAPER,
+    "probability",
+    "question",
+    "grounding",
+    "wording",
+    "rivals",
+    "regular",
+    "semantic",
+)
+
+FEATURE_SETS = {
+    "default": FeatureSet(_SCALARS, ("heads", "answer", "question")),
+    "paper": FeatureSet(_PAPER, answerability=False),
+    "portable": FeatureSet(_SCALARS),
+}
+
+
+def feature_set_named(name: str) -> FeatureSet:
+    if name not in FEATURE_SETS:
+        raise FlowtrustError(
+            f"There is no feature set '{name}'; choose from {', '.join(FEATURE_SETS)}."
+        )
+    return FEATURE_SETS[name]

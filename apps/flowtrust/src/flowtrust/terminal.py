@@ -1,0 +1,62 @@
+"""What every command does alike: progress and faults on standard error, and a quiet end."""
+
+import os
+import sys
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from io import TextIOWrapper
+from typing import Any
+
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
+
+errors = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+_LOG_EVERY = 50  # rows between lines of progress where there is no terminal to draw a bar on
+
+
+@contextmanager
+def progress(title: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
+    """Yields a function to call with the number of rows just finished."""
+    if not errors.is_terminal:
+        done = 0
+
+        def log(rows: int) -> None:
+            nonlocal done
+            before, done = done, done + rows
+            if done // _LOG_EVERY > before // _LOG_EVERY or (rows and done == total):
+                errors.print(f"{title}: {done}" + (f" of {total}" if total else ""))
+
+        yield log
+        return
+    columns = *Progress.get_default_columns(), MofNCompleteColumn(), TimeElapsedColumn()
+    with Progress(*columns, console=errors, transient=True, redirect_stdout=False) as bar:
+        yield partial(bar.advance, bar.add_task(title, total=total))
+
+
+def with_ray_address(arguments: Sequence[str]) -> list[str]:
+    """Give a bare `--ray` its value, "local". typer has no options whose value is optional."""
+    filled = []
+    for argument, following in zip(arguments, [*arguments[1:], "-"], strict=False):
+        bare = argument == "--ray" and following not in ("auto", "local") and ":" not in following
+        filled.append("--ray=local" if bare else argument)
+    return filled
+
+
+def run(app: Callable[..., Any]) -> None:
+    """Run a typer app so that a fault the user can fix is one sentence, with no traceback."""
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+    if not errors.is_terminal:
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+        os.environ.setdefault("HF_DATASETS_DISABLE_PROGRESS_BARS", "1")
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    warnings.showwarning = lambda message, *_: errors.print(f"Warning: {message}")
+    try:
+        app(with_ray_address(sys.argv[1:]))
+    # The libraries, too, report bad input as a ValueError with a sentence.
+    except (ValueError, OSError) as error:
+        errors.print(f"Error: {error}")
+        sys.exit(1)

@@ -1,0 +1,77 @@
+"""What Flowtrust says about one answer."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal, TypeAlias
+
+Support: TypeAlias = Literal["one", "several", "none"]
+Decision: TypeAlias = Literal["accept", "abstain"]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """`text == passages[passage][start:end]`. `score` is its share of what the answer read."""
+
+    passage: int
+    start: int
+    end: int
+    text: str
+    score: float
+
+
+@dataclass(frozen=True)
+class Sentence:
+    """`text == answer[start:end]`, with the evidence for this sentence alone."""
+
+    start: int
+    end: int
+    text: str
+    evidence: tuple[Evidence, ...]
+
+
+@dataclass(frozen=True)
+class Rival:
+    """Another answer that the model considered.
+
+    Attributes:
+        mass: Its share of the probability of all the answers considered.
+        passage: The passage that holds its words, if any does.
+        supported: Whether it stands in a sentence that is relevant to the question.
+    """
+
+    text: str
+    mass: float
+    passage: int | None
+    supported: bool
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """An answer, the probability that it is right, and where it came from.
+
+    Attributes:
+        calibrated: Whether the calibrator was fitted for this model, template and reranker.
+        evidence: Spans of the passages, best first.
+        support: Whether the passages support one answer, several different ones, or none.
+        sentences: Evidence by sentence, for a supplied answer of more than one.
+        drivers: How far each feature moved the confidence, in log-odds, largest first.
+        votes: Each layer's own probability that the answer is right, from the first layer up.
+        decision, guarantee: Only when a maximum risk was given: what to do, and on what grounds.
+    """
+
+    answer: str
+    confidence: float
+    calibrated: bool
+    evidence: tuple[Evidence, ...]
+    features: Mapping[str, float]
+    support: Support = "one"
+    rivals: tuple[Rival, ...] = ()
+    sentences: tuple[Sentence, ...] = ()
+    drivers: Mapping[str, float] = field(default_factory=dict)
+    votes: tuple[float, ...] = ()
+    decision: Decision | None = None
+    guarantee: str | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fields as plain values, ready for JSON."""
+        return asdict(self)

@@ -1,0 +1,169 @@
+"""`ask`, `score` and `fit` as a user runs them."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+CONTEXT = "Gunnor founded town 3. It has a mill."
+
+
+def write(path, *rows):
+    path.write_text(
+        "".join((row if isinstance(row, str) else json.dumps(row)) + "\n" for row in rows)
+    )
+    return path
+
+
+@pytest.fixture
+def ask(flowtrust, fitted):
+    return lambda *more: flowtrust(
+        "ask", "--calibrator", fitted.folder, "--question", "Who?", *more
+    )
+
+
+def test_help_needs_no_torch():
+    code = "import sys, flowtrust.cli; sys.exit('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_ask_prints_the_answer_confidence_and_marked_context(ask):
+    context = "[bold]Gunnor[/bold] :smile: \x1b[2Jfounded it."
+    done = ask("--context", context, "--answer", "[red]Gunnor")
+    assert done.status == 0
+    assert re.match(r"Answer +\[red\]Gunnor\nConfidence +\d+%\n", done.out)
+    assert "\x1b" not in done.out
+    marked = done.out.splitlines()[-1]
+    assert len(marked) > len(context)
+    assert re.sub(r"[\[\]]", "", marked) == re.sub(r"[\[\]]", "", context.replace("\x1b", " "))
+
+
+def test_ask_reads_passages_from_files_and_gives_json(ask, tmp_path):
+    (tmp_path / "one.txt").write_bytes(b"\xef\xbb\xbf" + "Café au lait.".encode())
+    verdict = json.loads(
+        ask("--context", f"@{tmp_path}/one.txt", "--context", CONTEXT, "--json").out
+    )
+    for span in verdict["evidence"]:
+        assert (
+            span["text"] == ["Café au lait.", CONTEXT][span["passage"]][span["start"] : span["end"]]
+        )
+    assert {"answer", "confidence", "calibrated", "evidence", "features"} <= set(verdict)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--context", " "], "'context' is empty"),
+        (["--context", "@missing.txt"], "Can't read the context file missing.txt"),
+        (["--context", "C", "--template", "haiku"], "no template 'haiku'"),
+        (["--context", "C", "--dtype", "int4"], "no dtype 'int4'"),
+        (["--context", "C", "--method", "quick"], "Unknown method 'quick'"),
+        (["--context", "C", "--device", "abacus"], "device 'abacus'"),
+        (["--context", "C", "--max-risk", "10"], "between 0 and 1"),
+        (["--context", "C", "--model", "./no/such/folder"], "Can't load the model"),
+        (["--context", "C", "--calibrator", "nowhere"], "no calibrator in nowhere"),
+    ],
+)
+def test_a_fault_is_one_sentence(ask, arguments, message):
+    done = ask(*arguments)
+    assert (done.status, done.out) == (1, "")
+    assert message in done.err.splitlines()[-1]
+
+
+def test_an_unsupported_or_mismatched_model_is_named(ask, tiny):
+    assert (
+        "'bert' model, which cannot be traced"
+        in ask("--context", "C", "--model", tiny["reranker"]).err
+    )
+    assert "this model has another shape" in ask("--context", "C", "--model", tiny["deeper"]).err
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "message"),
+    [
+        ("flowtrust.json", '{"format": 2}', "has format 2"),
+        ("flowtrust.json", "{", "is damaged"),
+        ("trees.safetensors", "", "is damaged"),
+    ],
+)
+def test_a_newer_or_damaged_calibrator_is_refused(ask, fitted, tmp_path, file, content, message):
+    copy = shutil.copytree(fitted.folder, tmp_path / "copy")
+    (copy / file).write_text(content)
+    assert message in ask("--context", "C", "--calibrator", copy).err
+
+
+def test_score_gives_a_line_for_each_row_and_goes_on_after_bad_ones(flowtrust, fitted, tmp_path):
+    good = {"question": "Who?", "context": CONTEXT}
+    file = write(
+        tmp_path / "rows.jsonl",
+        good | {"id": "007", "answer": "Gunnor", "answers": ["gunnor"]},
+        "{not json",
+        good | {"question": ""},
+        good | {"context": "ø" * 1000},
+        good | {"question": "ø" * 200},
+        good | {"answer": "Odo\u2028", "answers": []},
+        good,
+    )
+    done = flowtrust("score", file, "--calibrator", fitted.folder, "--max-risk", 0.6)
+    lines = [json.loads(line) for line in done.out.splitlines()]
+    assert done.status == 1
+    assert [line["id"] for line in lines] == ["007", 2, 3, 4, 5, 6, 7]
+    assert [set(line) == {"id", "error"} for line in lines] == [0, 1, 1, 1, 1, 0, 0]
+    assert [line.get("correct") for line in lines] == [True, None, None, None, None, False, None]
+    assert lines[0]["decision"] in ("accept", "abstain")
+
+
+def test_score_writes_a_file_and_never_its_input(flowtrust, fitted, tmp_path):
+    file = write(tmp_path / "rows.jsonl", {"question": "Who?", "context": CONTEXT})
+    before, out = file.read_text(), tmp_path / "out.jsonl"
+    score = "score", file, "--calibrator", fitted.folder, "--out"
+    assert "is the input file" in flowtrust(*score, file).err
+    assert file.read_text() == before
+    assert flowtrust(*score, out).status == 0
+    written = out.read_text()
+    assert json.loads(written)["id"] == 1
+    assert flowtrust(*score, out, "--device", "abacus").status == 1
+    assert out.read_text() == written
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["out.jsonl", "rows.jsonl"]
+
+
+def test_fit_reports_held_out_rows_and_saves_no_pickle(fitted, tiny):
+    assert "100 rows: 50 correct, 50 wrong" in fitted.report
+    assert "On 20 held-out rows" in fitted.report
+    assert float(re.search(r"AUROC +([\d.]+)", fitted.report)[1]) > 0.9
+    files = [path for path in fitted.folder.rglob("*") if path.is_file()]
+    assert {path.suffix for path in files} == {".json", ".safetensors"}
+    manifest = json.loads((fitted.folder / "flowtrust.json").read_text())
+    assert manifest["format"] == 1
+    assert (manifest["recipe"]["model"], manifest["recipe"]["template"]) == (tiny["model"], "paper")
+
+
+def test_fit_reuses_extracted_rows_unless_a_setting_changed(flowtrust, fitted, labelled, tmp_path):
+    shutil.copytree(f"{fitted.folder}.run", tmp_path / "again.run")
+    # No model can load on this device, so success shows that none was needed.
+    fit = (
+        "fit",
+        labelled,
+        "--out",
+        tmp_path / "again",
+        "--calibrator",
+        fitted.folder,
+        "--device",
+        "abacus",
+    )
+    assert flowtrust(*fit, "--features", "paper", "--trials", 1).status == 0
+    assert len(json.loads((tmp_path / "again/flowtrust.json").read_text())["features"]) == 12
+    assert "device 'abacus'" in flowtrust(*fit, "--budget", 9).err
+
+
+@pytest.mark.parametrize("wrong", [0, 1])
+def test_fit_with_too_few_of_a_label_gives_the_counts(flowtrust, tmp_path, wrong):
+    rows = [{"question": "Q", "context": f"C{n}", "correct": n >= wrong} for n in range(30)]
+    done = flowtrust("fit", write(tmp_path / "rows.jsonl", *rows), "--out", tmp_path / "out")
+    assert (
+        f"8 correct and 8 wrong answers, but these rows have {30 - wrong} correct and {wrong} wrong"
+        in done.err
+    )

@@ -1,0 +1,64 @@
+"""A traced pass against a plain one."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import torch
+from flow_attrib import layouts, trace
+from scipy.stats import spearmanr
+
+from repro.bench.measuring import Bench, Result, in_fresh_process, peak_memory, ratio, seconds
+
+
+def exact(bench: Bench) -> Iterator[Result]:
+    yield _against_plain(bench, "exact", 256, repeats=9)
+
+
+def fast(bench: Bench) -> Iterator[Result]:
+    yield _against_plain(bench, "fast", 2048, repeats=3)
+    tokens, targets = bench.tokens(2048), range(2047, 1024, -128)
+    both = (layouts(trace(bench.model, tokens, m).matrices, targets) for m in ("fast", "exact"))
+    lowest = min(
+        spearmanr(ours[: target + 1], theirs[: target + 1]).statistic
+        for target, ours, theirs in zip(targets, *both, strict=True)
+    )
+    measured = f"{lowest:.4f}, the lowest of {len(targets)} positions"
+    yield Result("Its layout's Spearman with exact", measured, "at least 0.99", lowest >= 0.99)
+
+
+def memory(bench: Bench) -> Iterator[Result]:
+    model, matrices, dense = in_fresh_process(partial(_peak, keep=None), bench)
+    extra = dense - model - matrices
+    measured = f"{dense:.2f} GB: model {model:.2f}, matrices {matrices:.2f}, the rest {extra:.2f}"
+    yield Result("Peak memory, 4,096 tokens", measured, "the rest at most 0.5 GB", extra <= 0.5)
+    _, matrices, sparse = in_fresh_process(partial(_peak, keep=64), bench)
+    measured = f"{sparse:.2f} GB, matrices {matrices:.2f}"
+    yield Result("The same with `keep=64`", measured, "less", sparse < dense)
+
+
+def _against_plain(bench: Bench, method: str, length: int, repeats: int) -> Result:
+    model, tokens = bench.model, bench.tokens(length)
+
+    @torch.inference_mode()
+    def plain() -> None:
+        # The cheapest stock pass: fused attention, no cache, and logits for the last token only.
+        model(tokens[None].to(model.device), use_cache=False, logits_to_keep=1)
+
+    trace(model, tokens[:64], method)
+    traced = partial(trace, model, tokens, method)
+    value, measured = ratio([(seconds(traced), seconds(plain)) for _ in range(repeats)])
+    work = f"Traced pass, `{method}`, {length:,} tokens"
+    return Result(work, measured, "at most 1.5 x a plain pass", value <= 1.5)
+
+
+def _peak(bench: Bench, keep: int | None) -> tuple[float, float, float]:
+    """GB of the loaded process, of the matrices, and at the peak."""
+    tokens = bench.tokens(4096)
+    trace(bench.model, tokens[:16], "fast")
+    with peak_memory() as peak:
+        loaded = peak()
+        matrices = trace(bench.model, tokens, "auto", keep=keep).matrices
+    if isinstance(matrices, np.ndarray):
+        return loaded, matrices.nbytes / 1e9, peak()
+    return loaded, sum(m.data.nbytes + m.indices.nbytes for m in matrices) / 1e9, peak()

@@ -1,0 +1,39 @@
+"""What the CPU kernels share: a product that stays in registers, and their thread count."""
+
+from typing import Any
+
+import numba
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from flow_attrib.simd import load, splat
+
+TILE = 6  # its sums fill 12 of AVX2's 16 registers
+Floats = NDArray[np.float32]
+
+
+@numba.njit(inline="always")
+def dots(lanes: Floats, at: int, stride: int, rows: Floats, i: int) -> Any:
+    """sum_k rows[i + n, k] * (the vector at flat index `at + k * stride`), for each n < TILE."""
+    d0 = d1 = d2 = d3 = d4 = d5 = splat(0.0)
+    for k in range(rows.shape[1]):
+        vector = load(lanes, at + k * stride)
+        d0 = d0 + splat(rows[i, k]) * vector
+        d1 = d1 + splat(rows[i + 1, k]) * vector
+        d2 = d2 + splat(rows[i + 2, k]) * vector
+        d3 = d3 + splat(rows[i + 3, k]) * vector
+        d4 = d4 + splat(rows[i + 4, k]) * vector
+        d5 = d5 + splat(rows[i + 5, k]) * vector
+    return d0, d1, d2, d3, d4, d5
+
+
+def threads() -> int:
+    """Give numba the thread count that the user gave torch."""
+    wanted = torch.get_num_threads()
+    count: int = min(wanted, vars(numba.config)["NUMBA_NUM_THREADS"])
+    numba.set_num_threads(count)
+    # numba's first start sets the OpenMP thread count that it shares with torch.
+    if torch.get_num_threads() != wanted:
+        torch.set_num_threads(wanted)
+    return count

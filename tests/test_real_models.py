@@ -1,0 +1,61 @@
+"""The smallest real models, end to end, with the calibrators that ship."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from flowtrust import Assessor
+
+pytestmark = pytest.mark.real
+
+SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+DAM = "The Vell dam was finished in 1962. Its reservoir supplies the town of Marn."
+
+
+@pytest.fixture(scope="module")
+def assessor():
+    return Assessor.from_pretrained(SMALL)
+
+
+def test_the_first_ask_needs_no_fitting():
+    question = "--question", "When was the Vell dam finished?", "--context", DAM
+    command = [Path(sys.executable).with_name("flowtrust"), "ask", "--model", SMALL, "--json"]
+    done = subprocess.run([*command, *question], capture_output=True, text=True, check=True)
+    verdict = json.loads(done.stdout)
+    assert (verdict["answer"], verdict["calibrated"]) == ("1962", True)
+    assert "1962" in verdict["evidence"][0]["text"]
+
+
+def test_a_right_answer_outranks_a_wrong_one_and_a_question_with_no_answer(assessor):
+    right = assessor.assess("When was the Vell dam finished?", DAM, "1962")
+    wrong = assessor.assess("When was the Vell dam finished?", DAM, "1875")
+    unanswerable = assessor.assess("Who painted the cathedral's ceiling?", DAM)
+    assert right.confidence > max(wrong.confidence, unanswerable.confidence)
+    assert [verdict.support for verdict in (right, wrong, unanswerable)] == ["one", "none", "none"]
+
+
+def test_evidence_past_the_rerankers_512th_token_is_found(assessor):
+    filler = [
+        f"Field {n} lies by a quiet lane, and sheep graze there in spring." for n in range(40)
+    ]
+    verdict = assessor.assess("When was the Vell dam finished?", [*filler, DAM], "1962")
+    assert verdict.evidence[0].passage == 40
+    assert verdict.features["relevance"] > 5
+
+
+def test_passages_that_disagree_give_rivals_with_their_sources(assessor):
+    years = ["1962", "1847"]
+    passages = [f"The Vell dam was finished in {year}." for year in years]
+    verdict = assessor.assess("When was the Vell dam finished?", passages)
+    other = 1 - years.index(verdict.answer)
+    assert verdict.support == "several"
+    assert (years[other], other) in [(rival.text, rival.passage) for rival in verdict.rivals]
+
+
+def test_thorough_adds_the_sampling_entropies():
+    verdict = Assessor.from_pretrained(SMALL, thorough=True).assess("What does it supply?", DAM)
+    assert verdict.calibrated
+    assert verdict.features["regular_entropy"] > 0
+    assert 0 <= verdict.features["semantic_entropy"] <= 2.31  # ln 10
