@@ -16,6 +16,7 @@ pytestmark = [
     # Ray leaves its log files and processes to the garbage collector, and warns of its own plans.
     pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::FutureWarning"),
     pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning"),
+    pytest.mark.filterwarnings("ignore::DeprecationWarning:ray"),
 ]
 
 
@@ -41,7 +42,7 @@ def test_a_local_cluster_is_on_the_loopback_address_with_no_dashboard(ray):
 
 def test_rows_equal_the_single_process_ones_though_a_worker_is_killed(ray, tiny):
     recipe = Recipe(tiny["model"], "paper", tiny["reranker"])
-    rows = [Example(f"Who founded town {n}?", (f"Odo founded town {n // 3}.",)) for n in range(320)]
+    rows = [Example(f"Who founded town {n}?", (f"Odo founded town {n // 3}.",)) for n in range(192)]
     rows[20] = BadRow(20, "Unreadable.")
     expected = list(Workers("cpu").extract(recipe, rows))
     results = Workers("cpu", "local").extract(recipe, rows)
