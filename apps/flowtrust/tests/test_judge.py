@@ -1,6 +1,7 @@
 import pytest
 from flowtrust.errors import FlowtrustError
-from flowtrust.judge import EntailmentJudge, Judgement, MatchJudge, is_refusal, load_judge
+from flowtrust.judge import EntailmentJudge, Judgement, MatchJudge, load_judge
+from flowtrust.phrasing import is_refusal
 
 
 @pytest.mark.parametrize(

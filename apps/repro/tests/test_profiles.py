@@ -10,7 +10,8 @@ import pytest
 from flowtrust.judge import Judgement
 from flowtrust.recipe import Recipe
 from flowtrust.runs import Workers, open_run
-from repro import bench, cli, quick
+from flowtrust.templates import TEMPLATES
+from repro import bench, cli, quick, templates
 from repro.bench.measuring import ratio
 from repro.data import DataUnavailableError, squad
 from repro.lab import Lab
@@ -81,9 +82,17 @@ def test_a_killed_run_resumes_with_the_rows_of_an_unbroken_one(lab, tmp_path):
 def test_the_benchmark_reports_a_ratio_and_its_target(lab, capsys):
     bench.run(lab, lab.questions("sample", 60), ["exact", "polygraph"], None)
     out = capsys.readouterr().out
-    assert "n = 9" in out
+    assert "n = 7" in out
     assert "at most 1.5 x a plain pass" in out
     assert "not run: pass --polygraph" in out
+
+
+def test_every_template_is_scored_on_validation_articles(lab, monkeypatch, capsys):
+    monkeypatch.setattr(templates, "load", lambda *_: lab.questions("sample", 60))
+    templates.run(lab, 6)
+    lines = capsys.readouterr().out.splitlines()
+    assert "Right, of 4 answerable" in lines[2]
+    assert [line.split()[1] for line in lines[4:]] == list(TEMPLATES)
 
 
 def test_a_ratio_is_the_median_of_paired_timings():

@@ -89,5 +89,6 @@ class Answerer:
 
     def sample(self, prompt: Prompt, count: int = 10) -> list[tuple[str, Continuation]]:
         """Answers drawn at temperature 1, with their text."""
-        samples = self.tracer.sample(prompt.tokens, self.stop, count, self.max_new_tokens)
+        room = min(self.max_new_tokens, self.tracer.window - len(prompt.tokens))
+        samples = self.tracer.sample(prompt.tokens, self.stop, count, room)
         return [(self.stop.text(sample.tokens), sample) for sample in samples]

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from ambiguity import Analysis, Candidate, Equivalence, analyse
 
-from flowtrust.judge import is_refusal
 from flowtrust.observation import Observation
+from flowtrust.phrasing import is_refusal
 from flowtrust.verdict import Rival
 from flowtrust.wording import share, stems
 

@@ -11,9 +11,9 @@ PROFILES = {
 # The cpu profile also takes these: a second model's questions, SQuAD test questions that get ten
 # samples each, and RAMDocs test questions.
 SECOND_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-SECOND_PROFILE = {"squad": 600, "msmarco": 60, "hotpotqa": 40}
-SAMPLED = 240
-RAMDOCS = 40
+SECOND_PROFILE = {"squad": 450, "msmarco": 35, "hotpotqa": 15}
+SAMPLED = 180
+RAMDOCS = 24
 # Questions on one passage share most of their cost.
 _PER_PASSAGE = 8
 

@@ -1,25 +1,20 @@
 """The quick profile: the paper's method on SQuAD 2.0, cross-validated by article."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
-from calibrate import evaluate, grouped_split
+from calibrate import Calibrator, cross_validated, evaluate
 from flowtrust import terminal
-from flowtrust.detector import Detector
 from flowtrust.display import with_interval
-from flowtrust.feature_sets import FEATURE_SETS, FeatureSet
+from flowtrust.features import paper
 from flowtrust.fitting import require_both_labels
-from flowtrust.recipe import Recipe
 
 from repro.data import Question
 from repro.figures import save_plots
 from repro.lab import Lab
-from repro.rows import Rows
 from repro.tables import table
 
 _FOLDS, _TRIALS = 5, 15
-_CALIBRATED = {"Flowtrust's default": "default", "The paper's 12 features": "paper"}
 SAMPLE_NOTICE = "Model-written sample: these are not SQuAD figures"
 
 
@@ -28,10 +23,9 @@ def run(lab: Lab, questions: Sequence[Question]) -> None:
     labels, groups, answerable = rows.labels, rows.groups, rows.answerable
     require_both_labels(labels.tolist())
     with terminal.progress("Cross-validating"):
-        probabilities = {
-            name: cross_validated(rows, lab.recipe, FEATURE_SETS[features])
-            for name, features in _CALIBRATED.items()
-        }
+        features = np.column_stack([rows.feature(name) for name in paper.NAMES])
+        calibrated = cross_validated(Calibrator(_TRIALS), features, labels, groups, _FOLDS)
+    probabilities = {"The paper's 12 features": calibrated}
     scores = probabilities | {
         "Relevance alone": rows.feature("relevance"),
         # The mean log-probability ranks answers exactly as minus the perplexity does.
@@ -54,7 +48,7 @@ def run(lab: Lab, questions: Sequence[Question]) -> None:
     heading = (
         f"{source}. {lab.recipe.model}, template '{lab.recipe.template}'.\n"
         f"n = {len(rows)} questions from {len(set(groups))} articles; {labels.sum()} answered "
-        f"correctly. Calibrators are cross-validated by article, in {_FOLDS} folds.\n"
+        f"correctly. The calibrator is cross-validated by article, in {_FOLDS} folds.\n"
         "Brackets are 95% bootstrap intervals over articles."
     )
     tables = (
@@ -64,13 +58,3 @@ def run(lab: Lab, questions: Sequence[Question]) -> None:
     name = "quick" if questions[0].dataset == "squad" else "quick-sample"
     save_plots(lab.out, name, f"{source} (n = {len(rows)})", scores, probabilities, labels)
     lab.publish(name, "\n\n".join([heading, *tables]))
-
-
-def cross_validated(rows: Rows, recipe: Recipe, features: FeatureSet) -> np.ndarray:
-    """Each row's probability from a detector, probes and all, that never saw its article."""
-    probabilities = np.empty(len(rows))
-    for held in grouped_split(rows.groups, [1] * _FOLDS):
-        others = [rows[at].labelled for at in np.delete(np.arange(len(rows)), held)]
-        detector = Detector.fit(others, recipe, replace(features, answerability=False), _TRIALS)
-        probabilities[held] = detector.probabilities([rows[at].extraction for at in held])
-    return probabilities

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
+from threadpoolctl import threadpool_limits
 
 from layer_ensemble import storage
 from layer_ensemble.folds import assign_folds
@@ -61,7 +62,9 @@ class LayerEnsemble(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         targets = (labels == self.classes_[1]).astype(np.float64)
 
         layers = readouts.swapaxes(0, 1)
-        probes = [fit_probe(layer.astype(np.float64), targets, fold) for layer in layers]
+        # NumPy and SciPy each have a pool of BLAS threads, and the two spin against each other.
+        with threadpool_limits(1, "blas"):
+            probes = [fit_probe(layer.astype(np.float64), targets, fold) for layer in layers]
         self.coef_ = np.array([probe.coefficients for probe in probes])
         self.intercept_ = np.array([probe.intercept for probe in probes])
         self.penalties_ = np.array([probe.penalty for probe in probes])

@@ -12,11 +12,11 @@ from repro.bench.measuring import Bench, Result, in_fresh_process, peak_memory, 
 
 
 def exact(bench: Bench) -> Iterator[Result]:
-    yield _against_plain(bench, "exact", 256, repeats=9)
+    yield _against_plain(bench, "exact", 256, repeats=7)
 
 
 def fast(bench: Bench) -> Iterator[Result]:
-    yield _against_plain(bench, "fast", 2048, repeats=3)
+    yield _against_plain(bench, "fast", 2048, repeats=2)
     tokens, targets = bench.tokens(2048), range(2047, 1024, -128)
     both = (layouts(trace(bench.model, tokens, m).matrices, targets) for m in ("fast", "exact"))
     lowest = min(

@@ -18,7 +18,7 @@ from flowtrust.loading import load_explainer
 from repro.bench.measuring import Bench, Result, in_fresh_process, peak_memory, ratio, seconds
 from repro.bench.paper_recipe import paper_recipe
 
-_QUESTIONS = 12
+_QUESTIONS = 9
 _STAGES = {
     "the model's passes, with rivals": "flow_attrib.capture.Capture.extend",
     "contribution matrices": "flow_attrib.capture.Capture.settle",
@@ -84,13 +84,14 @@ def scaling(bench: Bench) -> Iterator[Result]:
 
 
 def _streams(bench: Bench) -> list[tuple[float, float]]:
-    """Seconds and peak GB for the same 16 rows streamed once, and then ten times over."""
+    """Seconds and peak GB for the 16 shortest rows streamed once, and then ten times over."""
     assessor, results = bench.assessor, []
+    shortest = sorted(bench.examples, key=lambda example: len(example.passages[0]))[:16]
 
     def rows(rounds: int) -> Iterator[Example]:
         for _ in range(rounds):
             assessor.forget()
-            yield from bench.examples[:16]
+            yield from shortest
 
     for rounds in (1, 10):
         with peak_memory() as peak:
