@@ -26,7 +26,7 @@ from scipy.stats import bootstrap, spearmanr
 
 from repro.data import Question, load
 from repro.lab import Lab, keys_of
-from repro.profiles import PROFILES, draw
+from repro.profiles import draw
 from repro.splits import split_of
 from repro.tables import table
 
@@ -40,13 +40,15 @@ BUDGETS = (16, 32, 64, 128)
 # These take many seconds a question, so they get one question in `_COSTLY_EVERY`.
 REFERENCE, CAPTUM = ("focused", 2000), ("captum", 256)
 _COSTLY_EVERY = 4
+# The start of the draw is kept for fitting, with room for the cpu profile to grow.
+_RESERVED = 2790
 
 Setting = tuple[str, int]
 
 
 def unseen_questions(lab: Lab, count: int) -> list[Question]:
     squad = load("squad", lab.data)
-    fitted = {question.example.passages for question in draw(squad, PROFILES["cpu"]["squad"])}
+    fitted = {question.example.passages for question in draw(squad, _RESERVED)}
     unseen = [one for one in squad if one.example.passages not in fitted]
     return draw([one for one in unseen if split_of(one.group) == "validation"], count)
 

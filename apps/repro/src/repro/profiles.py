@@ -6,7 +6,7 @@ from repro.data import Question, sample
 
 PROFILES = {
     "quick": {"squad": 300},
-    "cpu": {"squad": 2790, "msmarco": 140, "hotpotqa": 70},
+    "cpu": {"squad": 1890, "msmarco": 140, "hotpotqa": 70},
 }
 # The cpu profile also takes these: a second model's questions, SQuAD test questions that get ten
 # samples each, and RAMDocs test questions.

@@ -65,10 +65,11 @@ class Attention:
                 {(rows.start, rows.stop): self.weights(rows) for rows in self.blocks()}
             )
         unlimited = self.window is None or self.key.shape[1] <= self.window
-        if self.start == 0 and unlimited and self.softcap is None and not keep:
+        step = self.query.shape[1] == 1
+        if (self.start == 0 or step) and unlimited and self.softcap is None and not keep:
             query, key, value = self.query[None], self.key[None], self.value[None]
             return scaled_dot_product_attention(
-                query, key, value, is_causal=True, scale=self.scaling, enable_gqa=True
+                query, key, value, is_causal=not step, scale=self.scaling, enable_gqa=True
             )[0]
         mixed = [self.mix(self.weights(rows)) for rows in self.blocks()]
         return torch.cat(mixed, 1).to(self.query.dtype)

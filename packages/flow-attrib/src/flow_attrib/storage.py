@@ -26,10 +26,7 @@ class DenseStorage:
         self._values[:, :tokens, :tokens] = other._values[:, :tokens, :tokens]
 
     def matrices(self, tokens: int) -> Matrices:
-        """A read-only view, because a later sequence may inherit these rows."""
-        view = self._values[:, :tokens, :tokens]
-        view.flags.writeable = False
-        return view
+        return self._values[:, :tokens, :tokens]
 
 
 class SparseStorage:

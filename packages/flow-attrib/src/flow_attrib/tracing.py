@@ -24,7 +24,7 @@ _WORTH_SHARING = 24
 class Trace:
     """Every layer's contribution matrix: lower-triangular, with rows that sum to 1.
 
-    `matrices` is a read-only float32 [L, T, T] array, or with sparse storage one CSR array a layer.
+    `matrices` is a float32 [L, T, T] array, or with sparse storage one CSR array a layer.
     """
 
     matrices: Matrices
@@ -48,7 +48,7 @@ class Request:
 
 @dataclass(frozen=True)
 class Generation(Trace):
-    """A trace over a prompt and its answer."""
+    """A trace over a prompt and its answer. Its dense matrices are read-only."""
 
     prompt_length: int
     answer: Continuation
@@ -206,8 +206,11 @@ class Tracer:
         tokens = tuple(draft.tokens if request.answer is None else request.answer)
         readouts = strand.watch.readouts(self._anatomy, length + len(tokens))
         log_probabilities = readouts.log_probabilities[length - 1 - readouts.first : -1]
+        matrices = strand.storage.matrices(length + len(tokens))
+        if isinstance(matrices, np.ndarray):
+            matrices.flags.writeable = False  # the next prompt may inherit these rows
         return Generation(
-            strand.storage.matrices(length + len(tokens)),
+            matrices,
             strand.method,
             length,
             Continuation(tokens, tuple(log_probabilities.tolist())),

@@ -30,27 +30,38 @@ _STAGES = {
 
 
 def against_generation(bench: Bench) -> Iterator[Result]:
-    pairs, stages = [], dict.fromkeys(_STAGES, 0.0)
-    bench.assessor.forget()
-    for example in bench.one_per_passage[:_QUESTIONS]:
-        prompt, length = _prompt_and_length(bench, example)
-        ids = torch.tensor([prompt], device=bench.model.device)
-        # One token more than the answer has: the one that ends it.
-        options = {"do_sample": False, "max_new_tokens": length + 1, "pad_token_id": 0}
-        plain = partial(bench.model.generate, ids, attention_mask=torch.ones_like(ids), **options)
+    """In service the template's own rows are kept from the last verdict; a first one lacks them."""
+    served, first, stages = [], [], dict.fromkeys(_STAGES, 0.0)
+    assessor = bench.assessor
+    for example in bench.one_per_passage[1 : 1 + _QUESTIONS]:
         with _timing(stages):
-            ours = _verdict_seconds(bench, example)
-        pairs.append((ours, seconds(plain)))
-    value, measured = ratio(pairs)
-    yield Result("A verdict on an unseen passage", measured, "at most 2 x generation", value <= 2)
-    total = sum(ours for ours, _ in pairs)
+            start = perf_counter()
+            verdict = assessor.assess(example.question, example.passages)
+            ours = perf_counter() - start
+        ids = torch.tensor([bench.answerer.prompt(example).tokens], device=bench.model.device)
+        # One token more than the answer has: the one that ends it.
+        steps = int(verdict.features["probability_length"]) + 1
+        options = {"do_sample": False, "max_new_tokens": steps, "pad_token_id": 0}
+        generate = partial(
+            bench.model.generate, ids, attention_mask=torch.ones_like(ids), **options
+        )
+        plain = seconds(generate)
+        served.append((ours, plain))
+        first.append((_verdict_seconds(bench, example), plain))
+    target, total = "at most 2 x generation", sum(ours for ours, _ in served)
+    value, measured = ratio(served)
+    yield Result("A verdict on an unseen passage", measured, target, value <= 2)
     for stage in _STAGES:
-        yield Result(f"- {stage}", f"{stages[stage] / total:.0%} of the verdict")
+        yield Result(f"- {stage}", f"{stages[stage] / total:.1%} of the verdict")
+    value, measured = ratio(first)
+    yield Result("The same, with the template unseen too", measured, target, value <= 2)
 
 
 def against_paper(bench: Bench) -> Iterator[Result]:
     example = bench.one_per_passage[0]
-    prompt, length = _prompt_and_length(bench, example)
+    prompt = bench.answerer.prompt(example).tokens
+    verdict = bench.assessor.assess(example.question, example.passages)
+    length = int(verdict.features["probability_length"])
     explainer = load_explainer(bench.recipe, bench.device)
     theirs = seconds(partial(paper_recipe, bench.model, explainer, example, prompt, length))
     factor, measured = _speed_up(bench, example, theirs)
@@ -98,12 +109,6 @@ def _streams(bench: Bench) -> list[tuple[float, float]]:
             verdicts = assessor.assess_many(rows(rounds))
             results.append((seconds(partial(sum, (1 for _ in verdicts))), peak()))
     return results
-
-
-def _prompt_and_length(bench: Bench, example: Example) -> tuple[tuple[int, ...], int]:
-    prompt = bench.answerer.prompt(example)
-    [answer] = bench.answerer.answer([(example, prompt)])
-    return prompt.tokens, len(answer.continuation.tokens)
 
 
 def _verdict_seconds(bench: Bench, example: Example) -> float:
