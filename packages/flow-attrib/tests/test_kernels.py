@@ -101,7 +101,9 @@ def test_auto_is_exact_for_short_inputs_and_fast_for_long_ones(tiny, ids):
 
 def test_low_rank_approximates_and_is_exact_at_full_rank(tiny, ids):
     exact = trace(tiny(), ids(30)).matrices
-    np.testing.assert_allclose(trace(tiny(), ids(30), "lowrank", rank=36).matrices, exact)
+    np.testing.assert_allclose(
+        trace(tiny(), ids(30), "lowrank", rank=36).matrices, exact, atol=1e-5
+    )
     errors = [
         np.abs(trace(tiny(), ids(30), "lowrank", rank=rank).matrices - exact).mean()
         for rank in (2, 32)

@@ -38,7 +38,7 @@ class Layer:
         """`output` cut along its width into contiguous panels of one vector, for the CPU kernel."""
         extra = -self.y.shape[1] % LANES
         output = pad(self.output, (0, extra)) if extra else self.output
-        return output.unflatten(2, (-1, LANES)).transpose(1, 2).contiguous()
+        return torch.unflatten(output, 2, (-1, LANES)).transpose(1, 2).contiguous()
 
     def adds_up(self) -> bool:
         """Whether the last row's shares and the bias sum to the model's own y, to its rounding."""

@@ -41,9 +41,11 @@ def bounds(
     query = attention.query.transpose(0, 1).float() * (attention.scaling / math.log(2))
     scale = torch.ones(len(g)) if layer.scale is None else layer.scale
     chosen, weights = torch.full((len(g), count), -1), torch.zeros(len(g), count, g.shape[1])
-    arrays = (part.contiguous().numpy() for part in (query, g, scale, out, chosen, weights))
+    keys, values = _tiled(attention.key), _tiled(attention.value)
+    queries, gs, scales = (part.contiguous().numpy() for part in (query, g, scale))
+    results = out.numpy(), chosen.numpy(), weights.numpy()
     window = attention.window or out.shape[1]
-    _bounds(_tiled(attention.key), _tiled(attention.value), *arrays, window, threads())
+    _bounds(keys, values, queries, gs, scales, *results, window, threads())
     return chosen, weights
 
 
