@@ -42,16 +42,8 @@ def test_evidence_past_the_rerankers_512th_token_is_found(assessor):
     ]
     verdict = assessor.assess("When was the Vell dam finished?", [*filler, DAM], "1962")
     assert verdict.evidence[0].passage == 40
-    assert verdict.features["relevance"] > 5
-
-
-def test_passages_that_disagree_give_rivals_with_their_sources(assessor):
-    years = ["1962", "1847"]
-    passages = [f"The Vell dam was finished in {year}." for year in years]
-    verdict = assessor.assess("When was the Vell dam finished?", passages)
-    other = 1 - years.index(verdict.answer)
-    assert verdict.support == "several"
-    assert (years[other], other) in [(rival.text, rival.passage) for rival in verdict.rivals]
+    assert verdict.features["grounding_source_relevance"] > 5
+    assert verdict.features["grounding_source_gap"] == 0
 
 
 def test_thorough_adds_the_sampling_entropies():

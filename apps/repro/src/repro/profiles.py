@@ -12,7 +12,7 @@ PROFILES = {
 # samples each, and RAMDocs test questions.
 SECOND_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 SECOND_PROFILE = {"squad": 450, "msmarco": 35, "hotpotqa": 15}
-SAMPLED = 48
+SAMPLED = 32
 RAMDOCS = 16
 # Questions on one passage share most of their cost.
 _PER_PASSAGE = 8
