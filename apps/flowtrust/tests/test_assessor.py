@@ -92,11 +92,12 @@ def test_the_fitted_calibrator_tells_right_from_wrong(assessor):
     assert set(right.drivers) <= set(right.features)
 
 
-def test_a_risk_gives_a_decision_or_says_that_none_can_be_certified(assessor):
-    decisions = [
-        assessor.assess(QUESTION, CONTEXT, a, max_risk=0.3).decision for a in ("Gunnor", "Odo")
-    ]
-    assert decisions == ["accept", "abstain"]
+def test_a_risk_gives_a_decision_or_says_that_none_can_be_certified(assessor, labelled):
+    rows = [json.loads(line) for line in labelled.read_text().splitlines()]
+    verdicts = zip(rows, assessor.assess_many(rows, max_risk=0.3), strict=True)
+    accepted = [row["correct"] for row, verdict in verdicts if verdict.decision == "accept"]
+    assert accepted
+    assert sum(accepted) >= 0.7 * len(accepted)
     verdict = assessor.assess(QUESTION, CONTEXT, "Gunnor", max_risk=0.05)
     assert verdict.decision == "abstain"
     assert "No threshold can be certified" in verdict.guarantee
