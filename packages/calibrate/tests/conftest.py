@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from calibrate import Calibrator
+from calibrate import BoostedTrees
 from scipy.special import expit
 
 
@@ -20,4 +20,4 @@ def draw():
 @pytest.fixture(scope="session")
 def fitted(draw):
     features, labels, _ = draw(2000)
-    return Calibrator(trials=4).fit(features, labels, np.arange(2000) // 20)
+    return BoostedTrees(trials=4).fit(features, labels, np.arange(2000) // 20)

@@ -3,7 +3,7 @@ import pickle
 import numpy as np
 import pytest
 import xgboost
-from calibrate import Calibrator, evaluate, tuning
+from calibrate import BoostedTrees, evaluate, tuning
 from calibrate.forest import as_booster, merge
 from scipy.special import logit
 from sklearn.base import clone, is_classifier
@@ -19,14 +19,14 @@ def test_is_calibrated_and_nearly_as_sharp_as_the_truth(fitted, draw):
 
 def test_noise_gives_no_confidence(draw):
     features, labels, _ = draw(240)
-    model = Calibrator(trials=8).fit(features[:, 2:], labels)
+    model = BoostedTrees(trials=8).fit(features[:, 2:], labels)
     probabilities = model.predict_proba(draw(500, seed=1)[0][:, 2:])[:, 1]
     assert np.abs(probabilities - labels.mean()).mean() < 0.06
 
 
 def test_separable_rows_give_no_certainty():
     feature = np.arange(60.0)[:, None]
-    probabilities = Calibrator(trials=3).fit(feature, feature[:, 0] >= 30).predict_proba(feature)
+    probabilities = BoostedTrees(trials=3).fit(feature, feature[:, 0] >= 30).predict_proba(feature)
     assert 0.001 < probabilities[0, 1] < 0.2
     assert 0.8 < probabilities[-1, 1] < 0.999
 
@@ -62,7 +62,7 @@ def test_recalibration_undoes_overconfidence(draw):
 
 def test_is_a_quiet_deterministic_estimator(draw, capfd):
     features, labels, _ = draw(80)
-    model = Calibrator(trials=2, seed=3)
+    model = BoostedTrees(trials=2, seed=3)
     assert is_classifier(model)
     first = model.fit(features, labels).predict_proba(features)
     for same in (clone(model).fit(features, labels), pickle.loads(pickle.dumps(model))):
@@ -76,19 +76,19 @@ def test_tuning_keeps_groups_whole(draw, monkeypatch):
     features, labels, _ = draw(80)
     groups, folds, tune = np.arange(80) % 9, [], tuning.tune
     monkeypatch.setattr(tuning, "tune", lambda *args: folds.extend(args[2]) or tune(*args))
-    Calibrator(trials=1).fit(features, labels, groups)
+    BoostedTrees(trials=1).fit(features, labels, groups)
     assert [set(groups[train]) & set(groups[held]) for train, held in folds] == [set()] * 4
 
 
 @pytest.mark.parametrize("count", [1, 2, 3, 4, 5])
 def test_fits_with_very_few_groups(draw, count):
     features, labels, truth = draw(120)
-    model = Calibrator(trials=2).fit(features, labels, [f"g{row % count}" for row in range(120)])
+    model = BoostedTrees(trials=2).fit(features, labels, [f"g{row % count}" for row in range(120)])
     assert np.corrcoef(model.predict_proba(features)[:, 1], truth)[0, 1] > 0.7
 
 
 def test_a_constant_feature_gives_the_share_correct():
-    model = Calibrator(trials=1).fit(np.ones((40, 1)), [1] * 10 + [0] * 30)
+    model = BoostedTrees(trials=1).fit(np.ones((40, 1)), [1] * 10 + [0] * 30)
     assert model.predict_proba([[7.0]])[0, 1] == pytest.approx(0.25, abs=0.02)
 
 
@@ -96,13 +96,13 @@ def test_a_constant_feature_gives_the_share_correct():
 def test_too_few_of_one_label(draw, wrong):
     message = f"at least 5 correct and 5 wrong answers, got {30 - wrong} correct and {wrong} wrong"
     with pytest.raises(ValueError, match=message):
-        Calibrator().fit(draw(30)[0], np.arange(30) >= wrong)
+        BoostedTrees().fit(draw(30)[0], np.arange(30) >= wrong)
 
 
 def test_bad_input_is_named(fitted, draw):
     features, labels, _ = draw(30)
     with pytest.raises(NotFittedError):
-        Calibrator().predict(features)
+        BoostedTrees().predict(features)
     with pytest.raises(ValueError, match="Expected 5 features, got 4"):
         fitted.predict(features[:, :4])
     with pytest.raises(ValueError, match=r"shape \(rows, features\), got \(5,\)"):
@@ -110,8 +110,8 @@ def test_bad_input_is_named(fitted, draw):
     with pytest.raises(ValueError, match="got nan in row 0, column 2"):
         fitted.predict([[0, 0, np.nan, 0, 0]])
     with pytest.raises(ValueError, match=r"groups of shape \(30,\), got \(2,\)"):
-        Calibrator().fit(features, labels, [1, 2])
+        BoostedTrees().fit(features, labels, [1, 2])
     with pytest.raises(ValueError, match="got 'yes'"):
-        Calibrator().fit(features, ["yes"] * 30)
+        BoostedTrees().fit(features, ["yes"] * 30)
     with pytest.raises(ValueError, match="at least 1 trial, got 0"):
-        Calibrator(trials=0).fit(features, labels)
+        BoostedTrees(trials=0).fit(features, labels)

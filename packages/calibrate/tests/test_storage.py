@@ -3,7 +3,7 @@ import sys
 
 import numpy as np
 import pytest
-from calibrate import Calibrator
+from calibrate import BoostedTrees
 
 
 @pytest.fixture
@@ -13,7 +13,7 @@ def folder(fitted, tmp_path):
 
 
 def test_round_trip_is_exact_and_small(fitted, folder, draw):
-    loaded, features = Calibrator.load(folder), draw(50, seed=5)[0]
+    loaded, features = BoostedTrees.load(folder), draw(50, seed=5)[0]
     np.testing.assert_array_equal(loaded.predict_proba(features), fitted.predict_proba(features))
     np.testing.assert_array_equal(loaded.contributions(features), fitted.contributions(features))
     assert (loaded.get_params(), loaded.settings_) == (fitted.get_params(), fitted.settings_)
@@ -22,7 +22,7 @@ def test_round_trip_is_exact_and_small(fitted, folder, draw):
 
 def test_missing_folder(tmp_path):
     with pytest.raises(FileNotFoundError, match="There is no calibrator in"):
-        Calibrator.load(tmp_path / "absent")
+        BoostedTrees.load(tmp_path / "absent")
 
 
 @pytest.mark.parametrize(
@@ -38,18 +38,18 @@ def test_missing_folder(tmp_path):
 def test_damaged_or_newer_folder(folder, name, change, message):
     (folder / name).write_bytes(change((folder / name).read_bytes()))
     with pytest.raises(ValueError, match=message):
-        Calibrator.load(folder)
+        BoostedTrees.load(folder)
 
 
 def test_missing_trees(folder):
     (folder / "trees.safetensors").unlink()
     with pytest.raises(ValueError, match=r"trees\.safetensors is missing"):
-        Calibrator.load(folder)
+        BoostedTrees.load(folder)
 
 
 def test_predicting_imports_nothing_that_only_fitting_or_plotting_needs(folder):
     program = (
-        "import sys, calibrate; calibrate.Calibrator.load(sys.argv[1]).predict([[0] * 5]);"
+        "import sys, calibrate; calibrate.BoostedTrees.load(sys.argv[1]).predict([[0] * 5]);"
         "print({'optuna', 'mapie', 'matplotlib', 'torch'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program, folder], text=True) == "set()\n"

@@ -1,13 +1,14 @@
 """A tuned XGBoost calibrator, its metrics and plots, and a threshold with a guarantee."""
 
-from calibrate.calibrator import Calibrator
+from calibrate.calibrator import BoostedTrees, Calibrator
 from calibrate.guarantee import Guarantee, certify
+from calibrate.intervals import Estimate, mean, proportion, with_interval
 from calibrate.metrics import (
-    Estimate,
     Metrics,
     RiskCoverage,
     auroc,
     auroc_difference,
+    ece_by_chance,
     evaluate,
     risk_coverage,
 )
@@ -15,6 +16,7 @@ from calibrate.plots import precision_recall_plot, reliability_plot, risk_covera
 from calibrate.splits import cross_validated, grouped_split
 
 __all__ = [
+    "BoostedTrees",
     "Calibrator",
     "Estimate",
     "Guarantee",
@@ -24,11 +26,15 @@ __all__ = [
     "auroc_difference",
     "certify",
     "cross_validated",
+    "ece_by_chance",
     "evaluate",
     "grouped_split",
+    "mean",
     "precision_recall_plot",
+    "proportion",
     "reliability_plot",
     "risk_coverage",
     "risk_coverage_plot",
     "roc_plot",
+    "with_interval",
 ]

@@ -20,7 +20,7 @@ MIN_PER_CLASS = 5
 _FOLDS = 4
 
 
-class Calibrator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class BoostedTrees(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """XGBoost tuned by Optuna, as in "Information Flow Reveals When to Trust Language Models".
 
     The paper tunes on one validation split, which is too noisy with a few hundred rows. Here each
@@ -126,6 +126,9 @@ class Calibrator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if table.shape[1] != self.n_features_in_:
             raise ValueError(f"Expected {self.n_features_in_} features, got {table.shape[1]}.")
         return table
+
+
+Calibrator = BoostedTrees  # the paper's name for it
 
 
 def _as_features(features: ArrayLike) -> Float[np.ndarray, "row feature"]:

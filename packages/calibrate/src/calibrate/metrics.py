@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
 from calibrate.inputs import as_groups, as_labels, as_probabilities, as_scores
+from calibrate.intervals import Estimate
 
 Scores = Float[np.ndarray, " row"]
 Labels = Bool[np.ndarray, " row"]
@@ -23,19 +24,6 @@ Statistic = Callable[[Weights], Values]
 
 _BINS = 10
 _CHUNK = 2**17  # weights held at once, so that they stay in the processor's cache
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """A value and its 95% percentile bootstrap interval.
-
-    Resamples on which the statistic is undefined, such as AUROC on one class, are left out. The
-    bounds are NaN if that is most of them, or if there is only one group to resample.
-    """
-
-    value: float
-    low: float
-    high: float
 
 
 @dataclass(frozen=True)
@@ -112,6 +100,18 @@ def auroc_difference(
     correct = both_classes(labels, len(one))
     plus, minus = _auroc(one, correct), _auroc(other, correct)
     return _bootstrap([lambda weights: plus(weights) - minus(weights)], len(one), groups)[0]
+
+
+def ece_by_chance(probabilities: ArrayLike, draws: int = 1000, seed: int = 0) -> Estimate:
+    """The ECE that these probabilities would show if they were exactly right.
+
+    Labels are drawn from the probabilities themselves. The estimate is the median of the draws,
+    with their middle 95%.
+    """
+    score = as_probabilities(probabilities)
+    labels = np.random.default_rng(seed).random((draws, len(score))) < score
+    errors = [_ece(score, correct)(np.ones((len(score), 1)))[0] for correct in labels]
+    return Estimate(*np.percentile(errors, [50, 2.5, 97.5]).tolist())
 
 
 def risk_coverage(scores: ArrayLike, labels: ArrayLike) -> RiskCoverage:
