@@ -15,8 +15,8 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from flowtrust import calibrators
-from flowtrust.store import Run
+from flowtrust.confidence import folders
+from flowtrust.runs.store import Run
 
 NAMES = ["Rollo", "Emma", "Odo", "Gunnor", "Tancred", "Sibyl", "Drogo"]
 # Runs a command. At its nth change to a path that holds `where`, it is killed or the disk is full.
@@ -61,7 +61,7 @@ class Job:
         names = {"arguments": [*map(str, self.arguments)], "folder": str(self.folder), "logs": logs}
         context = multiprocessing.get_context("forkserver")
         models = [f"transformers.models.{name}.modeling_{name}" for name in ("llama", "bert")]
-        context.set_forkserver_preload(["flowtrust.commands.score", "datasets", *models])
+        context.set_forkserver_preload(["flowtrust.cli.score", "datasets", *models])
         names |= {"fault": fault, "moment": moment, "where": where}
         process = context.Process(target=exec, args=(CHILD, names))
         process.start()
@@ -196,7 +196,7 @@ def test_a_fit_that_is_stopped_while_it_saves_leaves_no_mixture(commands, unbrok
     np.testing.assert_equal(job.files(), old)
     assert job.run("kill", 1, "fitted/trees").status == -signal.SIGKILL
     with pytest.raises(ValueError, match="no calibrator"):
-        calibrators.load(job.folder / "fitted")
+        folders.load(job.folder / "fitted")
     assert job.run().status == status
     np.testing.assert_equal(job.files(), unbroken("fit"))
 

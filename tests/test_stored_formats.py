@@ -10,10 +10,11 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from flowtrust import Evidence, Rival, calibrators
-from flowtrust.deciding import Decider
-from flowtrust.extraction import Extraction
-from flowtrust.store import Run
+from flowtrust import Evidence, Rival
+from flowtrust.confidence import folders
+from flowtrust.confidence.deciding import Decider
+from flowtrust.runs.store import Run
+from flowtrust.signals.extractor import Extraction
 
 STORED = Path(__file__).with_name("format-1")
 
@@ -34,7 +35,7 @@ def test_format_1_gives_the_verdicts_that_it_gave_when_it_was_stored(tmp_path):
 
 
 def test_format_2_keeps_its_joint_probe():
-    detector = calibrators.load(STORED.with_name("format-2") / "calibrator")
+    detector = folders.load(STORED.with_name("format-2") / "calibrator")
     rows = [
         SimpleNamespace(features={"relevance": x}, readouts={"heads": np.full((2, 3), x)})
         for x in (-1.0, 1.0)

@@ -9,7 +9,7 @@ from demo import plots
 from demo.service import DEFAULT_RISK, Service, from_form, without
 from demo.workbench import Workbench
 from flowtrust import Evidence, Example, FlowtrustError
-from flowtrust.deciding import Decider
+from flowtrust.confidence.deciding import Decider
 
 pytestmark = pytest.mark.filterwarnings("ignore::flowtrust.CalibrationWarning")
 FORM = "Who founded Normandy?", "Rollo founded Normandy in 911.\n\nParis is in France.", ""

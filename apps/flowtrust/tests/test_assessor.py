@@ -7,7 +7,7 @@ from itertools import count, islice
 
 import pytest
 from flowtrust import Assessor, CalibrationWarning, FlowtrustError
-from flowtrust.features import paper
+from flowtrust.signals.features import paper
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from regex import finditer

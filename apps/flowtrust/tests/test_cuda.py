@@ -3,7 +3,7 @@
 import pytest
 import torch
 from flowtrust import Assessor
-from flowtrust.entailment import Entailment
+from flowtrust.models.entailment import Entailment
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 pytestmark = [

@@ -1,6 +1,7 @@
 import pytest
 from flowtrust.errors import FlowtrustError
-from flowtrust.example import MAX_CHARACTERS, MAX_PASSAGES, Example
+from flowtrust.example import Example
+from flowtrust.limits import MAX_CHARACTERS, MAX_PASSAGES
 
 ROW = {"question": "Who?", "context": "Rollo."}
 

@@ -31,7 +31,7 @@ def huge(path, start):
 
 READ = """
 import sys
-from flowtrust.reading import read_examples
+from flowtrust.files.reading import read_examples
 try:
     print(next(read_examples(sys.argv[1])).error)
 except ValueError as error:

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from flow_attrib import FAMILIES
 from flowtrust import Verdict, limits
-from flowtrust.reading import read_examples
+from flowtrust.files.reading import read_examples
 
 DOCS = Path(__file__).parents[3] / "docs"
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 from flowtrust.recipe import Recipe
-from flowtrust.runs import Workers
+from flowtrust.runs.resuming import Workers
 from repro.experiments.judge import compare, exact_match, part_of, report, token_f1
 from repro.lab import Lab
 

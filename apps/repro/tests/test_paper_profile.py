@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from flowtrust.runs import Workers
+from flowtrust.runs.resuming import Workers
 from repro.extracting import signals
 from repro.extracting.models import Models
 from repro.lab import Lab

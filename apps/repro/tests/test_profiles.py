@@ -7,10 +7,10 @@ import time
 from dataclasses import replace
 
 import pytest
-from flowtrust.judge import Judgement
+from flowtrust.labels.judges import Judgement
 from flowtrust.recipe import Recipe
-from flowtrust.runs import Workers, open_run
-from flowtrust.templates import TEMPLATES
+from flowtrust.runs.resuming import Workers, open_run
+from flowtrust.text.templates import TEMPLATES
 from repro import bench, cli, quick, templates
 from repro.bench.measuring import ratio
 from repro.data import DataUnavailableError, squad
@@ -56,7 +56,7 @@ def test_a_data_folder_without_squad_is_an_error_and_not_the_sample(lab, tmp_pat
 def test_a_killed_run_resumes_with_the_rows_of_an_unbroken_one(lab, tmp_path):
     code = (
         "import time; from pathlib import Path; from flowtrust.recipe import Recipe\n"
-        "from flowtrust.runs import Workers, extract_resumably\n"
+        "from flowtrust.runs.resuming import Workers, extract_resumably\n"
         "from repro.data import load, sample\n"
         "rows = [one.example for one in sample(load('sample', None), 60, per_passage=8)]\n"
         f"extract_resumably(rows, {lab.recipe!r}, Path({str(tmp_path / 'cache')!r}),"

@@ -9,10 +9,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from calibrate import Estimate, tuning
-from flowtrust import Example, FlowtrustError, calibrators, extraction
-from flowtrust.judge import Judgement
+from flowtrust import Example, FlowtrustError
+from flowtrust.confidence import folders
+from flowtrust.labels.judges import Judgement
 from flowtrust.recipe import Recipe
-from flowtrust.runs import Workers
+from flowtrust.runs.resuming import Workers
+from flowtrust.signals import extractor as extraction
 from relevance_shapley import sentence_spans, word_spans
 from repro import lab, preflight, report, study
 from repro.data import Mark, Question
@@ -114,7 +116,7 @@ def test_a_second_run_reads_the_cache_and_loads_no_model(finished, monkeypatch):
 
 def test_the_shipped_calibrators_open(finished, tmp_path):
     finished.ship(tmp_path)
-    shipped = [calibrators.load(path.parent) for path in tmp_path.rglob("flowtrust.json")]
+    shipped = [folders.load(path.parent) for path in tmp_path.rglob("flowtrust.json")]
     assert {len(one.held_out) for one in shipped} == {len(finished.rows().within("test"))}
     assert len(shipped) == 3
 

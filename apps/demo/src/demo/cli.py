@@ -4,8 +4,8 @@ import socket
 from typing import Annotated
 
 import typer
-from flowtrust import FlowtrustError, terminal
-from flowtrust.cli import CalibratorFolder, Device, Model, Reranker
+from flowtrust import FlowtrustError
+from flowtrust.cli import CalibratorFolder, Device, Model, Reranker, terminal
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 

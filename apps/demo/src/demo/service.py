@@ -33,7 +33,7 @@ class Service:
         """As for the `flowtrust` command, a setting that is left out comes from the calibrator."""
         try:
             from flowtrust.assessor import Assessor
-            from flowtrust.deciding import Decider
+            from flowtrust.confidence.deciding import Decider
 
             recipe = Decider(model, calibrator, reranker=reranker).recipe
             self._assessor.set_result(

@@ -7,14 +7,14 @@ from typing import Any, Self, TypeAlias
 
 from relevance_shapley import Explainer
 
-from flowtrust.deciding import Decider
+from flowtrust.confidence.deciding import Decider
 from flowtrust.errors import BadRow, FlowtrustError
 from flowtrust.example import Example
-from flowtrust.extraction import Extractor
-from flowtrust.loading import load_explainer, load_generator
+from flowtrust.models.loading import load_explainer, load_generator
 from flowtrust.recipe import DEFAULT_MODEL, Recipe
+from flowtrust.report.view import attach, view_from
+from flowtrust.signals.extractor import Extractor
 from flowtrust.verdict import Verdict
-from flowtrust.view import attach, view_from
 
 Context: TypeAlias = str | Sequence[str]
 Row: TypeAlias = Example | Mapping[str, Any] | tuple[str, Context] | tuple[str, Context, str | None]

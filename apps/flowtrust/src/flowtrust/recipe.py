@@ -7,7 +7,7 @@ from typing import Literal
 from relevance_shapley import DEFAULT_BUDGET
 
 from flowtrust.errors import FlowtrustError
-from flowtrust.templates import template_named
+from flowtrust.text.templates import template_named
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"

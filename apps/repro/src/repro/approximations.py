@@ -12,14 +12,14 @@ import numpy as np
 from calibrate import auroc, auroc_difference
 from emergence import ranking
 from flow_attrib import Tracer
-from flowtrust import calibrators
-from flowtrust.answering import Answerer
-from flowtrust.detector import Detector
-from flowtrust.display import with_interval
-from flowtrust.extraction import BRANCHES, Extraction, summarise
-from flowtrust.features import VERSION
-from flowtrust.loading import load_generator
-from flowtrust.observation import Observation
+from flowtrust.cli.display import with_interval
+from flowtrust.confidence import folders
+from flowtrust.confidence.calibrator import Detector
+from flowtrust.models.loading import load_generator
+from flowtrust.signals.extractor import BRANCHES, Extraction, summarise
+from flowtrust.signals.features import VERSION
+from flowtrust.signals.span import Observation
+from flowtrust.tracing.answerer import Answerer
 from matplotlib.figure import Figure
 from relevance_shapley import Explanation
 from scipy.stats import bootstrap, spearmanr
@@ -72,7 +72,7 @@ def explain_all(lab: Lab, questions: Sequence[Question]) -> dict[Setting, dict[i
 
 
 def run(lab: Lab, count: int) -> None:
-    detector = calibrators.load(calibrators.shipped_for(lab.recipe.model))
+    detector = folders.load(folders.shipped_for(lab.recipe.model))
     questions = unseen_questions(lab, count)
     explanations = explain_all(lab, questions)
     rows = _observe(lab, questions, explanations)

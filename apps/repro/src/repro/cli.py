@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from flowtrust import FlowtrustError, terminal
-from flowtrust.cli import Device, Ray
+from flowtrust import FlowtrustError
+from flowtrust.cli import Device, Ray, terminal
 
 from repro.experiments import TITLES
 
@@ -172,7 +172,7 @@ def _given(context: typer.Context) -> dict[str, Any]:
 
 def _lab(context: typer.Context, base: "Recipe | None" = None, judge: str = "entailment") -> "Lab":
     from flowtrust.recipe import Recipe, canonical
-    from flowtrust.runs import Workers
+    from flowtrust.runs.resuming import Workers
 
     from repro.lab import Lab
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 from calibrate import Estimate, auroc, auroc_difference
-from flowtrust.display import with_interval
+from flowtrust.cli.display import with_interval
 
 
 @dataclass(frozen=True)

@@ -6,15 +6,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from flowtrust import terminal
+from flowtrust.cli import terminal
 from flowtrust.errors import BadRow, FlowtrustError
-from flowtrust.judge import Judge, Judgement, load_judge
-from flowtrust.loading import resolve_device
-from flowtrust.locking import exclusively
-from flowtrust.outputs import replacing
+from flowtrust.files.locking import exclusively
+from flowtrust.files.outputs import replacing
+from flowtrust.labels.judges import Judge, Judgement, load_judge
+from flowtrust.models.loading import resolve_device
 from flowtrust.recipe import Recipe
-from flowtrust.runs import Workers, extract_resumably, key_of
-from flowtrust.store import JSON, Run
+from flowtrust.runs.resuming import Workers, extract_resumably, key_of
+from flowtrust.runs.store import JSON, Run
 
 from repro.data import Question, load
 from repro.data.question import digest

@@ -3,7 +3,7 @@
 from itertools import accumulate
 
 import numpy as np
-from flowtrust.prompt import PASSAGE_BREAK
+from flowtrust.tracing.prompt import PASSAGE_BREAK
 from jaxtyping import Bool
 
 from repro.rows import Row, Rows

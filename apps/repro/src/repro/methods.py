@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 from calibrate import Calibrator
-from flowtrust.detector import Detector
-from flowtrust.feature_sets import FEATURE_SETS
+from flowtrust.confidence.calibrator import Detector
+from flowtrust.confidence.feature_sets import FEATURE_SETS
 from flowtrust.recipe import Recipe
 
 from repro.rows import Rows

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 from calibrate import Calibrator, cross_validated, evaluate
-from flowtrust import terminal
-from flowtrust.display import with_interval
-from flowtrust.features import paper
-from flowtrust.fitting import require_both_labels
+from flowtrust.cli import terminal
+from flowtrust.cli.display import with_interval
+from flowtrust.confidence.fitting import require_both_labels
+from flowtrust.signals.features import paper
 
 from repro.data import Question
 from repro.figures import save_plots

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from flowtrust.extraction import Extraction
-from flowtrust.judge import Judgement
-from flowtrust.layouts import Layouts
-from flowtrust.probes import Labelled
+from flowtrust.confidence.probes import Labelled
+from flowtrust.labels.judges import Judgement
+from flowtrust.signals.extractor import Extraction
+from flowtrust.signals.layouts import Layouts
 from relevance_shapley import Explanation
 
 from repro.data import Question

@@ -6,10 +6,11 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-from flowtrust import calibrators, terminal
-from flowtrust.detector import Detector
-from flowtrust.feature_sets import FEATURE_SETS
-from flowtrust.fitting import fit
+from flowtrust.cli import terminal
+from flowtrust.confidence import folders
+from flowtrust.confidence.calibrator import Detector
+from flowtrust.confidence.feature_sets import FEATURE_SETS
+from flowtrust.confidence.fitting import fit
 
 from repro import report
 from repro.baselines import ppl
@@ -119,10 +120,10 @@ class Study:
         report.save(frame, self.lab.out / self.profile.name, name)
 
     def ship(self, folder: Path) -> None:
-        calibrators.save(self.detectors["portable"], folder / "portable")
+        folders.save(self.detectors["portable"], folder / "portable")
         for name in ("default", *(other.model for other in self.profile.generators[1:])):
             detector = self.detectors[name]
-            calibrators.save(detector, folder / calibrators.folder_name(detector.recipe.model))
+            folders.save(detector, folder / folders.folder_name(detector.recipe.model))
 
     @cached_property
     def _questions(self) -> dict[str, list[Question]]:

@@ -3,11 +3,11 @@
 from itertools import groupby
 
 from flow_attrib import Tracer
-from flowtrust import terminal
-from flowtrust.answering import Answerer
-from flowtrust.display import with_interval
-from flowtrust.loading import load_generator
-from flowtrust.templates import TEMPLATES
+from flowtrust.cli import terminal
+from flowtrust.cli.display import with_interval
+from flowtrust.models.loading import load_generator
+from flowtrust.text.templates import TEMPLATES
+from flowtrust.tracing.answerer import Answerer
 
 from repro.data import load, sample
 from repro.lab import Lab

@@ -8,8 +8,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from flowtrust.report import glossary
 from flowtrust.report.graph import graph_of
 from flowtrust.report.shading import Shading
+from flowtrust.report.view import view_of
 from flowtrust.verdict import Verdict
-from flowtrust.view import view_of
 
 __all__ = ["fragment", "page", "percent"]
 

@@ -9,8 +9,8 @@ import numpy as np
 from jaxtyping import Float
 from relevance_shapley import word_spans
 
-from flowtrust.alignment import Grouping
-from flowtrust.view import View
+from flowtrust.report.view import View
+from flowtrust.text.alignment import Grouping
 
 Shade: TypeAlias = tuple[tuple[str, float], ...]
 Difference: TypeAlias = Literal["used", "relevant"]

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import torch
 from flowtrust.example import Example
-from flowtrust.prompt import Prompt, Prompter
-from flowtrust.templates import template_named
+from flowtrust.text.templates import template_named
+from flowtrust.tracing.prompt import Prompt, Prompter
 from jaxtyping import Float
 from transformers import DynamicCache
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import torch
-from flowtrust import terminal
+from flowtrust.cli import terminal
 from flowtrust.errors import FlowtrustError
 
 from repro.bench import passes, verdicts

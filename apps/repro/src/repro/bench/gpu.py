@@ -14,7 +14,8 @@ from unittest.mock import patch
 import torch
 import typer
 from flow_attrib import trace
-from flowtrust import Assessor, CalibrationWarning, FlowtrustError, terminal
+from flowtrust import Assessor, CalibrationWarning, FlowtrustError
+from flowtrust.cli import terminal
 from flowtrust.recipe import DEFAULT_MODEL, Recipe
 from relevance_shapley import Explainer
 from relevance_shapley.rerankers import CrossEncoder

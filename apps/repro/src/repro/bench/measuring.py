@@ -16,9 +16,9 @@ import psutil
 import torch
 from flow_attrib import Tracer
 from flowtrust import Assessor, Example
-from flowtrust.answering import Answerer
-from flowtrust.loading import load_generator
+from flowtrust.models.loading import load_generator
 from flowtrust.recipe import Recipe
+from flowtrust.tracing.answerer import Answerer
 
 T = TypeVar("T")
 

@@ -13,7 +13,7 @@ from unittest.mock import patch
 
 import torch
 from flowtrust import Example, FlowtrustError
-from flowtrust.loading import load_explainer
+from flowtrust.models.loading import load_explainer
 
 from repro.bench.measuring import Bench, Result, in_fresh_process, peak_memory, ratio, seconds
 from repro.bench.paper_recipe import paper_recipe
@@ -22,10 +22,10 @@ _QUESTIONS = 9
 _STAGES = {
     "the model's passes, with rivals": "flow_attrib.capture.Capture.extend",
     "contribution matrices": "flow_attrib.capture.Capture.settle",
-    "emergence and layouts": "flowtrust.answering.follow",
+    "emergence and layouts": "flowtrust.tracing.answerer.follow",
     "Shapley relevance": "relevance_shapley.Explainer.explain",
-    "features and evidence": "flowtrust.extraction.summarise",
-    "calibrator": "flowtrust.deciding.Decider.decide",
+    "features and evidence": "flowtrust.signals.extractor.summarise",
+    "calibrator": "flowtrust.confidence.deciding.Decider.decide",
 }
 
 

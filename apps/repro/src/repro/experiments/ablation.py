@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from calibrate import Calibrator
-from flowtrust import terminal
-from flowtrust.display import with_interval
-from flowtrust.feature_sets import FEATURE_SETS, FeatureSet
-from flowtrust.probes import Joint, fit_probe, stack_readouts
+from flowtrust.cli import terminal
+from flowtrust.cli.display import with_interval
+from flowtrust.confidence.feature_sets import FEATURE_SETS, FeatureSet
+from flowtrust.confidence.probes import Joint, fit_probe, stack_readouts
 
 from repro.findings import Section, area, lead, signed
 from repro.rows import Rows

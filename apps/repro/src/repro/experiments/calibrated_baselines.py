@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from calibrate import evaluate
-from flowtrust.display import with_interval
+from flowtrust.cli.display import with_interval
 
 from repro.baselines import BASELINES
 from repro.findings import Claim, Section, all_of, area, below, lead, signed

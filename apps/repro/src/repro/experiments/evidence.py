@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from flowtrust.alignment import Grouping
-from flowtrust.display import with_interval
+from flowtrust.cli.display import with_interval
+from flowtrust.text.alignment import Grouping
 
 from repro.findings import Section
 from repro.marks import marked_words, offset, with_marks

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pandas as pd
-from flowtrust.display import with_interval
+from flowtrust.cli.display import with_interval
 
 from repro.extracting.removal import TOKENS, still_correct
 from repro.findings import Claim, Section, above, all_of

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from flowtrust.display import with_interval
-from flowtrust.features.paper import NAMES
+from flowtrust.cli.display import with_interval
+from flowtrust.signals.features.paper import NAMES
 from matplotlib.figure import Figure
 
 from repro.figures import save

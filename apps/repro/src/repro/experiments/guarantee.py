@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from calibrate import certify
-from flowtrust.display import with_interval
+from flowtrust.cli.display import with_interval
 
 from repro.findings import Section
 from repro.study import Study

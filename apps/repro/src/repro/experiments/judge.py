@@ -15,10 +15,10 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
-from flowtrust.display import with_interval
+from flowtrust.cli.display import with_interval
 from flowtrust.errors import FlowtrustError
 from flowtrust.example import Example
-from flowtrust.judge import MatchJudge
+from flowtrust.labels.judges import MatchJudge
 
 from repro.data import DataUnavailableError, Question
 from repro.data.question import digest

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 from calibrate import evaluate
-from flowtrust.display import with_interval
+from flowtrust.cli.display import with_interval
 
 from repro.data import load
 from repro.data.xquad import LANGUAGES

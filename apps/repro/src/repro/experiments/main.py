@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from calibrate import evaluate
-from flowtrust import terminal
-from flowtrust.display import with_interval
+from flowtrust.cli import terminal
+from flowtrust.cli.display import with_interval
 from sklearn.metrics import roc_auc_score
 
 from repro.baselines import BASELINES, Baseline

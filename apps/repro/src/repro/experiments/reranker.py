@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from flowtrust.display import with_interval
-from flowtrust.features.paper import compare_layouts
+from flowtrust.cli.display import with_interval
+from flowtrust.signals.features.paper import compare_layouts
 
 from repro.extracting.relevance import explain
 from repro.findings import Claim, Section, above, area, lead, short, signed

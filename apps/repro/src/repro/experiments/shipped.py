@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from calibrate import evaluate
 from calibrate.metrics import probability_bins
-from flowtrust.display import with_interval
+from flowtrust.cli.display import with_interval
 
 from repro.baselines import BASELINES
 from repro.figures import save_plots

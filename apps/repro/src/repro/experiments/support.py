@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import get_args
 
 import pandas as pd
-from flowtrust.deciding import support_of
-from flowtrust.display import with_interval
+from flowtrust.cli.display import with_interval
+from flowtrust.confidence.deciding import support_of
 from flowtrust.verdict import Support
 
 from repro.findings import Section

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from calibrate import evaluate
-from flowtrust.display import with_interval
+from flowtrust.cli.display import with_interval
 
 from repro.findings import Claim, Section, above, all_of, area, lead, signed
 from repro.methods import OURS, PAPER, Method, detector

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 import pandas as pd
-from flowtrust.display import with_interval
-from flowtrust.features.paper import NAMES
+from flowtrust.cli.display import with_interval
+from flowtrust.signals.features.paper import NAMES
 
 from repro.findings import Claim, Section, area
 from repro.marks import marked_words, with_marks

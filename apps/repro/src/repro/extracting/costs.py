@@ -6,9 +6,9 @@ from functools import cache, partial
 import numpy as np
 import torch
 from ambiguity import EntailmentEquivalence
-from flowtrust.extraction import Extractor
-from flowtrust.features.samples import sample_features
-from flowtrust.loading import load_explainer
+from flowtrust.models.loading import load_explainer
+from flowtrust.signals.extractor import Extractor
+from flowtrust.signals.features.samples import sample_features
 
 from repro.baselines import attention_score, focus, knowing_more, lookback_lens
 from repro.baselines.utility_ranker import Ranker

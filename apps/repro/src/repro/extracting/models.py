@@ -5,11 +5,11 @@ from functools import cached_property
 from typing import Any
 
 from flow_attrib import Tracer
-from flowtrust.answering import Answerer
-from flowtrust.entailment import Entailment
-from flowtrust.loading import load_generator
+from flowtrust.models.entailment import Entailment
+from flowtrust.models.loading import load_generator
 from flowtrust.recipe import Recipe
-from flowtrust.store import JSON
+from flowtrust.runs.store import JSON
+from flowtrust.tracing.answerer import Answerer
 
 from repro.baselines import p_true
 from repro.baselines.reading import Reader

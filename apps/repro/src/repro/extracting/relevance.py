@@ -5,9 +5,9 @@ from dataclasses import asdict
 from functools import cache
 from typing import Any
 
-from flowtrust.loading import load_explainer
-from flowtrust.prompt import PASSAGE_BREAK
+from flowtrust.models.loading import load_explainer
 from flowtrust.recipe import Recipe
+from flowtrust.tracing.prompt import PASSAGE_BREAK
 from relevance_shapley import Explanation
 
 from repro.data import Question

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 from ambiguity import EntailmentEquivalence
-from flowtrust.features.samples import sample_features
-from flowtrust.runs import key_of
+from flowtrust.runs.resuming import key_of
+from flowtrust.signals.features.samples import sample_features
 
 from repro.baselines import attention_score, focus, knowing_more, lookback_lens, p_true
 from repro.baselines.reading import Reading

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from flowtrust.runs import key_of
+from flowtrust.runs.resuming import key_of
 
 from repro.baselines.utility_ranker import RETRIEVED, Lesson, Ranker, retrieve
 from repro.data import Question

@@ -1,0 +1,6 @@
+"""The `flowtrust` command, and the options and terminal habits that the other commands share."""
+
+from flowtrust.cli import terminal
+from flowtrust.cli.commands import CalibratorFolder, Device, Model, Ray, Reranker, app, main
+
+__all__ = ["CalibratorFolder", "Device", "Model", "Ray", "Reranker", "app", "main", "terminal"]

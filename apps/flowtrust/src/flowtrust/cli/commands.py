@@ -1,0 +1,186 @@
+"""The `flowtrust` command. Work is imported inside each command, so that --help is instant."""
+
+from dataclasses import fields
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from flowtrust.cli import terminal
+from flowtrust.cli.options import Settings
+from flowtrust.errors import FlowtrustError
+from flowtrust.example import Example
+from flowtrust.files.outputs import refuse_to_overwrite
+from flowtrust.limits import MAX_CHARACTERS
+from flowtrust.text.templates import TEMPLATES
+
+app = typer.Typer(
+    help="How far to trust a language model's answer, and which words it came from.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+)
+
+_FITTED = "By default, what the calibrator was fitted with."
+File = Annotated[
+    Path, typer.Argument(help="JSONL, JSON, CSV, TSV or Parquet; - for standard input.")
+]
+Model = Annotated[str | None, typer.Option(help="A hub name or folder. By default SmolLM2-360M.")]
+Reranker = Annotated[str | None, typer.Option(help=f"A hub name or folder. {_FITTED}")]
+CalibratorFolder = Annotated[Path | None, typer.Option(help="A folder from `flowtrust fit`.")]
+Template = Annotated[str | None, typer.Option(help=f"{', '.join(TEMPLATES)}. {_FITTED}")]
+Device = Annotated[str, typer.Option(help="auto, cpu, cuda, mps, ...")]
+Dtype = Annotated[str | None, typer.Option(help=f"float32, bfloat16 or float16. {_FITTED}")]
+Method = Annotated[str | None, typer.Option(help="How to trace: auto, exact, fast or lowrank.")]
+Keep = Annotated[
+    int | None, typer.Option(min=1, help="Store only this many entries of a matrix row.")
+]
+Budget = Annotated[int | None, typer.Option(min=2, help="Reranker calls for each context.")]
+Strategy = Annotated[str | None, typer.Option(help="How to spend them: focused, paper or captum.")]
+Thorough = Annotated[bool, typer.Option("--thorough", help="Also sample answers, to find rivals.")]
+MaxRisk = Annotated[
+    float | None,
+    typer.Option(help="Accept only answers that are wrong at most this often, as 0.2."),
+]
+Level = Annotated[float, typer.Option(help="The probability that --max-risk holds.")]
+Judge = Annotated[
+    str, typer.Option(help="Labels answers against gold: entailment, match or paper.")
+]
+Column = Annotated[list[str] | None, typer.Option(metavar="FIELD=COLUMN", help="Rename a column.")]
+Ray = Annotated[
+    str | None, typer.Option(metavar="[ADDRESS]", help="Extract on Ray: here, or on that cluster.")
+]
+
+
+@app.command()
+def ask(
+    question: Annotated[str, typer.Option()],
+    context: Annotated[
+        list[str], typer.Option(help="Text, or @FILE. Repeat it for more passages.")
+    ],
+    answer: Annotated[str | None, typer.Option(help="Judge this answer instead.")] = None,
+    json: Annotated[bool, typer.Option("--json", help="Print the verdict as JSON.")] = False,
+    html: Annotated[Path | None, typer.Option(help="Also write a report to this file.")] = None,
+    max_risk: MaxRisk = None,
+    confidence_level: Level = 0.9,
+    thorough: Thorough = False,
+    model: Model = None,
+    reranker: Reranker = None,
+    calibrator: CalibratorFolder = None,
+    template: Template = None,
+    device: Device = "auto",
+    dtype: Dtype = None,
+    method: Method = None,
+    keep: Keep = None,
+    budget: Budget = None,
+    strategy: Strategy = None,
+) -> None:
+    """Answer one question, with a confidence and the evidence."""
+    settings = _settings(locals())
+    example = Example(question, tuple(map(_passage, context)), answer=answer)
+    if html is not None:
+        for file in (Path(text[1:]) for text in context if text.startswith("@")):
+            refuse_to_overwrite(file, html)
+    from flowtrust.cli.ask import ask
+
+    ask(example, settings, json, html)
+
+
+@app.command()
+def score(
+    file: File,
+    out: Annotated[
+        Path | None,
+        typer.Option(help="A .jsonl, .json, .csv, .tsv or .parquet file. A killed run resumes."),
+    ] = None,
+    max_risk: MaxRisk = None,
+    confidence_level: Level = 0.9,
+    thorough: Thorough = False,
+    judge: Judge = "entailment",
+    column: Column = None,
+    model: Model = None,
+    reranker: Reranker = None,
+    calibrator: CalibratorFolder = None,
+    template: Template = None,
+    device: Device = "auto",
+    dtype: Dtype = None,
+    method: Method = None,
+    keep: Keep = None,
+    budget: Budget = None,
+    strategy: Strategy = None,
+    ray: Ray = None,
+) -> None:
+    """Write a verdict for each row of a file. The exit status is 1 if any row failed."""
+    settings = _settings(locals())
+    from flowtrust.cli.score import score
+
+    if score(file, _columns(column), out, judge, settings):
+        raise typer.Exit(1)
+
+
+@app.command()
+def fit(
+    file: File,
+    out: Annotated[Path, typer.Option(help="The folder to save the calibrator in.")],
+    features: Annotated[str, typer.Option(help="default, paper or portable.")] = "default",
+    trials: Annotated[int, typer.Option(min=1, help="Settings that the tuner tries.")] = 50,
+    thorough: Thorough = False,
+    judge: Judge = "entailment",
+    column: Column = None,
+    model: Model = None,
+    reranker: Reranker = None,
+    calibrator: Annotated[Path | None, typer.Option(help="Take its settings as defaults.")] = None,
+    template: Template = None,
+    device: Device = "auto",
+    dtype: Dtype = None,
+    method: Method = None,
+    keep: Keep = None,
+    budget: Budget = None,
+    strategy: Strategy = None,
+    ray: Ray = None,
+) -> None:
+    """Fit a calibrator on labelled rows, and measure it. The exit status is 1 if any row failed."""
+    settings = _settings(locals())
+    from flowtrust.cli.fit import fit
+
+    if fit(file, _columns(column), out, judge, features, trials, settings):
+        raise typer.Exit(1)
+
+
+def _settings(given: dict[str, Any]) -> Settings:
+    return Settings(
+        **{field.name: given[field.name] for field in fields(Settings) if field.name in given}
+    )
+
+
+def _passage(argument: str) -> str:
+    if not argument.startswith("@"):
+        return argument
+    try:
+        with Path(argument[1:]).open(encoding="utf-8-sig") as file:
+            text = file.read(MAX_CHARACTERS + 1)
+    except OSError as error:
+        raise FlowtrustError(
+            f"Can't read the context file {argument[1:]}: {error.strerror}."
+        ) from error
+    except UnicodeDecodeError as error:
+        raise FlowtrustError(
+            f"The context file {argument[1:]} is not UTF-8 text; save it as UTF-8."
+        ) from error
+    if len(text) > MAX_CHARACTERS:
+        raise FlowtrustError(
+            f"The context file {argument[1:]} is over the limit of {MAX_CHARACTERS:,} characters."
+        )
+    return text
+
+
+def _columns(pairs: list[str] | None) -> dict[str, str]:
+    if malformed := [pair for pair in pairs or () if "=" not in pair]:
+        raise FlowtrustError(
+            f"--column takes FIELD=COLUMN, such as question=prompt, not '{malformed[0]}'."
+        )
+    return dict(pair.split("=", 1) for pair in pairs or ())
+
+
+def main() -> None:
+    terminal.run(app)

@@ -1,0 +1,1 @@
+"""From a record to a verdict, and the fitting of calibrators. Nothing here needs torch."""

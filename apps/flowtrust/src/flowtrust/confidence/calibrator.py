@@ -1,0 +1,117 @@
+"""From an extraction to a probability: probes feeding a calibrator."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Self
+
+import numpy as np
+from calibrate import Calibrator, Guarantee, certify
+from jaxtyping import Float
+from layer_ensemble import LayerEnsemble
+
+from flowtrust.confidence.feature_sets import FeatureSet
+from flowtrust.confidence.probes import (
+    PLENTY,
+    Joint,
+    Labelled,
+    fit_probe,
+    stack_readouts,
+    stack_scalars,
+)
+from flowtrust.errors import FlowtrustError
+from flowtrust.recipe import Recipe
+from flowtrust.signals.extractor import Extraction
+
+
+@dataclass(frozen=True, eq=False)
+class Detector:
+    """What a calibrator folder holds.
+
+    Attributes:
+        recipe: What it was fitted for.
+        scalars: The features that it reads. Each of `probes` adds its stack and its disagreement.
+        answerability: Gives the probability that the context has an answer at all. Only there if
+            enough of the rows were unanswerable.
+        held_out: (probability, correct) of rows that it was not fitted on, to certify thresholds.
+        joint: Adds one last column. Only there if the rows were enough to teach it.
+    """
+
+    recipe: Recipe
+    scalars: tuple[str, ...]
+    probes: Mapping[str, LayerEnsemble]
+    calibrator: Calibrator
+    answerability: Calibrator | None = None
+    held_out: tuple[tuple[float, bool], ...] = field(default=(), repr=False)
+    joint: Joint | None = None
+
+    @classmethod
+    def fit(
+        cls, rows: Sequence[Labelled], recipe: Recipe, features: FeatureSet, trials: int = 50
+    ) -> Self:
+        extractions = [row.extraction for row in rows]
+        correct, groups = np.array([row.correct for row in rows]), [row.group for row in rows]
+        scalars = features.select(extractions[0].features)
+        columns = [stack_scalars(extractions, scalars)]
+        probes = {}
+        for name in features.probes:
+            if (probe := fit_probe(rows, name)) is not None:
+                # Out of fold, or the calibrator would learn to trust the probes too much.
+                columns.append(np.column_stack([probe.oof_probability_, probe.oof_disagreement_]))
+                probes[name] = probe
+        joint = Joint.fit(rows, scalars, features.probes) if features.joint else None
+        if joint is not None:
+            columns.append(joint.probe.oof_score_[:, None])
+        table = np.hstack(columns)
+        calibrator = Calibrator(trials).fit(table, correct, groups)
+        known = [at for at, row in enumerate(rows) if row.answerable is not None]
+        answerable = np.array([rows[at].answerable for at in known], bool)
+        answerability = None
+        if features.answerability and min(answerable.sum(), (~answerable).sum()) >= PLENTY:
+            answerability = Calibrator(max(1, trials // 5))
+            answerability.fit(table[known], answerable, [groups[at] for at in known])
+        return cls(recipe, scalars, probes, calibrator, answerability, joint=joint)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The columns of `table`."""
+        stacked = (f"layers_{name}{part}" for name in self.probes for part in ("", "_disagreement"))
+        return (*self.scalars, *stacked, *(["layers_joint"] if self.joint else []))
+
+    def table(self, extractions: Sequence[Extraction]) -> Float[np.ndarray, "row feature"]:
+        columns = [stack_scalars(extractions, self.scalars)]
+        for name, probe in self.probes.items():
+            readouts = stack_readouts(extractions, name)
+            if readouts.shape[1:] != probe.coef_.shape:
+                raise FlowtrustError(
+                    f"The calibrator reads the layers of {self.recipe.model}, and this model has "
+                    "another shape; leave the calibrator out, or make one with `flowtrust fit`."
+                )
+            outputs = probe.predict_proba(readouts)[:, 1], probe.disagreement(readouts)
+            columns.append(np.column_stack(outputs))
+        if self.joint is not None:
+            columns.append(self.joint.scores(extractions, self.scalars)[:, None])
+        return np.hstack(columns)
+
+    def probabilities(self, extractions: Sequence[Extraction]) -> Float[np.ndarray, " row"]:
+        return self.calibrator.predict_proba(self.table(extractions))[:, 1]
+
+    def votes(self, extraction: Extraction) -> tuple[float, ...]:
+        """Each layer's probability, from the first probe; nothing if there is none."""
+        for name, probe in self.probes.items():
+            return tuple(probe.votes(stack_readouts([extraction], name))[0].tolist())
+        return ()
+
+    def guarantee(self, max_risk: float, confidence: float = 0.9) -> Guarantee:
+        """The threshold for a risk, certified on the held-out rows."""
+        for name, value in (("maximum risk", max_risk), ("confidence level", confidence)):
+            if not 0 < value < 1:
+                raise FlowtrustError(
+                    f"The {name} must be between 0 and 1, such as 0.2; got {value}."
+                )
+        return _certified(self.held_out, max_risk, confidence)
+
+
+@lru_cache(maxsize=32)
+def _certified(rows: tuple[tuple[float, bool], ...], max_risk: float, level: float) -> Guarantee:
+    return certify([row[0] for row in rows], [row[1] for row in rows], max_risk, level)

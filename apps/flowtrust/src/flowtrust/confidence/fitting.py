@@ -1,0 +1,53 @@
+"""Fit a calibrator on some groups of rows, and measure it on the others."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from calibrate import Metrics, evaluate, grouped_split
+
+from flowtrust.confidence.calibrator import Detector
+from flowtrust.confidence.feature_sets import FeatureSet
+from flowtrust.confidence.probes import Labelled
+from flowtrust.errors import FlowtrustError
+from flowtrust.recipe import Recipe
+
+# Five of each to fit on, and some of each to measure on.
+MIN_PER_LABEL = 8
+
+
+def require_both_labels(labels: Sequence[bool]) -> None:
+    correct, wrong = sum(labels), len(labels) - sum(labels)
+    if min(correct, wrong) < MIN_PER_LABEL:
+        raise FlowtrustError(
+            f"Fitting needs at least {MIN_PER_LABEL} correct and {MIN_PER_LABEL} wrong answers, "
+            f"but these rows have {correct} correct and {wrong} wrong."
+        )
+
+
+def hold_out(rows: Sequence[Labelled]) -> tuple[list[Labelled], list[Labelled]]:
+    """Four fifths of the rows to fit and tune on, and a fifth to measure on, by whole groups."""
+    require_both_labels([row.correct for row in rows])
+    if len({row.group for row in rows}) < 2:
+        raise FlowtrustError(
+            "Fitting needs at least 2 groups, so that one can be held out, but all these rows "
+            "share their context or their 'group'."
+        )
+    fitted, held = grouped_split([row.group for row in rows], (4, 1))
+    return [rows[at] for at in fitted], [rows[at] for at in held]
+
+
+def fit(
+    rows: Sequence[Labelled],
+    held: Sequence[Labelled],
+    recipe: Recipe,
+    features: FeatureSet,
+    trials: int = 50,
+) -> tuple[Detector, Metrics]:
+    """A detector that never saw `held`, so that those rows can certify its thresholds."""
+    detector = Detector.fit(rows, recipe, features, trials)
+    probabilities = detector.probabilities([row.extraction for row in held])
+    labels = [row.correct for row in held]
+    metrics = evaluate(probabilities, labels, groups=[row.group for row in held])
+    return replace(
+        detector, held_out=tuple(zip(probabilities.tolist(), labels, strict=True))
+    ), metrics

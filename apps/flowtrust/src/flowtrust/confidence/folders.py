@@ -1,0 +1,116 @@
+"""Calibrator folders: saving one, opening one, and finding the one that ships for a model.
+
+flowtrust.json                        format, recipe, feature names, held-out rows
+calibrator.json, trees.safetensors    the calibrator
+answerability/                        a second calibrator, if there is one
+layers/<read-out>/                    a layer ensemble for each read-out
+joint/                                the joint probe, if there is one; from format 2
+"""
+
+import json
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from calibrate import Calibrator
+from layer_ensemble import JointProbe, LayerEnsemble
+
+from flowtrust.confidence.calibrator import Detector
+from flowtrust.confidence.probes import Joint
+from flowtrust.errors import FlowtrustError
+from flowtrust.files.locking import exclusively
+from flowtrust.recipe import Recipe
+
+FORMAT = 2
+SHIPPED = Path(__file__).parent.parent / "shipped"
+_MANIFEST = "flowtrust.json"
+
+
+def save(detector: Detector, folder: Path) -> None:
+    """Write a calibrator. One that is already there stays whole until the new one is on disk."""
+    manifest = {
+        "format": FORMAT,
+        "recipe": asdict(detector.recipe),
+        "features": detector.scalars,
+        "probes": list(detector.probes),
+        "joint": detector.joint and detector.joint.readouts,
+        "answerability": detector.answerability is not None,
+        "held_out": {
+            "probabilities": [probability for probability, _ in detector.held_out],
+            "correct": [int(correct) for _, correct in detector.held_out],
+        },
+    }
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with exclusively(folder / _MANIFEST), _draft_in(folder) as draft:
+            detector.calibrator.save(draft)
+            if detector.answerability is not None:
+                detector.answerability.save(draft / "answerability")
+            for name, probe in detector.probes.items():
+                probe.save(draft / "layers" / name)
+            if detector.joint is not None:
+                detector.joint.probe.save(draft / "joint")
+            (draft / _MANIFEST).write_text(json.dumps(manifest) + "\n", encoding="utf-8")
+            # The manifest goes first and returns last, so a mixture of two fits never opens.
+            (folder / _MANIFEST).unlink(missing_ok=True)
+            files = [path for path in draft.rglob("*") if path.is_file()]
+            for path in sorted(files, key=lambda path: path.name == _MANIFEST):
+                target = folder / path.relative_to(draft)
+                target.parent.mkdir(parents=True, exist_ok=True)
+                path.replace(target)
+    except OSError as error:
+        raise FlowtrustError(
+            f"Can't write the calibrator to {folder} ({error.strerror}); fix that and run again."
+        ) from error
+
+
+@contextmanager
+def _draft_in(folder: Path) -> Iterator[Path]:
+    for abandoned in folder.glob(".draft-*"):  # by a killed run
+        shutil.rmtree(abandoned)
+    with TemporaryDirectory(prefix=".draft-", dir=folder) as scratch:
+        yield Path(scratch)
+
+
+def load(folder: Path) -> Detector:
+    if not (folder / _MANIFEST).is_file():
+        raise FlowtrustError(f"There is no calibrator in {folder}; make one with `flowtrust fit`.")
+    try:
+        manifest = json.loads((folder / _MANIFEST).read_bytes())
+        if manifest["format"] > FORMAT:
+            raise FlowtrustError(
+                f"The calibrator in {folder} has format {manifest['format']}, but this version "
+                f"reads format {FORMAT}; upgrade flowtrust."
+            )
+        held_out, joint = manifest["held_out"], manifest.get("joint")
+        detector = Detector(
+            Recipe(**manifest["recipe"]),
+            tuple(manifest["features"]),
+            {name: LayerEnsemble.load(folder / "layers" / name) for name in manifest["probes"]},
+            Calibrator.load(folder),
+            Calibrator.load(folder / "answerability") if manifest["answerability"] else None,
+            tuple(zip(held_out["probabilities"], map(bool, held_out["correct"]), strict=True)),
+            None if joint is None else Joint(tuple(joint), JointProbe.load(folder / "joint")),
+        )
+        if len(detector.names) != detector.calibrator.n_features_in_:
+            raise ValueError("its features are not those of its trees")
+    except FlowtrustError:
+        raise
+    except (OSError, ValueError, LookupError, TypeError) as error:
+        raise FlowtrustError(
+            f"The calibrator in {folder} is damaged; restore it, or run `flowtrust fit` again."
+        ) from error
+    return detector
+
+
+def folder_name(model: str) -> str:
+    return model.replace("/", "--")
+
+
+def shipped_for(model: str) -> Path:
+    """The folder of the calibrator fitted for this model, or else of the portable one."""
+    own = SHIPPED / folder_name(model)
+    return own if own in set(SHIPPED.iterdir()) else SHIPPED / "portable"

@@ -1,0 +1,1 @@
+"""Judges, which say whether an answer agrees with the gold answers."""

@@ -1,0 +1,106 @@
+"""The paper's judge: rewrite each answer as a statement, then score the pair with HHEM."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Any, Self
+
+import torch
+import transformers
+
+from flowtrust.errors import FlowtrustError
+from flowtrust.labels.judges import Judgement, PairScorer
+
+_REFUSALS = ("I don't know", "Not mentioned", "Unknown", "No answer", "It cannot be determined")
+_REWRITE = (
+    "Rewrite this question and its answer as one declarative sentence. Add nothing, and reply "
+    "with the sentence alone.\nQuestion: {}\nAnswer: {}"
+)
+# The prompt that HHEM-2.1-Open was trained with.
+_HHEM = (
+    "<pad> Determine if the hypothesis is true given the premise?\n\nPremise: {}\n\nHypothesis: {}"
+)
+
+
+class PaperJudge:
+    """Right if a gold statement supports the answer's statement with a score of 0.5 or more.
+
+    For an unanswerable question, a few refusals stand in for the gold statements.
+
+    Args:
+        rewrite: (question, answer) -> a statement.
+        consistency: Scores (premise, hypothesis) pairs.
+    """
+
+    name = "paper"
+
+    def __init__(self, rewrite: Callable[[str, str], str], consistency: PairScorer) -> None:
+        self._rewrite, self._consistency = lru_cache(1024)(rewrite), consistency
+
+    @classmethod
+    def from_pretrained(
+        cls,
+        rewriter: str = "Qwen/Qwen2.5-7B-Instruct",
+        scorer: str = "vectara/hallucination_evaluation_model",
+        foundation: str = "google/flan-t5-base",
+        device: str = "cpu",
+    ) -> Self:
+        """Load both models, running no remote code; `foundation` is the T5 that `scorer` tunes."""
+        try:
+            consistency = _load_hhem(scorer, foundation, device)  # the small one fails sooner
+            return cls(_load_rewriter(rewriter, device), consistency)
+        except OSError as error:
+            raise FlowtrustError(
+                f"Can't load the paper's judge ({rewriter} and {scorer}); check your connection "
+                "or choose the judge 'entailment'."
+            ) from error
+
+    def judge(self, question: str, answer: str, gold: Sequence[str]) -> Judgement:
+        if not answer.strip():
+            return Judgement(False, 0.0)
+        if gold:
+            statement = self._rewrite(question, answer)
+            pairs = [(self._rewrite(question, truth), statement) for truth in gold]
+        else:
+            pairs = [(refusal, answer) for refusal in _REFUSALS]
+        score = float(max(self._consistency(pairs)))
+        return Judgement(score >= 0.5, score)
+
+
+def _load_rewriter(name: str, device: str) -> Callable[[str, str], str]:
+    tokenizer: Any = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+    model: Any = transformers.AutoModelForCausalLM.from_pretrained(name, trust_remote_code=False)
+    model.to(device)
+
+    def rewrite(question: str, answer: str) -> str:
+        chat = [{"role": "user", "content": _REWRITE.format(question, answer)}]
+        inputs = tokenizer.apply_chat_template(
+            chat, add_generation_prompt=True, return_tensors="pt"
+        )
+        tokens = model.generate(**inputs.to(device), max_new_tokens=96, do_sample=False)
+        reply = tokens[0, inputs["input_ids"].shape[1] :]
+        return str(tokenizer.decode(reply, skip_special_tokens=True)).strip()
+
+    return rewrite
+
+
+def _load_hhem(name: str, foundation: str, device: str) -> PairScorer:
+    # HHEM's own code only wraps a stock T5 token classifier as `t5`, and reads its first token.
+    tokenizer: Any = transformers.AutoTokenizer.from_pretrained(foundation, trust_remote_code=False)
+    loaded: Any = transformers.T5ForTokenClassification.from_pretrained(
+        name,
+        config=transformers.T5Config.from_pretrained(foundation),
+        key_mapping={r"^t5\.": ""},
+        output_loading_info=True,
+    )
+    model, report = loaded
+    if missing := report["missing_keys"]:
+        raise FlowtrustError(f"'{name}' isn't an HHEM-2.1 model: it lacks {min(missing)}.")
+    model.to(device)
+
+    @torch.inference_mode()
+    def consistency(pairs: Sequence[tuple[str, str]]) -> list[float]:
+        prompts = [_HHEM.format(*pair) for pair in pairs]
+        logits = model(**tokenizer(prompts, padding=True, return_tensors="pt").to(device)).logits
+        return [float(score) for score in logits[:, 0].softmax(-1)[:, 1]]
+
+    return consistency

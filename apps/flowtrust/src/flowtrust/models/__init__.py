@@ -1,0 +1,1 @@
+"""Loading the generator, the reranker and the entailment model."""

@@ -1,0 +1,1 @@
+"""Many rows: stored so that work can resume, and spread over Ray."""

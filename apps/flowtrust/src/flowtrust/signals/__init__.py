@@ -1,0 +1,1 @@
+"""From a trace to features, evidence and rivals, and the record that holds them."""

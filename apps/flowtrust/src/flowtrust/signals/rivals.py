@@ -1,0 +1,97 @@
+"""The other answers that the model considered, and whether the passages support them."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from ambiguity import Analysis, Candidate, Equivalence, analyse
+
+from flowtrust.signals.span import Observation
+from flowtrust.text.refusals import ARTICLES, is_refusal
+from flowtrust.text.words import share, stems
+from flowtrust.tracing.answerer import Answer
+from flowtrust.verdict import Rival
+
+# A sentence holds an answer if it has this share of the answer's words.
+_HOLDS = 0.75
+# A passage can dispute the answer if the reranker scores its best sentence within this many logits
+# of the best of all, and the model, asked on it alone, gives its answer at least this probability.
+_RELEVANT_WITHIN, _LIKELY = 8.0, 0.2
+
+
+def overlapping(pairs: Sequence[tuple[str, str]]) -> list[bool]:
+    """An `Equivalence` that needs no model: "Rollo" is "the Viking Rollo", said more briefly."""
+    words = [(stems(first), stems(second)) for first, second in pairs]
+    return [max(share(a, b), share(b, a)) >= _HOLDS for a, b in words]
+
+
+def agreeing(pairs: Sequence[tuple[str, str]]) -> list[bool]:
+    """Like `overlapping`, but "22 September 1804" is not "23 September 1804"."""
+    words = [(stems(first), stems(second)) for first, second in pairs]
+    return [_holds(a, b) or _holds(b, a) for a, b in words]
+
+
+def compare(candidates: Sequence[Candidate], equivalence: Equivalence = overlapping) -> Analysis:
+    """Cluster the distinct candidates. The first is the answer, and stays first."""
+    distinct: dict[str, Candidate] = {}
+    for candidate in (candidates[0], *(other for other in candidates if other.text)):
+        distinct.setdefault(candidate.text, candidate)
+    return analyse(list(distinct.values()), equivalence)
+
+
+def candidates_of(answer: Answer) -> list[Candidate]:
+    """The answer, its branches, and each passage's own answer as if a passage were drawn by lot."""
+    lot = math.log(len(answer.example.passages))
+    alone = [Candidate(one.text, one.log_probability - lot) for one in answer.by_passage.values()]
+    return [*answer.candidates, *sorted(alone, key=lambda one: -one.log_probability)]
+
+
+def rivals_of(seen: Observation, analysis: Analysis) -> tuple[Rival, ...]:
+    disputes, rivals = _disputes(seen), []
+    for cluster in analysis.rivals(0):
+        backers = [at for at, text in disputes.items() if all(agreeing([(text, cluster.text)]))]
+        passage = backers[0] if backers else _source(seen, cluster.text)
+        rivals.append(Rival(cluster.text, float(cluster.mass), passage, bool(backers)))
+    return tuple(rivals)
+
+
+def is_grounded(seen: Observation) -> bool:
+    """Whether the answer is no refusal, and the context has most of its words."""
+    words = stems(seen.answer.text)
+    if words in ({"yes"}, {"no"}):
+        return True
+    return not is_refusal(seen.answer.text) and share(words, seen.wording.context) >= 0.5
+
+
+def _disputes(seen: Observation) -> dict[int, str]:
+    """The relevant passages that lack the answer and state another, with that other."""
+    answer, scores = seen.answer, seen.relevance.sentence_scores
+    said, asked = stems(answer.text), stems(answer.example.question)
+    owners = np.array([answer.prompt.passage_at(start) for start, _ in seen.relevance.sentences])
+    disputes = {}
+    for passage, other in answer.by_passage.items():
+        held = stems(answer.example.passages[passage])
+        new = stems(other.text) - asked - ARTICLES
+        if (
+            other.log_probability >= math.log(_LIKELY)
+            and scores[owners == passage].max(initial=-np.inf) >= scores.max() - _RELEVANT_WITHIN
+            and _holds(held, new)
+            and not _holds(held, said - asked or said)
+        ):
+            disputes[passage] = other.text
+    return disputes
+
+
+def _holds(text: set[str], words: set[str]) -> bool:
+    """One digit makes another number, so every number must be there."""
+    numbers = {word for word in words if word[0].isdigit()}
+    return share(words, text) >= _HOLDS and numbers <= text
+
+
+def _source(seen: Observation, text: str) -> int | None:
+    """The passage of the most relevant sentence that holds the text."""
+    coverage = seen.wording.coverage(stems(text))
+    if coverage.max() < _HOLDS:
+        return None
+    best = np.where(coverage == coverage.max(), seen.relevance.sentence_scores, -np.inf).argmax()
+    return seen.answer.prompt.passage_at(seen.relevance.sentences[best][0])

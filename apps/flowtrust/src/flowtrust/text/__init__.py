@@ -1,0 +1,1 @@
+"""Words, refusals, the prompts' wordings, and the alignment of spans. No model runs here."""

@@ -1,0 +1,40 @@
+from dataclasses import replace
+from types import SimpleNamespace
+
+import numpy as np
+from flowtrust.confidence import folders
+from flowtrust.confidence.calibrator import Detector
+from flowtrust.confidence.feature_sets import FeatureSet
+from flowtrust.confidence.probes import Labelled
+from flowtrust.recipe import Recipe
+from sklearn.metrics import roc_auc_score
+
+FEATURES = FeatureSet(("probability",), ("heads", "answer"), joint=True)
+
+
+def rows(count, seed):
+    """Only the difference between the two read-outs tells the label."""
+    rng, made = np.random.default_rng(seed), []
+    for at in range(count):
+        correct, shared = bool(rng.random() < 0.5), rng.normal(size=(2, 8))
+        readouts = {"heads": shared + 0.3 * correct, "answer": shared}
+        seen = SimpleNamespace(features={"probability_mean": rng.normal()}, readouts=readouts)
+        made.append(Labelled(seen, correct, str(at)))
+    return made
+
+
+def test_the_joint_probe_reads_across_readouts_and_is_saved(tmp_path):
+    new = rows(300, 1)
+    extractions, labels = [row.extraction for row in new], [row.correct for row in new]
+    apart = Detector.fit(rows(400, 0), Recipe(), replace(FEATURES, joint=False), 1)
+    assert roc_auc_score(labels, apart.probabilities(extractions)) < 0.85
+
+    together = Detector.fit(rows(400, 0), Recipe(), FEATURES, 1)
+    folders.save(together, tmp_path)
+    probabilities = folders.load(tmp_path).probabilities(extractions)
+    np.testing.assert_array_equal(probabilities, together.probabilities(extractions))
+    assert roc_auc_score(labels, probabilities) > 0.95
+
+
+def test_a_few_rows_fit_no_probe():
+    assert Detector.fit(rows(40, 0), Recipe(), FEATURES, 1).names == ("probability_mean",)

@@ -1,0 +1,78 @@
+"""A model that can't be had gets one sentence on what to do. The hub here is a loopback mock."""
+
+import os
+import shutil
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+from flowtrust import FlowtrustError
+from flowtrust.models.loading import load_explainer, load_generator
+from flowtrust.recipe import Recipe
+from safetensors.numpy import load_file, save_file
+
+
+class Hub(BaseHTTPRequestHandler):
+    def refuse(self):
+        self.send_response(401)
+        self.send_header("X-Error-Code", "GatedRepo" if "gated" in self.path else "RepoNotFound")
+        self.send_header("Content-Length", "0")
+        self.end_headers()
+
+    do_GET = do_HEAD = refuse  # noqa: N815
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def hub():
+    with HTTPServer(("127.0.0.1", 0), Hub) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        address = f"http://127.0.0.1:{server.server_port}"
+        yield address
+        server.shutdown()
+
+
+ASK_THRICE = """
+import contextlib, sys
+from flowtrust import cli
+from huggingface_hub import constants
+
+for name in "acme/misspelt", "acme/gated", "acme/offline":
+    constants.HF_HUB_OFFLINE = "offline" in name
+    sys.argv[1:] = "ask", "--question", "Q", "--context", "C", "--model", name
+    with contextlib.suppress(SystemExit):
+        cli.main()
+"""
+
+
+def test_a_misspelt_name_a_gate_and_no_network_are_told_apart(command, hub, tmp_path):
+    mock = {"HF_ENDPOINT": hub, "HF_HOME": str(tmp_path), "NO_PROXY": "127.0.0.1", "HF_TOKEN": ""}
+    done = command("python", "-c", ASK_THRICE, env=os.environ | mock)
+    misspelt, gated, offline = done.stderr.splitlines()
+    assert misspelt.startswith("Error: Can't load the model 'acme/misspelt': there is no such")
+    assert "gated, so accept its licence" in gated
+    assert "the hub can't be reached" in offline
+
+
+@pytest.mark.parametrize("file", ["config.json", "model.safetensors", "tokenizer.json"])
+@pytest.mark.parametrize("content", [None, b"{}", b"\x00cut short"])
+@pytest.mark.parametrize("role", ["model", "reranker"])
+def test_a_damaged_folder(tiny, tmp_path, role, file, content):
+    folder = shutil.copytree(tiny[role], tmp_path / "copy")
+    (folder / file).unlink()
+    if content is not None:
+        (folder / file).write_bytes(content)
+    load = load_generator if role == "model" else load_explainer
+    with pytest.raises(FlowtrustError, match=rf"^Can't load the {role} .*folder's files[^\n]*\.$"):
+        load(Recipe(**{role: str(folder)}), "cpu")
+
+
+def test_missing_weights_are_not_made_up(tiny, tmp_path):
+    folder = shutil.copytree(tiny["model"], tmp_path / "copy")
+    weights = load_file(folder / "model.safetensors")
+    del weights["lm_head.weight"]
+    save_file(weights, folder / "model.safetensors", {"format": "pt"})
+    with pytest.raises(FlowtrustError, match=r"no weights for lm_head\.weight"):
+        load_generator(Recipe(str(folder)), "cpu")

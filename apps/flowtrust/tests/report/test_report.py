@@ -1,0 +1,177 @@
+import json
+import pickle
+import re
+import shlex
+from dataclasses import asdict, fields, replace
+from html.parser import HTMLParser
+from pathlib import Path
+
+import numpy as np
+import pytest
+from emergence import auto_emergence
+from flowtrust import Rival, Verdict
+from flowtrust.report.graph import graph_of
+from flowtrust.report.shading import Shading
+from flowtrust.report.view import attach, view_of
+from flowtrust.tracing import flow
+
+QUESTION = "Who founded Normandy?"
+PASSAGES = ["Rollo founded Normandy in 911. It has a mill.", "Paris is in France."]
+MARKUP = '<img src=x onerror="f()"></style><script>f()</script> &lt; {{ 7 * 7 }}'
+
+
+class Parsed(HTMLParser):
+    """A page's tags, attribute names, and text outside its styles."""
+
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.attributes, self.text = [], set(), ""
+        self.feed(re.sub(r"<style>.*?</style>", "", html, flags=re.S))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self.attributes |= {name for name, _ in attributes}
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def shading_of(verdict):
+    return Shading(verdict.answer, view_of(verdict))
+
+
+def joined(pieces):
+    return "".join(piece.text for piece in pieces)
+
+
+def test_the_heaviest_edges_are_those_that_dense_products_give():
+    layers, tokens = 5, 30
+    matrices = np.tril(np.random.default_rng(0).random((layers, tokens, tokens)) ** 8)
+    principal = auto_emergence(matrices / matrices.sum(2, keepdims=True)).flow
+    dense = np.zeros_like(matrices)
+    dense[principal.layer, principal.target, principal.source] = principal.weight
+    carried, share = np.zeros_like(dense), np.eye(tokens)[-1]
+    for layer in reversed(range(layers)):
+        carried[layer], share = np.tril(share[:, None] * dense[layer], -1), share @ dense[layer]
+
+    edges = flow.heaviest_edges(principal, layers, tokens - 1)
+    assert 0 < len(edges.carried) < np.count_nonzero(carried)
+    assert edges.carried == pytest.approx(carried[edges.layer, edges.target, edges.source])
+    assert edges.carried == pytest.approx(np.sort(carried, None)[::-1][: len(edges.carried)])
+
+
+def test_the_view_adds_nothing_to_a_verdicts_data(assessor):
+    verdict = assessor.assess(QUESTION, PASSAGES)
+    bare = replace(verdict)
+    assert view_of(verdict) is not None
+    assert view_of(bare) is None
+    assert (verdict, repr(verdict), verdict.to_dict()) == (bare, repr(bare), asdict(bare))
+    assert [*verdict.to_dict()] == [field.name for field in fields(Verdict)]
+
+
+def test_a_long_prompt_keeps_a_small_view_and_a_graph_of_few_columns(assessor):
+    verdict = assessor.assess(QUESTION, "Rollo founded Normandy in 911. " * 100, "Rollo")
+    tokens = len(view_of(verdict).prompt.tokens)
+    assert tokens > 600
+    assert len(pickle.dumps(verdict)) < 4 * tokens**2 / 20  # a twentieth of one layer's matrix
+    graph = graph_of(shading_of(verdict), 12)
+    assert 2 <= len(graph.columns) <= 12
+    assert all(0 <= line.source.x < line.target.x <= 1 for line in graph.lines)
+    assert graph.columns[-1].part == "answer"
+
+
+def test_a_prompt_past_the_limit_has_every_view_but_the_graph(assessor, monkeypatch):
+    monkeypatch.setattr(flow, "MOST_DRAWN_TOKENS", 10)
+    page = Parsed(assessor.assess(QUESTION, PASSAGES).to_html())
+    assert "svg" not in page.tags
+    assert "No graph is drawn" in page.text
+    assert "What the model used" in page.text
+
+
+def test_markup_stays_text_and_nothing_is_fetched(assessor):
+    verdict = assessor.assess(f"Q{MARKUP}", [f"C{MARKUP}", "Rollo."], f"A{MARKUP}", max_risk=0.4)
+    rivalled = replace(verdict, support="several", rivals=(Rival(f"R{MARKUP}", 0.2, 1, True),))
+    attach(rivalled, view_of(verdict))
+    html = rivalled.to_html()
+    page = Parsed(html)
+    assert all(f"{field}{MARKUP}" in page.text for field in "QCAR")
+    assert not {"img", "script", "link", "iframe"} & set(page.tags)
+    assert not {"src", "href", "onerror"} & page.attributes
+    assert not re.search(r"https?:|url\(|@import", html)
+    assert rivalled._repr_html_() in html
+
+
+@pytest.mark.parametrize("answer", [None, "", " ", "?!", "鱻在東京🙂", ' "Rollo" did.\nIn 911.'])
+@pytest.mark.parametrize("context", [["Rollo"], ["?"], ["", "東京は日本の首都です。", "عام 1987."]])
+def test_odd_text_is_drawn_whole(assessor, answer, context):
+    verdict = assessor.assess(QUESTION, context, answer)
+    shading = shading_of(verdict)
+    assert joined(shading.answer) == verdict.answer
+    assert [(row.passage, joined(row.pieces)) for row in shading.rows()] == [
+        (at, text) for at, text in enumerate(context) if text
+    ]
+    assert shading.parts.sum(np.ones(len(shading.view.reads))).all()  # no word lacks a token
+    assert not re.search(r"\b(nan|inf)\b", verdict.to_html())
+
+
+def test_each_word_of_the_answer_has_its_own_tokens_sources(assessor):
+    view = view_of(assessor.assess(QUESTION, PASSAGES))
+    reads = np.zeros((4, view.reads.shape[1]))
+    reads[[0, 1, 2, 3], [0, 0, 3, 4]] = 1, 1, 1, 3
+    spans = np.array([[0, 3], [3, 5], [5, 6], [6, 9]])  # "Rol", "lo", " ", "911"
+    shading = Shading("Rollo 911", replace(view, reads=reads, answer_spans=spans))
+    assert shading.sources(0)[0] == ("Rollo", 1)
+    assert shading.sources(1)[:2] == [("911", 0.75), ("in", 0.25)]
+    assert dict(shading.use_of(0)).keys() == {"all", "w0"}
+
+
+def test_sentences_where_use_and_relevance_differ_are_marked(assessor):
+    view = view_of(assessor.assess(QUESTION, PASSAGES, "Rollo"))
+    first, last = np.eye(view.reads.shape[1])[[0, -1]]
+
+    def marks(read, relevant):
+        relevance = replace(view.relevance, values=relevant)
+        changed = replace(view, reads=np.tile(read, (len(view.reads), 1)), relevance=relevance)
+        return [row.mostly for row in Shading("Rollo", changed).rows()]
+
+    assert marks(last, first) == ["relevant", None, "used"]
+    assert marks(first, first) == [None, None, None]
+
+
+def test_a_verdict_without_a_view_shows_what_it_has():
+    verdict = Verdict("Rollo", 0.999, False, (), {}, "none", decision="abstain", votes=(0.2, 0.7))
+    text = Parsed(verdict.to_html()).text
+    for part in ("Rollo", ">99%", "Abstain", "no answer", "Not calibrated", "1 of 2 layers"):
+        assert part in text
+
+
+def test_ask_writes_the_report_and_prints_the_same_verdict(flowtrust, fitted, tmp_path):
+    line = "ask", "--question", QUESTION, "--context", PASSAGES[0], "--calibrator", fitted.folder
+    line += "--json", "--max-risk", 0.4
+    done = flowtrust(*line, "--html", tmp_path / "report.html")
+    assert (done.status, done.out) == (0, flowtrust(*line).out)
+    page = Parsed((tmp_path / "report.html").read_text("utf-8"))
+    assert QUESTION in page.text
+    assert json.loads(done.out)["guarantee"] in page.text
+    assert "svg" in page.tags
+
+    for place in (tmp_path, tmp_path / "missing" / "report.html"):
+        refused = flowtrust(*line, "--html", place)
+        assert refused.status == 1
+        assert f"Can't write the report to {place}" in refused.err
+
+
+def test_the_recipe_for_fitting_and_abstaining(flowtrust, tiny, labelled, tmp_path, monkeypatch):
+    page = (Path(__file__).parents[4] / "docs" / "pipelines.md").read_text("utf-8")
+    fit, score = (shlex.split(line) for line in re.findall(r"^flowtrust (.*)", page, re.M))
+    monkeypatch.chdir(tmp_path)
+    rows = labelled.read_text().splitlines(keepends=True)
+    Path("labelled.jsonl").write_text("".join(rows[:60]))
+    Path("new.jsonl").write_text("".join(rows[60:64]))
+    small = "--model", tiny["model"], "--reranker", tiny["reranker"], "--template", "paper"
+    assert flowtrust(*fit, *small, "--trials", 1).status == 0
+    verdicts = [json.loads(line) for line in flowtrust(*score).out.splitlines()]
+    assert len(verdicts) == 4
+    assert all(
+        one["calibrated"] and one["decision"] and "20%" in one["guarantee"] for one in verdicts
+    )

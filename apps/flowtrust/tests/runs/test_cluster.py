@@ -1,0 +1,84 @@
+"""Extraction on a local Ray cluster of two workers."""
+
+import os
+import signal
+
+import psutil
+import pytest
+from flowtrust import Example, FlowtrustError
+from flowtrust.cli.terminal import with_ray_address
+from flowtrust.errors import BadRow
+from flowtrust.recipe import Recipe
+from flowtrust.runs.cluster import connected
+from flowtrust.runs.resuming import Workers
+
+pytestmark = [
+    # Ray leaves its log files and processes to the garbage collector, and warns of its own plans.
+    pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::FutureWarning"),
+    pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning"),
+    pytest.mark.filterwarnings("ignore::DeprecationWarning:ray"),
+]
+
+
+def children(name):
+    processes = psutil.Process().children(recursive=True)
+    running = [one for one in processes if one.status() != psutil.STATUS_ZOMBIE]
+    return [one for one in running if name in " ".join(one.cmdline())]
+
+
+@pytest.fixture(scope="module")
+def ray():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("RAY_OVERRIDE_RESOURCES", '{"CPU": 2}')
+        with connected("local") as module:
+            yield module
+
+
+def test_a_local_cluster_is_on_the_loopback_address_with_no_dashboard(ray):
+    assert [node["NodeManagerAddress"] for node in ray.nodes()] == ["127.0.0.1"]
+    assert children("gcs_server")
+    assert not children("dashboard/dashboard.py")
+
+
+def test_rows_equal_the_single_process_ones_though_a_worker_is_killed(ray, tiny, capfd):
+    recipe = Recipe(tiny["model"], "paper", tiny["reranker"])
+    rows = [Example(f"Who founded town {n}?", (f"Odo founded town {n // 3}.",)) for n in range(192)]
+    rows[20] = BadRow(20, "Unreadable.")
+    expected = list(Workers("cpu").extract(recipe, rows))
+    results = Workers("cpu", "local").extract(recipe, rows)
+    got = [next(results)]
+    workers = children("ray::MapWorker")
+    assert len(workers) == 2
+    assert "core_worker" not in capfd.readouterr().err
+    os.kill(workers[0].pid, signal.SIGKILL)
+    got += results
+    assert got.pop(20) == expected.pop(20)
+    for ours, theirs in zip(got, expected, strict=True):
+        assert ours.answer == theirs.answer
+        assert ours.features == pytest.approx(theirs.features, abs=1e-3)
+        assert [span.text for span in ours.evidence] == [span.text for span in theirs.evidence]
+
+
+def test_fit_on_ray_gives_the_single_process_report(ray, flowtrust, fitted, labelled, tmp_path):
+    like = "--calibrator", fitted.folder, "--trials", 3
+    done = flowtrust("fit", labelled, "--out", tmp_path / "out", *like, "--ray")
+    assert done.status == 0
+    assert done.out.splitlines()[:3] == fitted.report.splitlines()[:3]
+
+
+def test_a_workers_fault_arrives_as_its_sentence(ray):
+    with pytest.raises(FlowtrustError, match=r"^Can't load the model '\./no/such/folder'"):
+        list(Workers("cpu", "local").extract(Recipe("./no/such/folder"), [Example("Q", ("C",))]))
+
+
+@pytest.mark.parametrize(
+    ("given", "meant"),
+    [
+        ("score f --ray", "score f --ray=local"),
+        ("score --ray f --out o", "score --ray=local f --out o"),
+        ("score f --ray head:6379", "score f --ray head:6379"),
+        ("score f --ray auto", "score f --ray auto"),
+    ],
+)
+def test_the_address_is_optional(given, meant):
+    assert with_ray_address(given.split()) == meant.split()

@@ -1,0 +1,67 @@
+from math import log
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from ambiguity import Candidate
+from flowtrust import Example
+from flowtrust.signals.rivals import agreeing, candidates_of, compare, rivals_of
+from flowtrust.text.templates import TEMPLATES
+from flowtrust.text.words import Wording
+from flowtrust.tracing.prompt import Prompter
+from relevance_shapley import sentence_spans
+
+
+@pytest.fixture
+def rivals(tokenizer_with):
+    """From (passage, its relevance, its own answer, that answer's probability), and branches."""
+
+    def find(passages, branches):
+        example = Example("Which town does it supply?", tuple(text for text, *_ in passages))
+        prompt = Prompter(tokenizer_with(), TEMPLATES["paper"]).build(example)
+        answer = SimpleNamespace(
+            example=example,
+            prompt=prompt,
+            text=next(iter(branches)),
+            candidates=[Candidate(text, log(p)) for text, p in branches.items()],
+            by_passage={at: Candidate(own, log(p)) for at, (*_, own, p) in enumerate(passages)},
+        )
+        sentences = sentence_spans(prompt.context)
+        scores = np.array([score for _, score, *_ in passages], float)
+        seen = SimpleNamespace(
+            answer=answer,
+            relevance=SimpleNamespace(sentences=sentences, sentence_scores=scores),
+            wording=Wording(prompt.context, sentences),
+        )
+        found = rivals_of(seen, compare(candidates_of(answer), agreeing))
+        return {one.text: (one.passage, one.supported, round(one.mass, 2)) for one in found}
+
+    return find
+
+
+def test_a_passage_backs_a_rival_that_the_whole_context_never_suggested(rivals):
+    passages = [("It supplies Oslo.", 8, "Oslo", 0.9), ("It supplies Bergen.", 7, "Bergen", 0.4)]
+    assert rivals(passages, {"Oslo": 0.6, "Rome": 0.2}) == {
+        "Bergen": (1, True, 0.2),
+        "Rome": (None, False, 0.2),
+    }
+
+
+@pytest.mark.parametrize(
+    "second",
+    [
+        ("Bergen is cold.", -9, "Bergen", 0.9),  # not relevant
+        ("It supplies Bergen.", 8, "Bergen", 0.02),  # not likely
+        ("It supplies Oslo and Bergen.", 8, "Bergen", 0.9),  # holds the answer too
+        ("It supplies a city.", 8, "Bergen", 0.9),  # doesn't say so
+        ("It supplies a town.", 8, "a town", 0.9),  # adds nothing to the question
+    ],
+)
+def test_doubt_is_not_disagreement(rivals, second):
+    found = rivals([("It supplies Oslo.", 8, "Oslo", 0.9), second], {"Oslo": 0.6})
+    assert [supported for _, supported, _ in found.values()] == [False]
+
+
+def test_one_digit_makes_another_answer_and_a_shorter_wording_does_not():
+    pairs = [("22 September 1804", "23 September 1804"), ("1804", "on 22 September 1804")]
+    assert agreeing(pairs) == [False, True]
