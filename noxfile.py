@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import nox
+import nox.registry
 
 # `uv run` has already built the workspace's environment; a copy of torch per session adds nothing.
 nox.options.default_venv_backend = "none"
@@ -24,7 +25,8 @@ def tool(session: nox.Session, name: str, *arguments: str | Path) -> None:
 def everything(session: nox.Session) -> None:
     """All the other sessions, two at a time and the longest first."""
     longest = ["installs", "tests(across)", "tests(flowtrust)", "browser", "tests(repro)"]
-    others = [*(f"tests({member.name})" for member in MEMBERS), "types", "lint", "imports"]
+    others = [f"tests({member.name})" for member in MEMBERS]
+    others += [name for name in nox.registry.get() if name not in ("everything", "tests")]
     names = list(dict.fromkeys(longest + others))
     # Idle threads must sleep, or each session's would spin on the other's core.
     variables = os.environ | {"OMP_WAIT_POLICY": "PASSIVE"}

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
@@ -93,6 +94,33 @@ def tiny(tmp_path_factory):
         loader.from_config(config).save_pretrained(root / name)
         tokenizer.save_pretrained(root / name)
     return {name: str(root / name) for name in kinds}
+
+
+@pytest.fixture
+def pinned(request):
+    """Compares an output with what was stored for its version, in `versions/` beside the test.
+
+    A version's file is written once, by the first run that meets it, and that run fails.
+    """
+
+    def flat(value, place=""):
+        if isinstance(value, np.ndarray | np.generic):
+            value = value.tolist()
+        if isinstance(value, dict | list | tuple):
+            items = value.items() if isinstance(value, dict) else enumerate(value)
+            return {k: v for key, one in items for k, v in flat(one, f"{place}/{key}").items()}
+        return {place: round(value, 5) if isinstance(value, float) else value}
+
+    def compare(name, version, output):
+        file, found = request.path.parent / "versions" / f"{name}-{version}.json", flat(output)
+        if not file.exists():
+            file.parent.mkdir(exist_ok=True)
+            file.write_text(json.dumps(found, indent=0) + "\n")
+            pytest.fail(f"Wrote {file} for the new version. Commit it, and delete the older one.")
+        expected = pytest.approx(json.loads(file.read_text()), rel=2e-3, abs=2e-3)
+        assert found == expected, f"The stored {name} changed, so raise its version."
+
+    return compare
 
 
 @pytest.fixture(scope="session")

@@ -15,7 +15,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from flowtrust.confidence import folders
+from flowtrust.confidence.folders import load_calibrator
 from flowtrust.runs.store import Run
 
 NAMES = ["Rollo", "Emma", "Odo", "Gunnor", "Tancred", "Sibyl", "Drogo"]
@@ -61,7 +61,9 @@ class Job:
         names = {"arguments": [*map(str, self.arguments)], "folder": str(self.folder), "logs": logs}
         context = multiprocessing.get_context("forkserver")
         models = [f"transformers.models.{name}.modeling_{name}" for name in ("llama", "bert")]
-        context.set_forkserver_preload(["flowtrust.cli.score", "datasets", *models])
+        context.set_forkserver_preload(
+            ["flowtrust.cli.score", "flowtrust.research", "datasets", *models]
+        )
         names |= {"fault": fault, "moment": moment, "where": where}
         process = context.Process(target=exec, args=(CHILD, names))
         process.start()
@@ -196,7 +198,7 @@ def test_a_fit_that_is_stopped_while_it_saves_leaves_no_mixture(commands, unbrok
     np.testing.assert_equal(job.files(), old)
     assert job.run("kill", 1, "fitted/trees").status == -signal.SIGKILL
     with pytest.raises(ValueError, match="no calibrator"):
-        folders.load(job.folder / "fitted")
+        load_calibrator(job.folder / "fitted")
     assert job.run().status == status
     np.testing.assert_equal(job.files(), unbroken("fit"))
 

@@ -11,10 +11,10 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from flowtrust import Evidence, Rival
-from flowtrust.confidence import folders
-from flowtrust.confidence.deciding import Decider
+from flowtrust.confidence.deciding import decide
+from flowtrust.confidence.folders import load_calibrator
 from flowtrust.runs.store import Run
-from flowtrust.signals.extractor import Extraction
+from flowtrust.signals.record import Record
 
 STORED = Path(__file__).with_name("format-1")
 
@@ -23,8 +23,9 @@ def test_format_1_gives_the_verdicts_that_it_gave_when_it_was_stored(tmp_path):
     root = shutil.copytree(STORED / "run", tmp_path / "run")
     [manifest] = root.glob("*/run.json")
     rows = Run(root, json.loads(manifest.read_text())["settings"]).rows()
-    decider = Decider(None, STORED / "calibrator")
-    verdicts = [decider.decide(Extraction.from_row(row), max_risk=0.3) for row in rows]
+    calibrator = load_calibrator(STORED / "calibrator")
+    guarantee = calibrator.guarantee(0.3)
+    verdicts = [decide(calibrator, Record.from_stored(row), guarantee) for row in rows]
 
     assert [one.confidence for one in verdicts] == pytest.approx([0.0078, 0.9977, 0.9951], abs=1e-4)
     assert [one.decision for one in verdicts] == ["abstain", "accept", "accept"]
@@ -35,11 +36,11 @@ def test_format_1_gives_the_verdicts_that_it_gave_when_it_was_stored(tmp_path):
 
 
 def test_format_2_keeps_its_joint_probe():
-    detector = folders.load(STORED.with_name("format-2") / "calibrator")
+    calibrator = load_calibrator(STORED.with_name("format-2") / "calibrator")
     rows = [
         SimpleNamespace(features={"relevance": x}, readouts={"heads": np.full((2, 3), x)})
         for x in (-1.0, 1.0)
     ]
-    assert detector.names[-1] == "layers_joint"
-    assert detector.table(rows)[:, -1] == pytest.approx([-0.7711, 0.4142], abs=1e-4)
-    assert detector.probabilities(rows) == pytest.approx([0.1039, 0.7838], abs=1e-4)
+    assert calibrator.names[-1] == "layers_joint"
+    assert calibrator.table(rows)[:, -1] == pytest.approx([-0.7711, 0.4142], abs=1e-4)
+    assert calibrator.probabilities(rows) == pytest.approx([0.1039, 0.7838], abs=1e-4)

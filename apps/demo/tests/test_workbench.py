@@ -9,7 +9,7 @@ from demo import plots
 from demo.service import DEFAULT_RISK, Service, from_form, without
 from demo.workbench import Workbench
 from flowtrust import Evidence, Example, FlowtrustError
-from flowtrust.confidence.deciding import Decider
+from flowtrust.confidence.settings import resolve
 
 pytestmark = pytest.mark.filterwarnings("ignore::flowtrust.CalibrationWarning")
 FORM = "Who founded Normandy?", "Rollo founded Normandy in 911.\n\nParis is in France.", ""
@@ -72,7 +72,7 @@ def test_the_only_word_cannot_be_removed():
 
 
 def test_the_default_calibrator_accepts_something_at_the_default_risk():
-    assert Decider(None, None).detector.guarantee(DEFAULT_RISK).threshold is not None
+    assert resolve()[0].guarantee(DEFAULT_RISK).threshold is not None
 
 
 def test_the_plots_name_every_method_with_its_own_figure():

@@ -7,7 +7,7 @@ from itertools import count, islice
 
 import pytest
 from flowtrust import Assessor, CalibrationWarning, FlowtrustError
-from flowtrust.signals.features import paper
+from flowtrust.signals.features.paper import PAPER_FEATURES
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from regex import finditer
@@ -18,7 +18,7 @@ QUESTION, CONTEXT = "Who founded town 3?", "Gunnor founded town 3. It has a mill
 
 def assert_sound(verdict, passages):
     assert 0 <= verdict.confidence <= 1
-    assert set(paper.NAMES) <= set(verdict.features)
+    assert set(PAPER_FEATURES) <= set(verdict.features)
     assert all(map(math.isfinite, verdict.features.values()))
     json.dumps(verdict.to_dict(), allow_nan=False)
     scores = [span.score for span in verdict.evidence]

@@ -33,7 +33,7 @@ READ = """
 import sys
 from flowtrust.files.reading import read_examples
 try:
-    print(next(read_examples(sys.argv[1])).error)
+    print(next(read_examples(sys.argv[1])))
 except ValueError as error:
     print(error)
 """

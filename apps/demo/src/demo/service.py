@@ -32,12 +32,11 @@ class Service:
     ) -> None:
         """As for the `flowtrust` command, a setting that is left out comes from the calibrator."""
         try:
-            from flowtrust.assessor import Assessor
-            from flowtrust.confidence.deciding import Decider
+            from flowtrust import Assessor
 
-            recipe = Decider(model, calibrator, reranker=reranker).recipe
+            options = {"reranker": reranker, "calibrator": calibrator}
             self._assessor.set_result(
-                Assessor.from_pretrained(device=device, calibrator=calibrator, **vars(recipe))
+                Assessor.from_pretrained(model, device=device, dtype=None, **options)
             )
         finally:
             if not self.loaded:
@@ -56,7 +55,7 @@ class Service:
 
 def explain(error: Exception) -> str:
     """A sentence for a visitor. A fault that they can't fix goes to the terminal instead."""
-    if isinstance(error, FlowtrustError):
+    if isinstance(error, FlowtrustError) and error.kind != "model":
         return str(error)
     logging.getLogger(__name__).error("A request failed.", exc_info=error)
     return "The models failed on this input; the demo's terminal has the details."

@@ -22,7 +22,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    # Imported on first use, so that `flowtrust --help` doesn't wait for torch.
+    # Imported on first use, so that the command prints its help without waiting for torch.
     if name == "Assessor":
         from flowtrust.assessor import Assessor
 

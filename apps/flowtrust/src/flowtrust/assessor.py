@@ -1,23 +1,19 @@
 """The front door: a question and its context in, a verdict out."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 from relevance_shapley import Explainer
 
-from flowtrust.confidence.deciding import Decider
-from flowtrust.errors import BadRow, FlowtrustError
-from flowtrust.example import Example
-from flowtrust.models.loading import load_explainer, load_generator
-from flowtrust.recipe import DEFAULT_MODEL, Recipe
-from flowtrust.report.view import attach, view_from
+from flowtrust.confidence.settings import resolve
+from flowtrust.errors import FlowtrustError, blaming
+from flowtrust.example import ExampleLike, as_example
+from flowtrust.models.loading import Models, load_generator
+from flowtrust.pipeline import Pipeline
+from flowtrust.recipe import DEFAULT_MODEL, Detail
 from flowtrust.signals.extractor import Extractor
 from flowtrust.verdict import Verdict
-
-Context: TypeAlias = str | Sequence[str]
-Row: TypeAlias = Example | Mapping[str, Any] | tuple[str, Context] | tuple[str, Context, str | None]
 
 
 class Assessor:
@@ -52,9 +48,9 @@ class Assessor:
         thorough: bool = False,
     ) -> None:
         explainer = reranker if isinstance(reranker, Explainer) else None
-        self._decider = Decider(
-            getattr(model, "name_or_path", "") or type(model).__name__,
+        loaded, recipe = resolve(
             calibrator,
+            model=getattr(model, "name_or_path", "") or type(model).__name__,
             reranker=explainer.name if explainer else reranker,
             budget=explainer.budget if explainer and budget is None else budget,
             strategy=explainer.strategy if explainer and strategy is None else strategy,
@@ -64,28 +60,34 @@ class Assessor:
             pooling=pooling,
             thorough=thorough,
         )
-        recipe = self._decider.recipe
-        explainer = explainer or load_explainer(recipe, str(model.device))
-        explainer = replace(explainer, budget=recipe.budget, strategy=recipe.strategy)
-        self._extractor = Extractor(model, tokenizer, explainer, recipe)
-        self._tokenizer = tokenizer
+        with blaming("model"):
+            models = Models(recipe, str(model.device), (model, tokenizer), explainer)
+        self._extractor = Extractor(models)
+        self._extractor.load()
+        self._pipeline = Pipeline(loaded, self._extractor)
 
     @classmethod
     def from_pretrained(
         cls,
-        model: str | Path = DEFAULT_MODEL,
+        model: str | Path | None = DEFAULT_MODEL,
         *,
         device: str = "auto",
-        dtype: str = "float32",
+        dtype: str | None = "float32",
         **options: Any,
     ) -> Self:
-        """Load a model from the hub or a folder. `options` are those of the constructor."""
-        return cls(*load_generator(Recipe(str(model), dtype=dtype), device), **options)
+        """Load a model from the hub or a folder. `options` are those of the constructor.
+
+        A `model` or `dtype` of None is the one that the calibrator was fitted with.
+        """
+        _, recipe = resolve(options.get("calibrator"), model=model, dtype=dtype)
+        generator = load_generator(recipe, device)
+        with blaming("bad_input"):
+            return cls(*generator, **options)
 
     def assess(
         self,
         question: str,
-        context: Context,
+        context: str | Sequence[str],
         answer: str | None = None,
         *,
         max_risk: float | None = None,
@@ -101,7 +103,11 @@ class Assessor:
         return verdict
 
     def assess_many(
-        self, rows: Iterable[Row], *, max_risk: float | None = None, confidence_level: float = 0.9
+        self,
+        rows: Iterable[ExampleLike],
+        *,
+        max_risk: float | None = None,
+        confidence_level: float = 0.9,
     ) -> Iterator[Verdict]:
         """Stream a verdict for each row, in order, working on a few rows at a time.
 
@@ -109,28 +115,23 @@ class Assessor:
         `Example`. Neighbours with the same context share its computation. A bad row raises
         FlowtrustError when its turn comes, after the verdicts of the rows before it.
         """
-        extractor, decider = self._extractor, self._decider
-        for seen in extractor.observe(map(_example, rows)):
-            if isinstance(seen, BadRow):
-                raise FlowtrustError(seen.error)
-            verdict = decider.decide(extractor.summarise(seen), max_risk, confidence_level)
-            guarantee = None
-            if max_risk is not None and verdict.calibrated:
-                guarantee = decider.detector.guarantee(max_risk, confidence_level)
-            attach(verdict, view_from(seen, self._tokenizer, guarantee))
-            yield verdict
+        for result in self.assess_each(rows, max_risk=max_risk, confidence_level=confidence_level):
+            if isinstance(result, FlowtrustError):
+                raise result
+            yield result
+
+    def assess_each(
+        self,
+        rows: Iterable[ExampleLike],
+        *,
+        max_risk: float | None = None,
+        confidence_level: float = 0.9,
+    ) -> Iterator[Verdict | FlowtrustError]:
+        """Like `assess_many`, but a bad row yields its error, and the rows after it go on."""
+        with blaming("bad_input"):
+            examples = map(as_example, rows)
+        return self._pipeline.results(examples, max_risk, confidence_level, Detail.VIEW)
 
     def forget(self) -> None:
         """Free what was kept of the last context for the next question on it."""
         self._extractor.answerer.tracer.forget()
-
-
-def _example(row: Row) -> Example | BadRow:
-    if isinstance(row, Example):
-        return row
-    if isinstance(row, tuple | list) and len(row) in (2, 3):
-        row = dict(zip(("question", "context", "answer"), row, strict=False))
-    try:
-        return Example.from_row(row)  # type: ignore[arg-type]
-    except FlowtrustError as error:
-        return BadRow(None, str(error))

@@ -2,9 +2,9 @@
 
 import math
 import reprlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 from flowtrust.errors import FlowtrustError
 from flowtrust.limits import MAX_CHARACTERS, MAX_PASSAGES
@@ -81,6 +81,29 @@ class Example:
         )
 
 
+ExampleLike: TypeAlias = Example | Mapping[str, Any] | Sequence[Any]
+
+
+def as_example(row: ExampleLike) -> Example | FlowtrustError:
+    """An example from a mapping or from (question, context, answer), or what is wrong with it."""
+    if isinstance(row, Example):
+        return row
+    if isinstance(row, tuple | list) and len(row) in (2, 3):
+        row = dict(zip(("question", "context", "answer"), row, strict=False))
+    try:
+        return Example.from_row(row)  # type: ignore[arg-type]
+    except FlowtrustError as error:
+        return error.about(usable_id(row) if isinstance(row, Mapping) else None)
+
+
+def usable_id(row: Mapping[str, Any]) -> str | int | None:
+    """A bad row's own id, unless that is missing or is itself the fault."""
+    try:
+        return Example.from_row({"question": "?", "context": "?", "id": row.get("id")}).id
+    except FlowtrustError:
+        return None
+
+
 def _gold(value: Any) -> tuple[str, ...]:
     value = _text_of(value)
     items = value if isinstance(value, list | tuple) else [value]
@@ -132,7 +155,9 @@ def _check_texts(field: str, texts: object) -> None:
 
 def _check_size(field: str, size: int, limit: int, unit: str) -> None:
     if size > limit:
-        raise FlowtrustError(f"The field '{field}' has {size:,} {unit}; the limit is {limit:,}.")
+        raise FlowtrustError(
+            f"The field '{field}' has {size:,} {unit}; the limit is {limit:,}.", kind="too_large"
+        )
 
 
 def _wrong_type(field: str, expected: str, value: object) -> FlowtrustError:

@@ -1,6 +1,7 @@
 """Every setting that changes what is extracted from an example."""
 
 from dataclasses import dataclass
+from enum import Flag, auto
 from pathlib import Path
 from typing import Literal
 
@@ -11,6 +12,8 @@ from flowtrust.text.templates import template_named
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+ENTAILMENT_MODEL = "cross-encoder/nli-deberta-v3-xsmall"
+PAPER_JUDGE_MODELS = ("Qwen/Qwen2.5-7B-Instruct", "vectara/hallucination_evaluation_model")
 DTYPES = ("float32", "bfloat16", "float16")
 
 
@@ -44,6 +47,14 @@ class Recipe:
                 raise FlowtrustError(
                     f"There is no {name} '{value}'; choose from {', '.join(choices)}."
                 )
+
+
+class Detail(Flag):
+    """What to extract beside the signals that every confidence needs."""
+
+    NONE = 0
+    VIEW = auto()  # what the report draws
+    FLOW_BY_DEPTH = auto()  # the read-out "flow", which only the ablation reads
 
 
 def canonical(name: str) -> str:

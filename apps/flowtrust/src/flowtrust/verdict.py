@@ -1,8 +1,11 @@
 """What Flowtrust says about one answer."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
-from typing import Any, Literal, TypeAlias
+from dataclasses import KW_ONLY, InitVar, asdict, dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+if TYPE_CHECKING:
+    from flowtrust.report.view import View
 
 Support: TypeAlias = Literal["one", "several", "none"]
 Decision: TypeAlias = Literal["accept", "abstain"]
@@ -36,7 +39,7 @@ class Rival:
     Attributes:
         mass: Its share of the probability of all the answers considered.
         passage: The passage that holds its words, if any does.
-        supported: Whether it stands in a sentence that is relevant to the question.
+        supported: Whether a relevant passage lacks the answer, and gives this one when asked alone.
     """
 
     text: str
@@ -57,6 +60,8 @@ class Verdict:
         drivers: How far each feature moved the confidence, in log-odds, largest first.
         votes: Each layer's own probability that the answer is right, from the first layer up.
         decision, guarantee: Only when a maximum risk was given: what to do, and on what grounds.
+        view: What `to_html` draws beside the fields. It is no field itself, so `to_dict`, `repr`
+            and `==` leave it out.
     """
 
     answer: str
@@ -71,6 +76,14 @@ class Verdict:
     votes: tuple[float, ...] = ()
     decision: Decision | None = None
     guarantee: str | None = None
+    _: KW_ONLY
+    if TYPE_CHECKING:  # which takes an InitVar for no attribute
+        view: View | None = None
+    else:
+        view: InitVar["View | None"] = None
+
+        def __post_init__(self, view: "View | None") -> None:
+            object.__setattr__(self, "view", view)
 
     def to_dict(self) -> dict[str, Any]:
         """The fields as plain values, ready for JSON."""

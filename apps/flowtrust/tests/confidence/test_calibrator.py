@@ -2,9 +2,9 @@ from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
-from flowtrust.confidence import folders
-from flowtrust.confidence.calibrator import Detector
+from flowtrust.confidence.calibrator import Calibrator
 from flowtrust.confidence.feature_sets import FeatureSet
+from flowtrust.confidence.folders import load_calibrator, save_calibrator
 from flowtrust.confidence.probes import Labelled
 from flowtrust.recipe import Recipe
 from sklearn.metrics import roc_auc_score
@@ -25,16 +25,16 @@ def rows(count, seed):
 
 def test_the_joint_probe_reads_across_readouts_and_is_saved(tmp_path):
     new = rows(300, 1)
-    extractions, labels = [row.extraction for row in new], [row.correct for row in new]
-    apart = Detector.fit(rows(400, 0), Recipe(), replace(FEATURES, joint=False), 1)
-    assert roc_auc_score(labels, apart.probabilities(extractions)) < 0.85
+    records, labels = [row.record for row in new], [row.correct for row in new]
+    apart = Calibrator.fit(rows(400, 0), Recipe(), replace(FEATURES, joint=False), 1)
+    assert roc_auc_score(labels, apart.probabilities(records)) < 0.85
 
-    together = Detector.fit(rows(400, 0), Recipe(), FEATURES, 1)
-    folders.save(together, tmp_path)
-    probabilities = folders.load(tmp_path).probabilities(extractions)
-    np.testing.assert_array_equal(probabilities, together.probabilities(extractions))
+    together = Calibrator.fit(rows(400, 0), Recipe(), FEATURES, 1)
+    save_calibrator(together, tmp_path)
+    probabilities = load_calibrator(tmp_path).probabilities(records)
+    np.testing.assert_array_equal(probabilities, together.probabilities(records))
     assert roc_auc_score(labels, probabilities) > 0.95
 
 
 def test_a_few_rows_fit_no_probe():
-    assert Detector.fit(rows(40, 0), Recipe(), FEATURES, 1).names == ("probability_mean",)
+    assert Calibrator.fit(rows(40, 0), Recipe(), FEATURES, 1).names == ("probability_mean",)

@@ -5,7 +5,7 @@ import sys
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from flowtrust.errors import BadRow, FlowtrustError
+from flowtrust.errors import FlowtrustError
 from flowtrust.example import Example
 from flowtrust.files import formats
 from flowtrust.files.reading import read_examples
@@ -114,22 +114,22 @@ def test_a_chosen_column_serves_only_its_field(read):
 def test_a_bad_line_is_named_and_the_others_go_on(read, line, cause):
     first, bad, last = read("a.jsonl", GOOD.encode() + b"\n" + line + b"\n" + GOOD.encode())
     assert (first.id, bad.id, last.id) == (1, 2, 3)
-    assert bad.error.startswith("Line 3: ")
-    assert cause in bad.error
+    assert str(bad).startswith("Line 3: ")
+    assert cause in str(bad)
 
 
 def test_an_overlong_first_line_is_one_bad_row(read):
     bad, good = read("a.jsonl", "x" * (formats.MAX_ROW_BYTES + 9) + "\n" + GOOD)
-    assert (bad.error, good.id) == ("Line 1: the row is longer than the limit of 16 MiB.", 2)
+    assert (str(bad), good.id) == ("Line 1: the row is longer than the limit of 16 MiB.", 2)
 
 
 def test_bad_table_rows_name_the_line_where_they_begin(read):
     text = 'Title\nid,question,context\na,Q,"two\nlines"\nb,Q,\nc,Q,x,y\nd,Q,C\ne,Q,"open\nmore'
     first, empty, wide, good, unclosed = read("a.csv", text)
     assert (first.passages, good.id) == (("two\nlines",), "d")
-    assert empty == BadRow("b", "Line 5: the field 'context' is missing.")
-    assert wide.error.startswith("Line 6: the row has 4 cells but the header has 3")
-    assert unclosed.error.startswith("Line 8: a quotation mark")
+    assert (empty.id, str(empty)) == ("b", "Line 5: the field 'context' is missing.")
+    assert str(wide).startswith("Line 6: the row has 4 cells but the header has 3")
+    assert str(unclosed).startswith("Line 8: a quotation mark")
 
 
 def test_a_long_cell_is_read(read):

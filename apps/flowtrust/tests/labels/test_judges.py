@@ -1,6 +1,8 @@
 import pytest
 from flowtrust.errors import FlowtrustError
-from flowtrust.labels.judges import EntailmentJudge, Judgement, MatchJudge, load_judge
+from flowtrust.labels.judgement import Judgement
+from flowtrust.labels.judges import load_judge
+from flowtrust.labels.matching import EntailmentJudge, MatchJudge
 from flowtrust.text.refusals import is_refusal
 
 

@@ -2,7 +2,7 @@ import pytest
 import torch
 import transformers
 from flowtrust.errors import FlowtrustError
-from flowtrust.labels.judges import Judgement
+from flowtrust.labels.judgement import Judgement
 from flowtrust.labels.paper import PaperJudge
 from safetensors.torch import save_file
 from tokenizers import Tokenizer, models, pre_tokenizers

@@ -3,7 +3,6 @@
 from html.parser import HTMLParser
 
 from flowtrust.report.shading import Shading
-from flowtrust.report.view import view_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -47,10 +46,12 @@ def test_any_text_reaches_the_report_whole_and_never_as_markup(
     for span in verdict.evidence:
         assert span.text == passages[span.passage][span.start : span.end]
 
-    shading = Shading(verdict.answer, view_of(verdict))
+    shading = Shading(verdict.answer, verdict.view)
     assert "".join(piece.text for piece in shading.answer) == verdict.answer
     for at, passage in enumerate(passages):
-        drawn = (piece.text for row in shading.rows() if row.passage == at for piece in row.pieces)
+        drawn = (
+            piece.text for row in shading.stretches() if row.passage == at for piece in row.pieces
+        )
         assert "".join("".join(drawn).split()) == "".join(passage.split())
 
     page = Page(verdict._repr_html_())

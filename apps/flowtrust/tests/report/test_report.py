@@ -12,8 +12,8 @@ from emergence import auto_emergence
 from flowtrust import Rival, Verdict
 from flowtrust.report.graph import graph_of
 from flowtrust.report.shading import Shading
-from flowtrust.report.view import attach, view_of
 from flowtrust.tracing import flow
+from flowtrust.tracing.edges import heaviest_edges
 
 QUESTION = "Who founded Normandy?"
 PASSAGES = ["Rollo founded Normandy in 911. It has a mill.", "Paris is in France."]
@@ -37,7 +37,7 @@ class Parsed(HTMLParser):
 
 
 def shading_of(verdict):
-    return Shading(verdict.answer, view_of(verdict))
+    return Shading(verdict.answer, verdict.view)
 
 
 def joined(pieces):
@@ -54,7 +54,7 @@ def test_the_heaviest_edges_are_those_that_dense_products_give():
     for layer in reversed(range(layers)):
         carried[layer], share = np.tril(share[:, None] * dense[layer], -1), share @ dense[layer]
 
-    edges = flow.heaviest_edges(principal, layers, tokens - 1)
+    edges = heaviest_edges(principal, layers, tokens - 1)
     assert 0 < len(edges.carried) < np.count_nonzero(carried)
     assert edges.carried == pytest.approx(carried[edges.layer, edges.target, edges.source])
     assert edges.carried == pytest.approx(np.sort(carried, None)[::-1][: len(edges.carried)])
@@ -62,16 +62,16 @@ def test_the_heaviest_edges_are_those_that_dense_products_give():
 
 def test_the_view_adds_nothing_to_a_verdicts_data(assessor):
     verdict = assessor.assess(QUESTION, PASSAGES)
-    bare = replace(verdict)
-    assert view_of(verdict) is not None
-    assert view_of(bare) is None
+    bare = replace(verdict, view=None)
+    assert verdict.view is not None
+    assert bare.view is None
     assert (verdict, repr(verdict), verdict.to_dict()) == (bare, repr(bare), asdict(bare))
     assert [*verdict.to_dict()] == [field.name for field in fields(Verdict)]
 
 
 def test_a_long_prompt_keeps_a_small_view_and_a_graph_of_few_columns(assessor):
     verdict = assessor.assess(QUESTION, "Rollo founded Normandy in 911. " * 100, "Rollo")
-    tokens = len(view_of(verdict).prompt.tokens)
+    tokens = len(verdict.view.prompt.tokens)
     assert tokens > 600
     assert len(pickle.dumps(verdict)) < 4 * tokens**2 / 20  # a twentieth of one layer's matrix
     graph = graph_of(shading_of(verdict), 12)
@@ -91,7 +91,6 @@ def test_a_prompt_past_the_limit_has_every_view_but_the_graph(assessor, monkeypa
 def test_markup_stays_text_and_nothing_is_fetched(assessor):
     verdict = assessor.assess(f"Q{MARKUP}", [f"C{MARKUP}", "Rollo."], f"A{MARKUP}", max_risk=0.4)
     rivalled = replace(verdict, support="several", rivals=(Rival(f"R{MARKUP}", 0.2, 1, True),))
-    attach(rivalled, view_of(verdict))
     html = rivalled.to_html()
     page = Parsed(html)
     assert all(f"{field}{MARKUP}" in page.text for field in "QCAR")
@@ -107,7 +106,7 @@ def test_odd_text_is_drawn_whole(assessor, answer, context):
     verdict = assessor.assess(QUESTION, context, answer)
     shading = shading_of(verdict)
     assert joined(shading.answer) == verdict.answer
-    assert [(row.passage, joined(row.pieces)) for row in shading.rows()] == [
+    assert [(row.passage, joined(row.pieces)) for row in shading.stretches()] == [
         (at, text) for at, text in enumerate(context) if text
     ]
     assert shading.parts.sum(np.ones(len(shading.view.reads))).all()  # no word lacks a token
@@ -115,7 +114,7 @@ def test_odd_text_is_drawn_whole(assessor, answer, context):
 
 
 def test_each_word_of_the_answer_has_its_own_tokens_sources(assessor):
-    view = view_of(assessor.assess(QUESTION, PASSAGES))
+    view = assessor.assess(QUESTION, PASSAGES).view
     reads = np.zeros((4, view.reads.shape[1]))
     reads[[0, 1, 2, 3], [0, 0, 3, 4]] = 1, 1, 1, 3
     spans = np.array([[0, 3], [3, 5], [5, 6], [6, 9]])  # "Rol", "lo", " ", "911"
@@ -126,13 +125,13 @@ def test_each_word_of_the_answer_has_its_own_tokens_sources(assessor):
 
 
 def test_sentences_where_use_and_relevance_differ_are_marked(assessor):
-    view = view_of(assessor.assess(QUESTION, PASSAGES, "Rollo"))
+    view = assessor.assess(QUESTION, PASSAGES, "Rollo").view
     first, last = np.eye(view.reads.shape[1])[[0, -1]]
 
     def marks(read, relevant):
         relevance = replace(view.relevance, values=relevant)
         changed = replace(view, reads=np.tile(read, (len(view.reads), 1)), relevance=relevance)
-        return [row.mostly for row in Shading("Rollo", changed).rows()]
+        return [row.mostly for row in Shading("Rollo", changed).stretches()]
 
     assert marks(last, first) == ["relevant", None, "used"]
     assert marks(first, first) == [None, None, None]

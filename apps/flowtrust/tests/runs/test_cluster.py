@@ -7,10 +7,9 @@ import psutil
 import pytest
 from flowtrust import Example, FlowtrustError
 from flowtrust.cli.terminal import with_ray_address
-from flowtrust.errors import BadRow
 from flowtrust.recipe import Recipe
 from flowtrust.runs.cluster import connected
-from flowtrust.runs.resuming import Workers
+from flowtrust.runs.workers import Workers
 
 pytestmark = [
     # Ray leaves its log files and processes to the garbage collector, and warns of its own plans.
@@ -43,16 +42,17 @@ def test_a_local_cluster_is_on_the_loopback_address_with_no_dashboard(ray):
 def test_rows_equal_the_single_process_ones_though_a_worker_is_killed(ray, tiny, capfd):
     recipe = Recipe(tiny["model"], "paper", tiny["reranker"])
     rows = [Example(f"Who founded town {n}?", (f"Odo founded town {n // 3}.",)) for n in range(192)]
-    rows[20] = BadRow(20, "Unreadable.")
-    expected = list(Workers("cpu").extract(recipe, rows))
-    results = Workers("cpu", "local").extract(recipe, rows)
+    rows[20] = FlowtrustError("Unreadable.").about(20)
+    expected = list(Workers("cpu").extractor(recipe).extract(rows))
+    results = Workers("cpu", "local").extractor(recipe).extract(rows)
     got = [next(results)]
     workers = children("ray::MapWorker")
     assert len(workers) == 2
     assert "core_worker" not in capfd.readouterr().err
     os.kill(workers[0].pid, signal.SIGKILL)
     got += results
-    assert got.pop(20) == expected.pop(20)
+    for bad in got.pop(20), expected.pop(20):
+        assert (bad.id, str(bad)) == (20, "Unreadable.")
     for ours, theirs in zip(got, expected, strict=True):
         assert ours.answer == theirs.answer
         assert ours.features == pytest.approx(theirs.features, abs=1e-3)
@@ -68,7 +68,11 @@ def test_fit_on_ray_gives_the_single_process_report(ray, flowtrust, fitted, labe
 
 def test_a_workers_fault_arrives_as_its_sentence(ray):
     with pytest.raises(FlowtrustError, match=r"^Can't load the model '\./no/such/folder'"):
-        list(Workers("cpu", "local").extract(Recipe("./no/such/folder"), [Example("Q", ("C",))]))
+        list(
+            Workers("cpu", "local")
+            .extractor(Recipe("./no/such/folder"))
+            .extract([Example("Q", ("C",))])
+        )
 
 
 @pytest.mark.parametrize(

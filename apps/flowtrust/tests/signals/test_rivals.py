@@ -7,7 +7,7 @@ from ambiguity import Candidate
 from flowtrust import Example
 from flowtrust.signals.rivals import agreeing, candidates_of, compare, rivals_of
 from flowtrust.text.templates import TEMPLATES
-from flowtrust.text.words import Wording
+from flowtrust.text.wording import Wording
 from flowtrust.tracing.prompt import Prompter
 from relevance_shapley import sentence_spans
 
@@ -19,21 +19,18 @@ def rivals(tokenizer_with):
     def find(passages, branches):
         example = Example("Which town does it supply?", tuple(text for text, *_ in passages))
         prompt = Prompter(tokenizer_with(), TEMPLATES["paper"]).build(example)
-        answer = SimpleNamespace(
-            example=example,
-            prompt=prompt,
-            text=next(iter(branches)),
-            candidates=[Candidate(text, log(p)) for text, p in branches.items()],
-            by_passage={at: Candidate(own, log(p)) for at, (*_, own, p) in enumerate(passages)},
-        )
         sentences = sentence_spans(prompt.context)
         scores = np.array([score for _, score, *_ in passages], float)
-        seen = SimpleNamespace(
-            answer=answer,
+        trace = SimpleNamespace(
+            example=example,
+            prompt=prompt,
+            answer=next(iter(branches)),
+            candidates=[Candidate(text, log(p)) for text, p in branches.items()],
+            by_passage={at: Candidate(own, log(p)) for at, (*_, own, p) in enumerate(passages)},
             relevance=SimpleNamespace(sentences=sentences, sentence_scores=scores),
             wording=Wording(prompt.context, sentences),
         )
-        found = rivals_of(seen, compare(candidates_of(answer), agreeing))
+        found = rivals_of(trace, compare(candidates_of(trace), agreeing))
         return {one.text: (one.passage, one.supported, round(one.mass, 2)) for one in found}
 
     return find

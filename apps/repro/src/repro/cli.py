@@ -12,11 +12,11 @@ from flowtrust.cli import Device, Ray, terminal
 from repro.experiments import TITLES
 
 if TYPE_CHECKING:
-    from flowtrust.recipe import Recipe
+    from flowtrust.research import Recipe
 
     from repro.data import Question
-    from repro.lab import Lab
-    from repro.study import Study
+    from repro.study.lab import Lab
+    from repro.study.study import Study
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
@@ -54,19 +54,20 @@ def profile(
     if context.invoked_subcommand is not None:
         return
     if profile in (None, "quick"):
-        from repro import quick
-        from repro.profiles import QUICK_QUESTIONS
+        from repro.experiments import quick
+        from repro.study.profiles import QUICK_QUESTIONS
 
         lab = _lab(context)
         quick.run(lab, _squad_or_sample(lab, questions or QUICK_QUESTIONS))
         return
     from repro.data import DataUnavailableError
+    from repro.experiments import catalogue
 
     study = _study(context)
     study.rows()  # nothing can run without the three main data sets
     for name in TITLES:
         try:
-            study.run(name)
+            catalogue.run(study, name)
         except DataUnavailableError as error:
             terminal.errors.print(f"Left out '{name}'. {error}")
     if ship is not None:
@@ -77,9 +78,7 @@ def profile(
 def experiment(
     context: typer.Context, profile: ProfileName = None, data: Data = None, out: Out = None
 ) -> None:
-    name, study = str(context.info_name), _study(context)
-    study.run(name)
-    _show(study, name, [name])
+    _run_one(_study(context), str(context.info_name))
 
 
 for _name, _title in TITLES.items():
@@ -96,9 +95,7 @@ def judge(
     out: Out = None,
 ) -> None:
     """The judges against people's verdicts."""
-    study = _study(context, judged=questions)
-    study.run("judge")
-    _show(study, "judge", ["judge"])
+    _run_one(_study(context, judged=questions), "judge")
 
 
 @app.command()
@@ -110,15 +107,17 @@ def report(
     out: Annotated[Path | None, typer.Option(help="By default docs/.")] = None,
     demo: Annotated[Path | None, typer.Option(help="Also write the demo's scores here.")] = None,
 ) -> None:
-    """Redraw every table and figure in results.md, with no model."""
-    from repro import report
-    from repro.lab import write
+    """Redraw every table and figure in results.md and paper.md, with no model."""
+    from flowtrust.research import write_whole
 
-    folder, results = Path(_given(context).get("out", "docs")), results or report.PUBLISHED
-    write(folder / "results.md", f"{report.page(results, folder / 'figures')}\n".encode())
+    from repro.experiments import catalogue, shipped
+    from repro.reporting import pages
+
+    folder, results = Path(_given(context).get("out", "docs")), results or pages.PUBLISHED
+    for path in catalogue.write_pages(results, folder):
+        terminal.errors.print(f"Written to {path}")
     if demo is not None:
-        write(demo, report.demo_scores(results).encode())
-    terminal.errors.print(f"Written to {folder / 'results.md'}")
+        write_whole(demo, shipped.demo_scores(pages.load(results, "shipped")).encode())
 
 
 @app.command()
@@ -134,10 +133,10 @@ def bench(
     model: Model = None,
 ) -> None:
     """Measure speed and memory, as ratios to plain passes and plain generation."""
-    from repro import bench
+    from repro.bench import parts
 
     lab = _lab(context)
-    bench.run(lab, _squad_or_sample(lab, 300), only or (), polygraph)
+    parts.run(lab, _squad_or_sample(lab, 300), only or (), polygraph)
 
 
 @app.command()
@@ -145,7 +144,7 @@ def approximations(
     context: typer.Context, questions: Count = 96, data: Data = None, out: Out = None
 ) -> None:
     """Compare each faster way to trace, and each relevance budget, with the exact result."""
-    from repro import approximations
+    from repro.bench import approximations
 
     approximations.run(_lab(context), questions)
 
@@ -159,7 +158,7 @@ def templates(
     model: Model = None,
 ) -> None:
     """Compare the prompt templates on validation articles."""
-    from repro import templates
+    from repro.experiments import templates
 
     templates.run(_lab(context), questions)
 
@@ -171,10 +170,9 @@ def _given(context: typer.Context) -> dict[str, Any]:
 
 
 def _lab(context: typer.Context, base: "Recipe | None" = None, judge: str = "entailment") -> "Lab":
-    from flowtrust.recipe import Recipe, canonical
-    from flowtrust.runs.resuming import Workers
+    from flowtrust.research import Recipe, Workers, canonical
 
-    from repro.lab import Lab
+    from repro.study.lab import Lab
 
     given, base = _given(context), base or Recipe()
     names: dict[str, Any] = {
@@ -191,9 +189,9 @@ def _lab(context: typer.Context, base: "Recipe | None" = None, judge: str = "ent
 
 def _study(context: typer.Context, **sizes: Any) -> "Study":
     """The profile, by default cpu, with the models that the options name in place of its own."""
-    from repro import preflight
-    from repro.profiles import PROFILES
-    from repro.study import Study
+    from repro.study import preflight
+    from repro.study.profiles import PROFILES
+    from repro.study.study import Study
 
     name = _given(context).get("profile", "cpu")
     if name == "quick":
@@ -210,8 +208,15 @@ def _study(context: typer.Context, **sizes: Any) -> "Study":
     return Study(lab, replace(profile, **sizes))
 
 
+def _run_one(study: "Study", name: str) -> None:
+    from repro.experiments import catalogue
+
+    catalogue.run(study, name)
+    _show(study, name, [name])
+
+
 def _show(study: "Study", name: str, experiments: Iterable[str]) -> None:
-    from repro.report import page
+    from repro.experiments.catalogue import page
 
     out = study.lab.out
     study.lab.publish(name, page(out / study.profile.name, out / "figures", experiments))

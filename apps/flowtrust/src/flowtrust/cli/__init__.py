@@ -1,6 +1,7 @@
 """The `flowtrust` command, and the options and terminal habits that the other commands share."""
 
 from flowtrust.cli import terminal
-from flowtrust.cli.commands import CalibratorFolder, Device, Model, Ray, Reranker, app, main
+from flowtrust.cli.commands import app, main
+from flowtrust.cli.options import CalibratorFolder, Device, Model, Ray, Reranker
 
 __all__ = ["CalibratorFolder", "Device", "Model", "Ray", "Reranker", "app", "main", "terminal"]

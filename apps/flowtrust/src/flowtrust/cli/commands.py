@@ -1,18 +1,35 @@
 """The `flowtrust` command. Work is imported inside each command, so that --help is instant."""
 
-from dataclasses import fields
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from flowtrust.cli import terminal
-from flowtrust.cli.options import Settings
+from flowtrust.cli.options import (
+    Budget,
+    CalibratorFolder,
+    Column,
+    Device,
+    Dtype,
+    File,
+    Judge,
+    Keep,
+    Level,
+    MaxRisk,
+    Method,
+    Model,
+    Options,
+    Ray,
+    Reranker,
+    Strategy,
+    Template,
+    Thorough,
+)
 from flowtrust.errors import FlowtrustError
 from flowtrust.example import Example
 from flowtrust.files.outputs import refuse_to_overwrite
 from flowtrust.limits import MAX_CHARACTERS
-from flowtrust.text.templates import TEMPLATES
 
 app = typer.Typer(
     help="How far to trust a language model's answer, and which words it came from.",
@@ -20,36 +37,6 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
-
-_FITTED = "By default, what the calibrator was fitted with."
-File = Annotated[
-    Path, typer.Argument(help="JSONL, JSON, CSV, TSV or Parquet; - for standard input.")
-]
-Model = Annotated[str | None, typer.Option(help="A hub name or folder. By default SmolLM2-360M.")]
-Reranker = Annotated[str | None, typer.Option(help=f"A hub name or folder. {_FITTED}")]
-CalibratorFolder = Annotated[Path | None, typer.Option(help="A folder from `flowtrust fit`.")]
-Template = Annotated[str | None, typer.Option(help=f"{', '.join(TEMPLATES)}. {_FITTED}")]
-Device = Annotated[str, typer.Option(help="auto, cpu, cuda, mps, ...")]
-Dtype = Annotated[str | None, typer.Option(help=f"float32, bfloat16 or float16. {_FITTED}")]
-Method = Annotated[str | None, typer.Option(help="How to trace: auto, exact, fast or lowrank.")]
-Keep = Annotated[
-    int | None, typer.Option(min=1, help="Store only this many entries of a matrix row.")
-]
-Budget = Annotated[int | None, typer.Option(min=2, help="Reranker calls for each context.")]
-Strategy = Annotated[str | None, typer.Option(help="How to spend them: focused, paper or captum.")]
-Thorough = Annotated[bool, typer.Option("--thorough", help="Also sample answers, to find rivals.")]
-MaxRisk = Annotated[
-    float | None,
-    typer.Option(help="Accept only answers that are wrong at most this often, as 0.2."),
-]
-Level = Annotated[float, typer.Option(help="The probability that --max-risk holds.")]
-Judge = Annotated[
-    str, typer.Option(help="Labels answers against gold: entailment, match or paper.")
-]
-Column = Annotated[list[str] | None, typer.Option(metavar="FIELD=COLUMN", help="Rename a column.")]
-Ray = Annotated[
-    str | None, typer.Option(metavar="[ADDRESS]", help="Extract on Ray: here, or on that cluster.")
-]
 
 
 @app.command()
@@ -76,14 +63,14 @@ def ask(
     strategy: Strategy = None,
 ) -> None:
     """Answer one question, with a confidence and the evidence."""
-    settings = _settings(locals())
+    options = Options.among(locals())
     example = Example(question, tuple(map(_passage, context)), answer=answer)
     if html is not None:
         for file in (Path(text[1:]) for text in context if text.startswith("@")):
             refuse_to_overwrite(file, html)
     from flowtrust.cli.ask import ask
 
-    ask(example, settings, json, html)
+    ask(example, options, json, html)
 
 
 @app.command()
@@ -111,10 +98,10 @@ def score(
     ray: Ray = None,
 ) -> None:
     """Write a verdict for each row of a file. The exit status is 1 if any row failed."""
-    settings = _settings(locals())
+    options = Options.among(locals())
     from flowtrust.cli.score import score
 
-    if score(file, _columns(column), out, judge, settings):
+    if score(file, _columns(column), out, judge, options):
         raise typer.Exit(1)
 
 
@@ -140,17 +127,11 @@ def fit(
     ray: Ray = None,
 ) -> None:
     """Fit a calibrator on labelled rows, and measure it. The exit status is 1 if any row failed."""
-    settings = _settings(locals())
+    options = Options.among(locals())
     from flowtrust.cli.fit import fit
 
-    if fit(file, _columns(column), out, judge, features, trials, settings):
+    if fit(file, _columns(column), out, judge, features, trials, options):
         raise typer.Exit(1)
-
-
-def _settings(given: dict[str, Any]) -> Settings:
-    return Settings(
-        **{field.name: given[field.name] for field in fields(Settings) if field.name in given}
-    )
 
 
 def _passage(argument: str) -> str:
@@ -169,7 +150,8 @@ def _passage(argument: str) -> str:
         ) from error
     if len(text) > MAX_CHARACTERS:
         raise FlowtrustError(
-            f"The context file {argument[1:]} is over the limit of {MAX_CHARACTERS:,} characters."
+            f"The context file {argument[1:]} is over the limit of {MAX_CHARACTERS:,} characters.",
+            kind="too_large",
         )
     return text
 

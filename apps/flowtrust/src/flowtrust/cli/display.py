@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from calibrate import Estimate, Metrics
+from calibrate import Metrics, with_interval
 from rich.console import Console
 from rich.text import Text
 
@@ -52,13 +52,6 @@ def describe(metrics: Metrics) -> str:
     }
     lines = (f"  {name:<9}{with_interval(figure)}" for name, figure in figures.items())
     return "\n".join([f"On {metrics.n} held-out rows, with 95% intervals:", *lines])
-
-
-def with_interval(estimate: Estimate | None, sign: str = "") -> str:
-    if estimate is None:
-        return "-"
-    interval = f" [{estimate.low:{sign}.3f}, {estimate.high:{sign}.3f}]"
-    return f"{estimate.value:{sign}.3f}" + (interval if estimate.low <= estimate.high else "")
 
 
 def _listed(evidence: Sequence[Evidence]) -> str:

@@ -6,16 +6,18 @@ from pathlib import Path
 
 from flowtrust.cli import terminal
 from flowtrust.cli.display import describe
-from flowtrust.cli.options import Settings
-from flowtrust.confidence import fitting, folders
+from flowtrust.cli.options import Options
+from flowtrust.confidence import fitting
 from flowtrust.confidence.feature_sets import feature_set_named
+from flowtrust.confidence.folders import save_calibrator
 from flowtrust.confidence.probes import Labelled
-from flowtrust.errors import BadRow, FlowtrustError
+from flowtrust.errors import FlowtrustError
 from flowtrust.example import Example
 from flowtrust.files.outputs import refuse_to_overwrite
 from flowtrust.files.reading import read_examples
-from flowtrust.labels.judges import label, load_judge
-from flowtrust.runs.resuming import Workers, extract_resumably
+from flowtrust.labels.judgement import label
+from flowtrust.labels.judges import load_judge
+from flowtrust.runs.resuming import Resuming
 
 
 def fit(
@@ -25,7 +27,7 @@ def fit(
     judge_name: str,
     features: str,
     trials: int,
-    settings: Settings,
+    options: Options,
 ) -> int:
     """Returns how many rows failed, and so were left out."""
     feature_set, judge = feature_set_named(features), load_judge(judge_name)
@@ -34,39 +36,43 @@ def fit(
     refuse_to_overwrite(file, out / "flowtrust.json", out / "calibrator.json")
     given = list(read_examples(file, columns))
     examples = _labellable(given)
-    recipe, run = settings.decider().recipe, Path(f"{out.resolve()}.run")
+    extractor, results = Resuming(options.open()[1], Path(f"{out.resolve()}.run")), []
     with terminal.progress("Extracted rows", len(examples)) as advance:
-        workers = Workers(settings.device, settings.ray)
-        results = extract_resumably(examples, recipe, run, workers, advance)
+        for result in extractor.extract(examples):
+            results.append(result)
+            advance(1)
     rows = []
     with terminal.progress("Labelled rows", len(examples)) as advance:
         for example, result in zip(examples, results, strict=True):
-            if isinstance(result, BadRow):
+            if isinstance(result, FlowtrustError):
                 _skip(result)
             elif (judgement := label(example, result.answer, judge)) is not None:
                 answerable = None if example.answers is None else bool(example.answers)
                 rows.append(Labelled(result, judgement.correct, _group(example), answerable))
             advance(1)
     with terminal.progress("Tuning"):
-        detector, metrics = fitting.fit(*fitting.hold_out(rows), recipe, feature_set, trials)
-    folders.save(detector, out)
+        calibrator, metrics = fitting.fit(
+            *fitting.hold_out(rows), extractor.recipe, feature_set, trials
+        )
+    save_calibrator(calibrator, out)
     correct = sum(row.correct for row in rows)
     print(f"{len(rows)} rows: {correct} correct, {len(rows) - correct} wrong.")
     print(describe(metrics))
-    print(f"Saved to {out}; use it with --calibrator. The extracted rows are kept in {run}.")
+    kept = f"The extracted rows are kept in {extractor.root}."
+    print(f"Saved to {out}; use it with --calibrator. {kept}")
     if failed := len(given) - len(rows):
         terminal.errors.print(f"Rows that failed, and were left out: {failed}.")
     return failed
 
 
-def _labellable(rows: Sequence[Example | BadRow]) -> list[Example]:
+def _labellable(rows: Sequence[Example | FlowtrustError]) -> list[Example]:
     """The rows that can get a label. If they are plainly too few, say so before extracting."""
     examples = []
     for row in rows:
-        if isinstance(row, BadRow):
+        if isinstance(row, FlowtrustError):
             _skip(row)
         elif row.correct is None and row.answers is None:
-            _skip(BadRow(row.id, "It has neither 'answers' nor 'correct'."))
+            _skip(FlowtrustError("It has neither 'answers' nor 'correct'.").about(row.id))
         else:
             examples.append(row)
     ready = [example.correct for example in examples if example.correct is not None]
@@ -85,5 +91,5 @@ def _group(example: Example) -> str:
     return example.group or hashlib.sha256("\n".join(example.passages).encode()).hexdigest()
 
 
-def _skip(row: BadRow) -> None:
-    terminal.errors.print(f"Skipped the row {row.id!r}: {row.error}")
+def _skip(row: FlowtrustError) -> None:
+    terminal.errors.print(f"Skipped the row {row.id!r}: {terminal.worded(row)}")

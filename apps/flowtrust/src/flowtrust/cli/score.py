@@ -7,52 +7,55 @@ from pathlib import Path
 from typing import Any
 
 from flowtrust.cli import terminal
-from flowtrust.cli.options import Settings
-from flowtrust.errors import BadRow, FlowtrustError
+from flowtrust.cli.options import Options
+from flowtrust.errors import FlowtrustError
 from flowtrust.example import Example
 from flowtrust.files.locking import exclusively
 from flowtrust.files.outputs import STANDARD, is_stream, refuse_to_overwrite, replacing
 from flowtrust.files.reading import read_examples
 from flowtrust.files.writing import write_rows
-from flowtrust.labels.judges import label, load_judge
-from flowtrust.recipe import Recipe
-from flowtrust.runs.resuming import Workers, open_run, resume
-from flowtrust.runs.store import Run
-from flowtrust.signals.extractor import Extraction
+from flowtrust.labels.judgement import label
+from flowtrust.labels.judges import load_judge
+from flowtrust.pipeline import Pipeline
+from flowtrust.runs.keys import open_run
+from flowtrust.runs.resuming import Resuming
+from flowtrust.runs.workers import RecordSource
+from flowtrust.verdict import Verdict
 
 
 def score(
-    file: Path, columns: Mapping[str, str], out: Path | None, judge_name: str, settings: Settings
+    file: Path, columns: Mapping[str, str], out: Path | None, judge_name: str, options: Options
 ) -> int:
     """Returns how many rows failed. A file is written anew each time; only extraction resumes."""
     out = out or STANDARD
     if out.is_dir():
         raise FlowtrustError(f"--out {out} is a folder; name a file.")
     refuse_to_overwrite(file, out)
-    source = read_examples(file, columns)
+    examples = read_examples(file, columns)
     # Reading the first row now reports a bad file before the models take their time to load.
-    rows, work = tee(chain([next(source)], source))
-    decider, judge = settings.decider(), load_judge(judge_name)
-    recipe, workers, failed = decider.recipe, Workers(settings.device, settings.ray), 0
+    rows, work = tee(chain([next(examples)], examples))
+    (calibrator, extractor), judge, failed = options.open(), load_judge(judge_name), 0
 
-    def scored(row: Example | BadRow, result: Extraction | BadRow) -> dict[str, Any]:
+    def scored(row: Example | FlowtrustError, result: Verdict | FlowtrustError) -> dict[str, Any]:
         nonlocal failed
         advance(1)
-        if isinstance(result, BadRow):
+        if isinstance(result, FlowtrustError):
+            if result.kind == "calibrator":  # it would fail on every row
+                raise result
             failed += 1
-            return {"id": row.id, "error": result.error}
+            return {"id": row.id, "error": terminal.worded(result)}
         assert isinstance(row, Example)
-        verdict = decider.decide(result, settings.max_risk, settings.confidence_level)
         judgement = label(row, result.answer, judge)
         correct = {} if judgement is None else {"correct": judgement.correct}
-        return {"id": row.id, **verdict.to_dict(), **correct}
+        return {"id": row.id, **result.to_dict(), **correct}
 
     with (
-        nullcontext() if is_stream(out) else _run_beside(out, recipe) as run,
+        nullcontext(extractor) if is_stream(out) else _resuming(extractor, out) as source,
         replacing(out) as stream,
         terminal.progress("Scored rows") as advance,
     ):
-        results = resume(run, work, recipe, workers) if run else workers.extract(recipe, work)
+        pipeline = Pipeline(calibrator, source)
+        results = pipeline.results(work, options.max_risk, options.confidence_level)
         write_rows((scored(*pair) for pair in zip(rows, results, strict=True)), stream, out.suffix)
     if failed:
         terminal.errors.print(f"Rows that failed: {failed}. Their 'error' says why.")
@@ -60,18 +63,19 @@ def score(
 
 
 @contextmanager
-def _run_beside(out: Path, recipe: Recipe) -> Iterator[Run]:
-    """`OUT.run`, which is this process's alone, and is kept only if there is work to resume."""
+def _resuming(extractor: RecordSource, out: Path) -> Iterator[Resuming]:
+    """Keep records in `OUT.run`. That folder stays only if there is work to resume."""
     target = out.resolve()
     if not target.parent.is_dir():
         raise FlowtrustError(f"Can't write {out}: there is no folder {target.parent}.")
     try:
         with exclusively(target):
-            run = open_run(Path(f"{target}.run"), recipe)
+            resuming = Resuming(extractor, Path(f"{target}.run"))
+            run = open_run(resuming.root, extractor.recipe)
             if stored := len(run.keys()):
                 terminal.errors.print(f"Resuming: {stored} rows are already extracted.")
             try:
-                yield run
+                yield resuming
             except BaseException:
                 if not run.keys():
                     run.delete()

@@ -12,7 +12,10 @@ from typing import Any, NoReturn
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 
+from flowtrust.errors import FlowtrustError
+
 errors = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+_FLAGS = {"columns": "The flag for that is --column FIELD=COLUMN."}
 _LOG_EVERY = 50  # rows between lines of progress where there is no terminal to draw a bar on
 
 
@@ -33,6 +36,12 @@ def progress(title: str, total: int | None = None) -> Iterator[Callable[[int], N
     columns = *Progress.get_default_columns(), MofNCompleteColumn(), TimeElapsedColumn()
     with Progress(*columns, console=errors, transient=True, redirect_stdout=False) as bar:
         yield partial(bar.advance, bar.add_task(title, total=total))
+
+
+def worded(error: Exception) -> str:
+    """An error's sentence, and the flag that can put it right."""
+    setting = error.setting if isinstance(error, FlowtrustError) else None
+    return f"{error} {_FLAGS[setting]}" if setting in _FLAGS else str(error)
 
 
 def with_ray_address(arguments: Sequence[str]) -> list[str]:
@@ -60,6 +69,8 @@ def run(app: Callable[..., Any]) -> None:
         app(with_ray_address(sys.argv[1:]))
     except KeyboardInterrupt:
         sys.exit(130)
+    except FlowtrustError as error:
+        _fail(worded(error))
     except MemoryError:
         _fail("There is not enough memory; free some, or use a smaller model or file.")
     except OSError as error:

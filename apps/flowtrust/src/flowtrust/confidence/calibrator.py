@@ -1,4 +1,4 @@
-"""From an extraction to a probability: probes feeding a calibrator."""
+"""From a record to a probability: probes on its read-outs, feeding boosted trees."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Self
 
 import numpy as np
-from calibrate import Calibrator, Guarantee, certify
+from calibrate import BoostedTrees, Guarantee, certify
 from jaxtyping import Float
 from layer_ensemble import LayerEnsemble
 
@@ -21,11 +21,14 @@ from flowtrust.confidence.probes import (
 )
 from flowtrust.errors import FlowtrustError
 from flowtrust.recipe import Recipe
-from flowtrust.signals.extractor import Extraction
+from flowtrust.signals.record import Record
+
+_MUST_MATCH = ("model", "template", "reranker", "keep", "budget", "strategy", "pooling")
+_EQUIVALENT_METHODS = {"auto", "exact", "fast", "reference"}
 
 
 @dataclass(frozen=True, eq=False)
-class Detector:
+class Calibrator:
     """What a calibrator folder holds.
 
     Attributes:
@@ -40,8 +43,8 @@ class Detector:
     recipe: Recipe
     scalars: tuple[str, ...]
     probes: Mapping[str, LayerEnsemble]
-    calibrator: Calibrator
-    answerability: Calibrator | None = None
+    trees: BoostedTrees
+    answerability: BoostedTrees | None = None
     held_out: tuple[tuple[float, bool], ...] = field(default=(), repr=False)
     joint: Joint | None = None
 
@@ -49,28 +52,28 @@ class Detector:
     def fit(
         cls, rows: Sequence[Labelled], recipe: Recipe, features: FeatureSet, trials: int = 50
     ) -> Self:
-        extractions = [row.extraction for row in rows]
+        records = [row.record for row in rows]
         correct, groups = np.array([row.correct for row in rows]), [row.group for row in rows]
-        scalars = features.select(extractions[0].features)
-        columns = [stack_scalars(extractions, scalars)]
+        scalars = features.select(records[0].features)
+        columns = [stack_scalars(records, scalars)]
         probes = {}
         for name in features.probes:
             if (probe := fit_probe(rows, name)) is not None:
-                # Out of fold, or the calibrator would learn to trust the probes too much.
+                # Out of fold, or the trees would learn to trust the probes too much.
                 columns.append(np.column_stack([probe.oof_probability_, probe.oof_disagreement_]))
                 probes[name] = probe
         joint = Joint.fit(rows, scalars, features.probes) if features.joint else None
         if joint is not None:
             columns.append(joint.probe.oof_score_[:, None])
         table = np.hstack(columns)
-        calibrator = Calibrator(trials).fit(table, correct, groups)
+        trees = BoostedTrees(trials).fit(table, correct, groups)
         known = [at for at, row in enumerate(rows) if row.answerable is not None]
         answerable = np.array([rows[at].answerable for at in known], bool)
         answerability = None
         if features.answerability and min(answerable.sum(), (~answerable).sum()) >= PLENTY:
-            answerability = Calibrator(max(1, trials // 5))
+            answerability = BoostedTrees(max(1, trials // 5))
             answerability.fit(table[known], answerable, [groups[at] for at in known])
-        return cls(recipe, scalars, probes, calibrator, answerability, joint=joint)
+        return cls(recipe, scalars, probes, trees, answerability, joint=joint)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -78,29 +81,39 @@ class Detector:
         stacked = (f"layers_{name}{part}" for name in self.probes for part in ("", "_disagreement"))
         return (*self.scalars, *stacked, *(["layers_joint"] if self.joint else []))
 
-    def table(self, extractions: Sequence[Extraction]) -> Float[np.ndarray, "row feature"]:
-        columns = [stack_scalars(extractions, self.scalars)]
+    def table(self, records: Sequence[Record]) -> Float[np.ndarray, "row feature"]:
+        columns = [stack_scalars(records, self.scalars)]
+        names = {*self.probes, *(self.joint.readouts if self.joint else ())}
+        stacked = {name: stack_readouts(records, name) for name in names}
         for name, probe in self.probes.items():
-            readouts = stack_readouts(extractions, name)
+            readouts = stacked[name]
             if readouts.shape[1:] != probe.coef_.shape:
                 raise FlowtrustError(
                     f"The calibrator reads the layers of {self.recipe.model}, and this model has "
-                    "another shape; leave the calibrator out, or make one with `flowtrust fit`."
+                    "another shape; leave the calibrator out, or make one with `flowtrust fit`.",
+                    kind="calibrator",
                 )
             outputs = probe.predict_proba(readouts)[:, 1], probe.disagreement(readouts)
             columns.append(np.column_stack(outputs))
         if self.joint is not None:
-            columns.append(self.joint.scores(extractions, self.scalars)[:, None])
+            columns.append(self.joint.scores(stacked, columns[0])[:, None])
         return np.hstack(columns)
 
-    def probabilities(self, extractions: Sequence[Extraction]) -> Float[np.ndarray, " row"]:
-        return self.calibrator.predict_proba(self.table(extractions))[:, 1]
+    def probabilities(self, records: Sequence[Record]) -> Float[np.ndarray, " row"]:
+        return self.trees.predict_proba(self.table(records))[:, 1]
 
-    def votes(self, extraction: Extraction) -> tuple[float, ...]:
+    def votes(self, record: Record) -> tuple[float, ...]:
         """Each layer's probability, from the first probe; nothing if there is none."""
         for name, probe in self.probes.items():
-            return tuple(probe.votes(stack_readouts([extraction], name))[0].tolist())
+            return tuple(probe.votes(stack_readouts([record], name))[0].tolist())
         return ()
+
+    def differences(self, recipe: Recipe) -> list[str]:
+        """The settings in which `recipe` is so unlike its own that the calibration is lost."""
+        fitted = self.recipe
+        names = [name for name in _MUST_MATCH if getattr(fitted, name) != getattr(recipe, name)]
+        methods = {fitted.method, recipe.method}
+        return names if len(methods) == 1 or methods <= _EQUIVALENT_METHODS else [*names, "method"]
 
     def guarantee(self, max_risk: float, confidence: float = 0.9) -> Guarantee:
         """The threshold for a risk, certified on the held-out rows."""

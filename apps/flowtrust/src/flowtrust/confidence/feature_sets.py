@@ -23,7 +23,7 @@ class FeatureSet:
 
 
 _PAPER = ("simulatability", "concentration", "relevance")
-# The last two are there only in a thorough extraction.
+# The last two are there only in a thorough record.
 _SCALARS = (
     *_PAPER,
     "probability",

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from calibrate import Metrics, evaluate, grouped_split
 
-from flowtrust.confidence.calibrator import Detector
+from flowtrust.confidence.calibrator import Calibrator
 from flowtrust.confidence.feature_sets import FeatureSet
 from flowtrust.confidence.probes import Labelled
 from flowtrust.errors import FlowtrustError
@@ -42,12 +42,12 @@ def fit(
     recipe: Recipe,
     features: FeatureSet,
     trials: int = 50,
-) -> tuple[Detector, Metrics]:
-    """A detector that never saw `held`, so that those rows can certify its thresholds."""
-    detector = Detector.fit(rows, recipe, features, trials)
-    probabilities = detector.probabilities([row.extraction for row in held])
+) -> tuple[Calibrator, Metrics]:
+    """A calibrator that never saw `held`, so that those rows can certify its thresholds."""
+    calibrator = Calibrator.fit(rows, recipe, features, trials)
+    probabilities = calibrator.probabilities([row.record for row in held])
     labels = [row.correct for row in held]
     metrics = evaluate(probabilities, labels, groups=[row.group for row in held])
     return replace(
-        detector, held_out=tuple(zip(probabilities.tolist(), labels, strict=True))
+        calibrator, held_out=tuple(zip(probabilities.tolist(), labels, strict=True))
     ), metrics

@@ -1,8 +1,8 @@
 """Calibrator folders: saving one, opening one, and finding the one that ships for a model.
 
 flowtrust.json                        format, recipe, feature names, held-out rows
-calibrator.json, trees.safetensors    the calibrator
-answerability/                        a second calibrator, if there is one
+calibrator.json, trees.safetensors    the trees that give the confidence
+answerability/                        the trees that tell whether there is an answer, if any
 layers/<read-out>/                    a layer ensemble for each read-out
 joint/                                the joint probe, if there is one; from format 2
 """
@@ -15,10 +15,10 @@ from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from calibrate import Calibrator
+from calibrate import BoostedTrees
 from layer_ensemble import JointProbe, LayerEnsemble
 
-from flowtrust.confidence.calibrator import Detector
+from flowtrust.confidence.calibrator import Calibrator
 from flowtrust.confidence.probes import Joint
 from flowtrust.errors import FlowtrustError
 from flowtrust.files.locking import exclusively
@@ -29,30 +29,30 @@ SHIPPED = Path(__file__).parent.parent / "shipped"
 _MANIFEST = "flowtrust.json"
 
 
-def save(detector: Detector, folder: Path) -> None:
+def save_calibrator(calibrator: Calibrator, folder: Path) -> None:
     """Write a calibrator. One that is already there stays whole until the new one is on disk."""
     manifest = {
         "format": FORMAT,
-        "recipe": asdict(detector.recipe),
-        "features": detector.scalars,
-        "probes": list(detector.probes),
-        "joint": detector.joint and detector.joint.readouts,
-        "answerability": detector.answerability is not None,
+        "recipe": asdict(calibrator.recipe),
+        "features": calibrator.scalars,
+        "probes": list(calibrator.probes),
+        "joint": calibrator.joint and calibrator.joint.readouts,
+        "answerability": calibrator.answerability is not None,
         "held_out": {
-            "probabilities": [probability for probability, _ in detector.held_out],
-            "correct": [int(correct) for _, correct in detector.held_out],
+            "probabilities": [probability for probability, _ in calibrator.held_out],
+            "correct": [int(correct) for _, correct in calibrator.held_out],
         },
     }
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with exclusively(folder / _MANIFEST), _draft_in(folder) as draft:
-            detector.calibrator.save(draft)
-            if detector.answerability is not None:
-                detector.answerability.save(draft / "answerability")
-            for name, probe in detector.probes.items():
+            calibrator.trees.save(draft)
+            if calibrator.answerability is not None:
+                calibrator.answerability.save(draft / "answerability")
+            for name, probe in calibrator.probes.items():
                 probe.save(draft / "layers" / name)
-            if detector.joint is not None:
-                detector.joint.probe.save(draft / "joint")
+            if calibrator.joint is not None:
+                calibrator.joint.probe.save(draft / "joint")
             (draft / _MANIFEST).write_text(json.dumps(manifest) + "\n", encoding="utf-8")
             # The manifest goes first and returns last, so a mixture of two fits never opens.
             (folder / _MANIFEST).unlink(missing_ok=True)
@@ -63,7 +63,8 @@ def save(detector: Detector, folder: Path) -> None:
                 path.replace(target)
     except OSError as error:
         raise FlowtrustError(
-            f"Can't write the calibrator to {folder} ({error.strerror}); fix that and run again."
+            f"Can't write the calibrator to {folder} ({error.strerror}); fix that and run again.",
+            kind="calibrator",
         ) from error
 
 
@@ -75,35 +76,39 @@ def _draft_in(folder: Path) -> Iterator[Path]:
         yield Path(scratch)
 
 
-def load(folder: Path) -> Detector:
+def load_calibrator(folder: Path) -> Calibrator:
     if not (folder / _MANIFEST).is_file():
-        raise FlowtrustError(f"There is no calibrator in {folder}; make one with `flowtrust fit`.")
+        raise FlowtrustError(
+            f"There is no calibrator in {folder}; make one with `flowtrust fit`.", kind="calibrator"
+        )
     try:
         manifest = json.loads((folder / _MANIFEST).read_bytes())
         if manifest["format"] > FORMAT:
             raise FlowtrustError(
                 f"The calibrator in {folder} has format {manifest['format']}, but this version "
-                f"reads format {FORMAT}; upgrade flowtrust."
+                f"reads format {FORMAT}; upgrade flowtrust.",
+                kind="calibrator",
             )
         held_out, joint = manifest["held_out"], manifest.get("joint")
-        detector = Detector(
+        calibrator = Calibrator(
             Recipe(**manifest["recipe"]),
             tuple(manifest["features"]),
             {name: LayerEnsemble.load(folder / "layers" / name) for name in manifest["probes"]},
-            Calibrator.load(folder),
-            Calibrator.load(folder / "answerability") if manifest["answerability"] else None,
+            BoostedTrees.load(folder),
+            BoostedTrees.load(folder / "answerability") if manifest["answerability"] else None,
             tuple(zip(held_out["probabilities"], map(bool, held_out["correct"]), strict=True)),
             None if joint is None else Joint(tuple(joint), JointProbe.load(folder / "joint")),
         )
-        if len(detector.names) != detector.calibrator.n_features_in_:
+        if len(calibrator.names) != calibrator.trees.n_features_in_:
             raise ValueError("its features are not those of its trees")
     except FlowtrustError:
         raise
     except (OSError, ValueError, LookupError, TypeError) as error:
         raise FlowtrustError(
-            f"The calibrator in {folder} is damaged; restore it, or run `flowtrust fit` again."
+            f"The calibrator in {folder} is damaged; restore it, or run `flowtrust fit` again.",
+            kind="calibrator",
         ) from error
-    return detector
+    return calibrator
 
 
 def folder_name(model: str) -> str:

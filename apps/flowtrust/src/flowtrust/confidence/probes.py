@@ -1,6 +1,6 @@
-"""The probes that turn an extraction's read-outs into a calibrator's columns."""
+"""The probes that turn a record's read-outs into columns for the trees."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -9,7 +9,7 @@ from jaxtyping import Float
 from layer_ensemble import JointProbe, LayerEnsemble
 
 from flowtrust.errors import FlowtrustError
-from flowtrust.signals.extractor import Extraction
+from flowtrust.signals.record import Record
 
 # With fewer rows of a class than this, a second model on top of the first learns only noise.
 PLENTY = 30
@@ -19,9 +19,9 @@ _SCALARS_WEIGHT = 0.5  # in the joint probe, where each read-out has 1
 
 @dataclass(frozen=True)
 class Labelled:
-    """An extraction to learn from. `answerable` is None where there were no gold answers."""
+    """A record to learn from. `answerable` is None where there were no gold answers."""
 
-    extraction: Extraction
+    record: Record
     correct: bool
     group: str
     answerable: bool | None = None
@@ -43,32 +43,29 @@ class Joint:
         if not _teaches(labels, groups):
             return None
         weights = [1.0] * len(readouts) + [_SCALARS_WEIGHT] * bool(scalars)
-        joint = cls(tuple(readouts), JointProbe(weights, folds=_FOLDS))
-        joint.probe.fit(joint._blocks([row.extraction for row in rows], scalars), labels, groups)
-        return joint
+        records = [row.record for row in rows]
+        blocks = [stack_readouts(records, name) for name in readouts]
+        blocks += [stack_scalars(records, scalars)] if scalars else []
+        return cls(tuple(readouts), JointProbe(weights, folds=_FOLDS).fit(blocks, labels, groups))
 
     def scores(
-        self, extractions: Sequence[Extraction], scalars: Sequence[str]
+        self, readouts: Mapping[str, np.ndarray], scalars: Float[np.ndarray, "row feature"]
     ) -> Float[np.ndarray, " row"]:
-        return self.probe.decision_function(self._blocks(extractions, scalars))
-
-    def _blocks(
-        self, extractions: Sequence[Extraction], scalars: Sequence[str]
-    ) -> list[np.ndarray]:
-        blocks = [stack_readouts(extractions, name) for name in self.readouts]
-        return [*blocks, stack_scalars(extractions, scalars)] if scalars else blocks
+        blocks = [readouts[name] for name in self.readouts]
+        return self.probe.decision_function([*blocks, scalars] if scalars.size else blocks)
 
 
 def fit_probe(rows: Sequence[Labelled], name: str) -> LayerEnsemble | None:
     """A layer ensemble on one read-out, or None if the rows are too few to teach it.
 
-    States that precede the answer tell more of whether one exists than of whether it is right.
+    The read-out "question" comes before the answer, so it learns whether there is an answer to
+    find. The others learn whether the answer is right.
     """
     labels = [row.answerable if name == "question" else row.correct for row in rows]
     groups = [row.group for row in rows]
     if not _teaches(labels, groups):
         return None
-    readouts = stack_readouts([row.extraction for row in rows], name)
+    readouts = stack_readouts([row.record for row in rows], name)
     return LayerEnsemble(_FOLDS).fit(readouts, np.array(labels), groups)
 
 
@@ -78,14 +75,15 @@ def _teaches(labels: Sequence[bool | None], groups: Sequence[str]) -> bool:
     return None not in labels and all(len(s) >= PLENTY and len(set(s)) >= _FOLDS for s in sides)
 
 
-def stack_scalars(extractions: Sequence[Extraction], names: Sequence[str]) -> np.ndarray:
-    if unknown := [name for name in names if name not in extractions[0].features]:
+def stack_scalars(records: Sequence[Record], names: Sequence[str]) -> np.ndarray:
+    if unknown := [name for name in names if name not in records[0].features]:
         raise FlowtrustError(
             f"The calibrator needs the feature '{unknown[0]}', which this version doesn't compute; "
-            "upgrade flowtrust."
+            "upgrade flowtrust.",
+            kind="calibrator",
         )
-    return np.array([[one.features[name] for name in names] for one in extractions])
+    return np.array([[one.features[name] for name in names] for one in records])
 
 
-def stack_readouts(extractions: Sequence[Extraction], name: str) -> np.ndarray:
-    return np.stack([one.readouts[name] for one in extractions]).astype(np.float32)
+def stack_readouts(records: Sequence[Record], name: str) -> np.ndarray:
+    return np.stack([one.readouts[name] for one in records]).astype(np.float32)

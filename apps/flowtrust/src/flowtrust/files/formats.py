@@ -18,7 +18,7 @@ _UNDECODED = re.compile("[\udc80-\udcff]")  # what "surrogateescape" leaves of a
 _NOT_UTF8 = "The text is not UTF-8; save the file as UTF-8."
 _TOO_LONG = f"The row is longer than the limit of {MAX_ROW_BYTES >> 20} MiB."
 
-Record = tuple[str, Callable[[], dict[str, Any]]]
+RawRow = tuple[str, Callable[[], dict[str, Any]]]
 """A row's place, such as "Line 7", and a call that gives its fields or says what is wrong."""
 
 
@@ -33,10 +33,10 @@ def text_lines(file: IO[str], limit: int, after: str = "\n") -> Iterator[str]:
         after = line[-1]
 
 
-def jsonl_records(lines: Iterable[str], columns: Columns) -> Iterator[Record]:
+def jsonl_rows(lines: Iterable[str], columns: Columns) -> Iterator[RawRow]:
     def fields(line: str) -> dict[str, Any]:
         if _size(line) > MAX_ROW_BYTES:
-            raise FlowtrustError(_TOO_LONG)
+            raise FlowtrustError(_TOO_LONG, kind="too_large")
         try:
             return _object_fields(_loads(line), columns)
         except json.JSONDecodeError as error:
@@ -47,12 +47,14 @@ def jsonl_records(lines: Iterable[str], columns: Columns) -> Iterator[Record]:
             yield f"Line {number}", partial(fields, line)
 
 
-def json_records(lines: Iterable[str], columns: Columns) -> Iterator[Record]:
+def json_rows(lines: Iterable[str], columns: Columns) -> Iterator[RawRow]:
     """Read a list of rows, an object that wraps one such list, one of columns, or a single row."""
     kept, size = [], 0
     for line in lines:
         if (size := size + _size(line)) > MAX_JSON_BYTES:
-            raise FlowtrustError(f"The JSON is over {MAX_JSON_BYTES >> 20} MiB; use JSON Lines.")
+            raise FlowtrustError(
+                f"The JSON is over {MAX_JSON_BYTES >> 20} MiB; use JSON Lines.", kind="too_large"
+            )
         kept.append(line)
     try:
         rows = _loads("".join(kept).rstrip() or "[]")
@@ -87,7 +89,7 @@ def _by_row(table: dict[str, Any]) -> list[dict[str, Any]]:
     return [{name: cells[key] for name, cells in keyed.items()} for key in keys]
 
 
-def table_records(lines: Iterator[str], columns: Columns) -> Iterator[Record]:
+def table_rows(lines: Iterator[str], columns: Columns) -> Iterator[RawRow]:
     """Read a table whose header, wherever it is, also shows the separator."""
     top, separator, header = _find_header(lines, columns)
     size = 0
@@ -127,13 +129,13 @@ def table_records(lines: Iterator[str], columns: Columns) -> Iterator[Record]:
             yield place, partial(fields, cells)
 
 
-def parquet_records(file: IO[bytes], columns: Columns) -> Iterator[Record]:
+def parquet_rows(file: IO[bytes], columns: Columns) -> Iterator[RawRow]:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
     def fields(row: pa.RecordBatch) -> dict[str, Any]:
         if row.nbytes > MAX_ROW_BYTES:
-            raise FlowtrustError(_TOO_LONG)
+            raise FlowtrustError(_TOO_LONG, kind="too_large")
         return _object_fields(row.to_pylist()[0], columns)
 
     try:
@@ -143,7 +145,9 @@ def parquet_records(file: IO[bytes], columns: Columns) -> Iterator[Record]:
             raise _no_column(lacking, names)
         for group in map(table.metadata.row_group, range(table.num_row_groups)):
             if group.total_byte_size > MAX_ROW_BYTES * max(group.num_rows, 1):
-                raise FlowtrustError(f"Its rows are over the limit of {MAX_ROW_BYTES >> 20} MiB.")
+                raise FlowtrustError(
+                    f"Its rows are over the limit of {MAX_ROW_BYTES >> 20} MiB.", kind="too_large"
+                )
         batches = table.iter_batches(8, columns=list(filter(columns.uses, names)))
         rows = (batch.slice(index, 1) for batch in batches for index in range(len(batch)))
         for number, row in enumerate(rows, 1):
@@ -172,14 +176,17 @@ def _find_header(lines: Iterator[str], columns: Columns) -> tuple[int, str, list
 
 
 def _row_too_long(place: str) -> FlowtrustError:
-    return FlowtrustError(f"{place} begins a row over the limit of {MAX_ROW_BYTES >> 20} MiB.")
+    return FlowtrustError(
+        f"{place} begins a row over the limit of {MAX_ROW_BYTES >> 20} MiB.", kind="too_large"
+    )
 
 
 def _no_column(lacking: list[str], header: list[str]) -> FlowtrustError:
     found = ", ".join(repr(name[:30]) for name in header[:12]) or "none"
     return FlowtrustError(
         f"There is no column {' or '.join(map(repr, lacking))} (found {found}); rename a column, "
-        "or say which one to use with --column FIELD=COLUMN."
+        "or say which one to use.",
+        setting="columns",
     )
 
 
@@ -229,4 +236,6 @@ def _object_fields(row: object, columns: Columns) -> dict[str, Any]:
 
 
 def _too_deep() -> FlowtrustError:
-    return FlowtrustError(f"Lists and objects are nested deeper than the limit of {MAX_DEPTH}.")
+    return FlowtrustError(
+        f"Lists and objects are nested deeper than the limit of {MAX_DEPTH}.", kind="too_large"
+    )

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
@@ -38,15 +39,37 @@ def replacing(target: Path) -> Iterator[IO[bytes]]:
         return
     draft = _draft_of(target)
     try:
-        with draft.open("wb") as stream:
+        with _renamed_when_whole(draft, target) as stream:
             yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
-        draft.replace(target.resolve())
     finally:
         with suppress(OSError):
             if not draft.stat().st_size:
                 draft.unlink()
+
+
+def write_whole(target: Path, content: bytes) -> None:
+    """Write a file and any folders above it. Writers need no lock, as each has its own draft."""
+    draft = target.resolve().with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with _renamed_when_whole(draft, target) as stream:
+            stream.write(content)
+    except OSError as error:
+        raise FlowtrustError(
+            f"Can't write to {target.parent} ({error.strerror}); fix that and run again to resume."
+        ) from error
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+@contextmanager
+def _renamed_when_whole(draft: Path, target: Path) -> Iterator[IO[bytes]]:
+    with draft.open("wb") as stream:
+        yield stream
+        stream.flush()
+        os.fsync(stream.fileno())
+    draft.replace(target.resolve())
 
 
 def _draft_of(target: Path) -> Path:

@@ -11,8 +11,8 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, Any, Literal
 
-from flowtrust.errors import BadRow, FlowtrustError
-from flowtrust.example import Example
+from flowtrust.errors import FlowtrustError
+from flowtrust.example import Example, usable_id
 from flowtrust.files import formats
 from flowtrust.files.columns import Columns
 from flowtrust.limits import MAX_JSON_BYTES, MAX_ROW_BYTES
@@ -25,7 +25,7 @@ _LIST_OF_ROWS = re.compile(r"\[\s*(\{|$)")
 
 def read_examples(
     path: Path | Literal["-"], columns: Mapping[str, str] | None = None
-) -> Iterator[Example | BadRow]:
+) -> Iterator[Example | FlowtrustError]:
     """Stream the rows of a UTF-8 JSON Lines, JSON, CSV or TSV file, or of a Parquet file.
 
     A row without an id gets its number, counted from 1 without blank rows and headers.
@@ -42,8 +42,8 @@ def read_examples(
     source = "standard input" if piped else str(path)
     try:
         with nullcontext(sys.stdin.buffer) if piped else Path(path).open("rb") as file:
-            for number, record in enumerate(_records(file, Path(path).suffix.lower(), names), 1):
-                yield _example(record, number)
+            for number, raw in enumerate(_rows(file, Path(path).suffix.lower(), names), 1):
+                yield _example(raw, number)
         if not number:
             raise FlowtrustError("It has no rows.")
         if unseen := names.never_seen():
@@ -51,28 +51,28 @@ def read_examples(
     except OSError as error:
         raise FlowtrustError(f"Can't read {source}: {error.strerror}.") from error
     except FlowtrustError as error:
-        raise FlowtrustError(f"Can't read {source}: {_clause(error)}") from error
+        raise error.about(None, f"Can't read {source}: {_clause(error)}") from error
 
 
-def _records(file: IO[bytes], suffix: str, columns: Columns) -> Iterator[formats.Record]:
+def _rows(file: IO[bytes], suffix: str, columns: Columns) -> Iterator[formats.RawRow]:
     if suffix in _PACKED:
         raise FlowtrustError("It is compressed; unpack it, or pipe it to standard input.")
     if suffix in _SPREADSHEETS:
         raise FlowtrustError('It is a spreadsheet; save it as "CSV UTF-8".')
     if suffix in (".parquet", ".pq"):
-        yield from formats.parquet_records(file, columns)
+        yield from formats.parquet_rows(file, columns)
         return
     text = io.TextIOWrapper(file, "utf-8-sig", "surrogateescape", newline="")
     try:
         if suffix in _TABLES:
-            yield from formats.table_records(formats.text_lines(text, MAX_ROW_BYTES), columns)
+            yield from formats.table_rows(formats.text_lines(text, MAX_ROW_BYTES), columns)
         else:
             yield from _by_first_line(text, suffix, columns)
     finally:
         text.detach()  # standard input isn't ours to close
 
 
-def _by_first_line(text: IO[str], suffix: str, columns: Columns) -> Iterator[formats.Record]:
+def _by_first_line(text: IO[str], suffix: str, columns: Columns) -> Iterator[formats.RawRow]:
     """Read JSON or JSON Lines, which often have each other's name, or text with no known name."""
     blank = 0
     for first in formats.text_lines(text, MAX_ROW_BYTES if suffix in _LINES else MAX_JSON_BYTES):
@@ -92,11 +92,11 @@ def _by_first_line(text: IO[str], suffix: str, columns: Columns) -> Iterator[for
     else:
         is_lines = start.startswith("{") and _is_row(start, suffix, columns)
     if is_lines:
-        yield from formats.jsonl_records(lines(MAX_ROW_BYTES), columns)
+        yield from formats.jsonl_rows(lines(MAX_ROW_BYTES), columns)
     elif start.startswith(("{", "[")) or suffix == ".json":
-        yield from formats.json_records(lines(MAX_JSON_BYTES), columns)
+        yield from formats.json_rows(lines(MAX_JSON_BYTES), columns)
     else:
-        yield from formats.table_records(lines(MAX_ROW_BYTES), columns)
+        yield from formats.table_rows(lines(MAX_ROW_BYTES), columns)
 
 
 def _is_row(line: str, suffix: str, columns: Columns) -> bool:
@@ -110,24 +110,16 @@ def _is_row(line: str, suffix: str, columns: Columns) -> bool:
     return not (wraps_rows and columns.lacking(row)) and not formats.is_by_column(row, columns)
 
 
-def _example(record: formats.Record, number: int) -> Example | BadRow:
-    place, read_fields = record
+def _example(raw: formats.RawRow, number: int) -> Example | FlowtrustError:
+    place, read_fields = raw
     fields: dict[str, Any] = {}
     try:
         fields = read_fields()
         example = Example.from_row(fields)
     except FlowtrustError as error:
-        return BadRow(_usable_id(fields, number), f"{place}: {_clause(error)}")
+        own = usable_id(fields)
+        return error.about(number if own in (None, "") else own, f"{place}: {_clause(error)}")
     return replace(example, id=number) if example.id in (None, "") else example
-
-
-def _usable_id(fields: Mapping[str, Any], number: int) -> str | int:
-    """Return a bad row's own id, unless that is missing or is itself the fault."""
-    try:
-        found = Example.from_row({"question": "?", "context": "?", "id": fields.get("id")}).id
-    except FlowtrustError:
-        return number
-    return number if found is None or found == "" else found
 
 
 def _clause(error: FlowtrustError) -> str:

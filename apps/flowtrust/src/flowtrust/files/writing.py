@@ -5,7 +5,7 @@ import io
 import json
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import is_dataclass
+from dataclasses import fields, is_dataclass
 from functools import partial
 from itertools import islice
 from types import UnionType
@@ -16,10 +16,15 @@ import pyarrow.parquet as pq
 
 from flowtrust.verdict import Verdict
 
-Rows: TypeAlias = Iterable[Mapping[str, Any]]
+OutputRows: TypeAlias = Iterable[Mapping[str, Any]]
 
 # A table has every column in every row. Its ids are text, as a file may mix text and numbers.
-_COLUMNS = {"id": str, **get_type_hints(Verdict), "correct": bool, "error": str}
+_COLUMNS = {
+    "id": str,
+    **{one.name: one.type for one in fields(Verdict)},
+    "correct": bool,
+    "error": str,
+}
 _SCALARS = {str: pa.string(), bool: pa.bool_(), int: pa.int64(), float: pa.float64()}
 _GROUP_ROWS = 1024
 # Characters that JSON allows in a string, but that some readers of lines take for a line's end.
@@ -29,25 +34,25 @@ _LINE_ENDS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 _FORMULA = re.compile(r"""(?:^|(?<=[;\t]))(?=(?:[^\S\t]|[\0"])*+[=+\-@＝＋－＠])|^(?=[\t\r])""")
 
 
-def write_rows(rows: Rows, stream: IO[bytes], suffix: str = "") -> None:
+def write_rows(rows: OutputRows, stream: IO[bytes], suffix: str = "") -> None:
     """Stream `rows` in the format that a file's suffix names; for any other, as JSON Lines."""
     _WRITERS.get(suffix.lower(), _write_jsonl)(rows, stream)
 
 
-def _write_jsonl(rows: Rows, stream: IO[bytes]) -> None:
+def _write_jsonl(rows: OutputRows, stream: IO[bytes]) -> None:
     for row in rows:
         stream.write(f"{_json(row)}\n".encode())
         stream.flush()
 
 
-def _write_json(rows: Rows, stream: IO[bytes]) -> None:
+def _write_json(rows: OutputRows, stream: IO[bytes]) -> None:
     stream.write(b"[")
     for number, row in enumerate(rows):
         stream.write(f"{',' if number else ''}\n{_json(row)}".encode())
     stream.write(b"\n]\n")
 
 
-def _write_table(rows: Rows, stream: IO[bytes], separator: str) -> None:
+def _write_table(rows: OutputRows, stream: IO[bytes], separator: str) -> None:
     def write(cells: Iterable[Any]) -> None:
         line = io.StringIO()
         csv.writer(line, delimiter=separator).writerow(cells)
@@ -58,7 +63,7 @@ def _write_table(rows: Rows, stream: IO[bytes], separator: str) -> None:
         write(_cell(row.get(name)) for name in _COLUMNS)
 
 
-def _write_parquet(rows: Rows, stream: IO[bytes]) -> None:
+def _write_parquet(rows: OutputRows, stream: IO[bytes]) -> None:
     schema = pa.schema({name: _arrow_type(hint) for name, hint in _COLUMNS.items()})
     source = ({**row, "id": str(row["id"])} for row in rows)
     with pq.ParquetWriter(stream, schema, compression="zstd") as writer:
@@ -66,7 +71,7 @@ def _write_parquet(rows: Rows, stream: IO[bytes]) -> None:
             writer.write_table(pa.Table.from_pylist(group, schema))
 
 
-_WRITERS: dict[str, Callable[[Rows, IO[bytes]], None]] = {
+_WRITERS: dict[str, Callable[[OutputRows, IO[bytes]], None]] = {
     ".json": _write_json,
     ".csv": partial(_write_table, separator=","),
     ".tsv": partial(_write_table, separator="\t"),

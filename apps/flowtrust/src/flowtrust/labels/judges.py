@@ -1,78 +1,17 @@
-"""Decide whether an answer is right, given the gold answers."""
+"""The judges by name."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from typing import Any
 
 from flowtrust.errors import FlowtrustError
-from flowtrust.example import Example
-from flowtrust.text.refusals import is_refusal, plain_words
+from flowtrust.labels.judgement import Judge
+from flowtrust.labels.matching import EntailmentJudge, MatchJudge
+from flowtrust.models.revisions import revision
+from flowtrust.recipe import ENTAILMENT_MODEL, PAPER_JUDGE_MODELS
 
-PairScorer = Callable[[Sequence[tuple[str, str]]], Iterable[float]]
-"""(premise, hypothesis) pairs -> the probability that each hypothesis follows."""
-
-
-@dataclass(frozen=True)
-class Judgement:
-    """A label, and the judge's raw score in [0, 1] that it was cut from."""
-
-    correct: bool
-    score: float
-
-
-class Judge(Protocol):
-    @property
-    def name(self) -> str: ...
-
-    def judge(self, question: str, answer: str, gold: Sequence[str]) -> Judgement:
-        """Judge `answer`. Empty `gold` means that the question is unanswerable."""
-        ...
-
-
-class MatchJudge:
-    """Right if the answer holds a gold answer's words, in any script. Needs no model."""
-
-    name = "match"
-
-    def judge(self, question: str, answer: str, gold: Sequence[str]) -> Judgement:
-        correct = _by_words(question, answer, gold) is True
-        return Judgement(correct, float(correct))
-
-
-class EntailmentJudge:
-    """Match first; where the words don't settle it, ask an entailment model.
-
-    Args:
-        entailment: By default `Entailment.from_pretrained()`, loaded on first need.
-        threshold: The lowest score that counts as right.
-    """
-
-    name = "entailment"
-
-    def __init__(
-        self, entailment: PairScorer | None = None, threshold: float = 0.5, device: str = "cpu"
-    ) -> None:
-        self._entailment, self._threshold, self._device = entailment, threshold, device
-
-    def judge(self, question: str, answer: str, gold: Sequence[str]) -> Judgement:
-        correct = _by_words(question, answer, gold)
-        if correct is not None:
-            return Judgement(correct, float(correct))
-        if self._entailment is None:
-            from flowtrust.models.entailment import Entailment
-
-            self._entailment = Entailment.from_pretrained(device=self._device)
-        score = float(max(self._entailment(_statement_pairs(question, answer, gold))))
-        return Judgement(score >= self._threshold, score)
-
-
-def label(example: Example, answer: str, judge: Judge) -> Judgement | None:
-    """The example's ready label, or else the judge's; None if it has no gold answers either."""
-    if example.correct is not None:
-        return Judgement(example.correct, float(example.correct))
-    if example.answers is None:
-        return None
-    return judge.judge(example.question, answer, example.answers)
+# Part of the key of stored labels. Raise it whenever a judge would give another label or score;
+# `tests/labels/test_versions.py` fails until you do.
+JUDGE_VERSION = 1
+_MODELS = {"match": (), "entailment": (ENTAILMENT_MODEL,), "paper": PAPER_JUDGE_MODELS}
 
 
 def load_judge(name: str = "entailment", device: str = "cpu") -> Judge:
@@ -85,64 +24,10 @@ def load_judge(name: str = "entailment", device: str = "cpu") -> Judge:
         from flowtrust.labels.paper import PaperJudge
 
         return PaperJudge.from_pretrained(device=device)
-    raise FlowtrustError(f"There is no judge '{name}'; choose from match, entailment, paper.")
+    raise FlowtrustError(f"There is no judge '{name}'; choose from {', '.join(_MODELS)}.")
 
 
-_LINKS = {"and", "in", "of", "to"}
-_NEGATIONS = {"not", "never", "neither", "nor", "isnt", "wasnt", "arent", "werent", "didnt"}
-
-
-def _by_words(question: str, answer: str, gold: Sequence[str]) -> bool | None:
-    """Return the label if the words alone settle it, and otherwise None."""
-    if isinstance(gold, str):
-        raise TypeError("gold must be a sequence of answers, not one string.")
-    if not gold:
-        return is_refusal(answer)
-    said, truths, asked = (
-        plain_words(answer),
-        [plain_words(text) for text in gold],
-        plain_words(question),
-    )
-    if said and said in truths:  # before refusals, as the gold answer may be "unknown"
-        return True
-    if not said or is_refusal(answer):
-        return False
-    for truth in filter(None, truths):
-        if truth in (["yes"], ["no"]):
-            return said[:1] == truth
-        negated = _NEGATIONS.intersection(said).difference(truth, asked)
-        # An answer that repeats "A or B?" holds the gold answer without choosing it.
-        if _holds(said, truth) and not negated and not _holds(asked, truth):
-            return True
-    # The entailment model is shown the question, and takes any option in it as stated.
-    if all(_holds(asked, truth) and _is_other_option(said, truth, asked) for truth in truths):
-        return False
-    return None
-
-
-def _is_other_option(said: list[str], truth: list[str], asked: list[str]) -> bool:
-    if set(said).isdisjoint(truth):
-        return True
-    return _holds(asked, said) and not _holds(said, truth) and not _holds(truth, said)
-
-
-def _holds(words: list[str], part: list[str]) -> bool:
-    return f" {' '.join(part)} " in f" {' '.join(words)} "
-
-
-def _statement_pairs(question: str, answer: str, gold: Sequence[str]) -> list[tuple[str, str]]:
-    """List the (premise, hypothesis) pairs of which any one makes the answer right.
-
-    The answer may imply a gold answer. It may also be implied by one, as "Maryland" is by
-    "Baltimore, Maryland", but only if they share a word: a vague answer follows from anything.
-    """
-    prefix = question.strip().rstrip("?？؟") + "? "
-    claim = f"{prefix}{answer.strip().rstrip('.')}."
-    new_words = set(plain_words(answer)) - set(plain_words(question)) - _LINKS
-    pairs = []
-    for truth in dict.fromkeys(gold):
-        fact = f"{prefix}{truth.strip().rstrip('.')}."
-        pairs.append((claim, fact))
-        if new_words.intersection(plain_words(truth)):
-            pairs.append((fact, claim))
-    return pairs
+def judge_identity(name: str) -> dict[str, Any]:
+    """All that a judge's labels depend on, for the key of a cache."""
+    revisions = [revision(model) for model in _MODELS.get(name, ())]
+    return {"judge": name, "version": JUDGE_VERSION, "revisions": revisions}

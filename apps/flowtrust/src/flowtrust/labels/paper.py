@@ -8,7 +8,8 @@ import torch
 import transformers
 
 from flowtrust.errors import FlowtrustError
-from flowtrust.labels.judges import Judgement, PairScorer
+from flowtrust.labels.judgement import Judgement, PairScorer
+from flowtrust.recipe import PAPER_JUDGE_MODELS
 
 _REFUSALS = ("I don't know", "Not mentioned", "Unknown", "No answer", "It cannot be determined")
 _REWRITE = (
@@ -39,8 +40,8 @@ class PaperJudge:
     @classmethod
     def from_pretrained(
         cls,
-        rewriter: str = "Qwen/Qwen2.5-7B-Instruct",
-        scorer: str = "vectara/hallucination_evaluation_model",
+        rewriter: str = PAPER_JUDGE_MODELS[0],
+        scorer: str = PAPER_JUDGE_MODELS[1],
         foundation: str = "google/flan-t5-base",
         device: str = "cpu",
     ) -> Self:
@@ -51,7 +52,8 @@ class PaperJudge:
         except OSError as error:
             raise FlowtrustError(
                 f"Can't load the paper's judge ({rewriter} and {scorer}); check your connection "
-                "or choose the judge 'entailment'."
+                "or choose the judge 'entailment'.",
+                kind="model",
             ) from error
 
     def judge(self, question: str, answer: str, gold: Sequence[str]) -> Judgement:
@@ -94,7 +96,9 @@ def _load_hhem(name: str, foundation: str, device: str) -> PairScorer:
     )
     model, report = loaded
     if missing := report["missing_keys"]:
-        raise FlowtrustError(f"'{name}' isn't an HHEM-2.1 model: it lacks {min(missing)}.")
+        raise FlowtrustError(
+            f"'{name}' isn't an HHEM-2.1 model: it lacks {min(missing)}.", kind="model"
+        )
     model.to(device)
 
     @torch.inference_mode()

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from flowtrust.errors import FlowtrustError
+from flowtrust.recipe import ENTAILMENT_MODEL
 
 _BATCH = 32
 _MAX_TOKENS = 512
@@ -21,14 +22,13 @@ class Entailment:
         labels = {label.casefold(): index for index, label in model.config.id2label.items()}
         if "entailment" not in labels:
             raise FlowtrustError(
-                f"An entailment model needs a label 'entailment', but has {', '.join(labels)}."
+                f"An entailment model needs a label 'entailment', but has {', '.join(labels)}.",
+                kind="model",
             )
         self._model, self._tokenizer, self._label = model, tokenizer, int(labels["entailment"])
 
     @classmethod
-    def from_pretrained(
-        cls, name: str = "cross-encoder/nli-deberta-v3-xsmall", device: str = "cpu"
-    ) -> Self:
+    def from_pretrained(cls, name: str = ENTAILMENT_MODEL, device: str = "cpu") -> Self:
         try:
             model = AutoModelForSequenceClassification.from_pretrained(
                 name, trust_remote_code=False
@@ -36,7 +36,8 @@ class Entailment:
             tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
         except (OSError, ValueError) as error:
             raise FlowtrustError(
-                f"Can't load the entailment model '{name}'; check its name and your connection."
+                f"Can't load the entailment model '{name}'; check its name and your connection.",
+                kind="model",
             ) from error
         return cls(model.to(device), tokenizer)
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +18,8 @@ from huggingface_hub.errors import (
 from relevance_shapley import Explainer
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 
-from flowtrust.errors import FlowtrustError
+from flowtrust.errors import FlowtrustError, as_flowtrust_error, causes, is_out_of_memory
+from flowtrust.models.entailment import Entailment
 from flowtrust.recipe import Recipe
 
 # In order: a gated repository is also one that was not found.
@@ -32,6 +35,35 @@ _HUB_ADVICE = {
         "connection, or name a folder that holds it"
     ),
 }
+
+
+class Models:
+    """A recipe's models. Each loads when it is first needed, unless it was given ready."""
+
+    def __init__(
+        self,
+        recipe: Recipe,
+        device: str = "auto",
+        generator: tuple[Any, Any] | None = None,
+        explainer: Explainer | None = None,
+    ) -> None:
+        self.recipe, self.device = recipe, device
+        self._generator, self._explainer = generator, explainer
+
+    @cached_property
+    def generator(self) -> tuple[Any, Any]:
+        """The language model and its tokenizer."""
+        return self._generator or load_generator(self.recipe, self.device)
+
+    @cached_property
+    def explainer(self) -> Explainer:
+        if self._explainer is None:
+            return load_explainer(self.recipe, self.device)
+        return replace(self._explainer, budget=self.recipe.budget, strategy=self.recipe.strategy)
+
+    @cached_property
+    def entailment(self) -> Entailment:
+        return Entailment.from_pretrained(device=resolve_device(self.device))
 
 
 def load_generator(recipe: Recipe, device: str) -> tuple[Any, Any]:
@@ -50,7 +82,7 @@ def load_generator(recipe: Recipe, device: str) -> tuple[Any, Any]:
         model, report = loaded
         if missing := sorted(report["missing_keys"]):  # transformers would fill them at random
             raise ValueError(f"it has no weights for {missing[0]}")
-    return model.to(place), tokenizer
+        return model.to(place), tokenizer
 
 
 def load_explainer(recipe: Recipe, device: str) -> Explainer:
@@ -73,18 +105,18 @@ def resolve_device(device: str) -> str:
 def _explained(role: str, name: str) -> Iterator[None]:
     try:
         yield
-    except (UnsupportedModelError, FlowtrustError, MemoryError):
+    except FlowtrustError:
         raise
     except Exception as error:  # transformers lets through its parsers' and HTTP client's errors
-        raise FlowtrustError(f"Can't load the {role} '{name}': {_advice(error, name)}.") from error
+        if isinstance(error, UnsupportedModelError) or is_out_of_memory(error):
+            raise as_flowtrust_error(error, "model") from error
+        message = f"Can't load the {role} '{name}': {_advice(error, name)}."
+        raise FlowtrustError(message, kind="model") from error
 
 
 def _advice(error: Exception, name: str) -> str:
-    causes: list[BaseException] = [error]
-    while (earlier := causes[-1].__cause__) is not None:
-        causes.append(earlier)
     for kind, advice in _HUB_ADVICE.items():
-        if any(isinstance(cause, kind) for cause in causes):
+        if any(isinstance(cause, kind) for cause in causes(error)):
             return advice
     if isinstance(error, OSError) and error.strerror:
         return f"{error.strerror.lower()}; fix that and run again"

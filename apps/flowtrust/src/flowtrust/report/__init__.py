@@ -3,20 +3,33 @@
 Jinja escapes all text. There are no scripts: choosing a word of the answer is a radio button.
 """
 
+from collections.abc import Mapping
+from typing import Protocol
+
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from flowtrust.report import glossary
 from flowtrust.report.graph import graph_of
 from flowtrust.report.shading import Shading
-from flowtrust.report.view import view_of
-from flowtrust.verdict import Verdict
+from flowtrust.report.view import View
 
 __all__ = ["fragment", "page", "percent"]
 
 
-def fragment(verdict: Verdict) -> str:
+class Drawable(Protocol):
+    """A `Verdict`. It draws itself through this module, which therefore doesn't import it."""
+
+    @property
+    def answer(self) -> str: ...
+    @property
+    def drivers(self) -> Mapping[str, float]: ...
+    @property
+    def view(self) -> View | None: ...
+
+
+def fragment(verdict: Drawable) -> str:
     """An element with its own styles, to put in another page."""
-    view = view_of(verdict)
+    view = verdict.view
     shading = None if view is None else Shading(verdict.answer, view)
     return _TEMPLATES.get_template("verdict.html").render(
         verdict=verdict,
@@ -27,7 +40,7 @@ def fragment(verdict: Verdict) -> str:
     )
 
 
-def page(verdict: Verdict) -> str:
+def page(verdict: Drawable) -> str:
     """A whole document."""
     return _TEMPLATES.get_template("page.html").render(verdict=verdict, body=fragment(verdict))
 

@@ -31,7 +31,7 @@ class Piece:
 
 
 @dataclass(frozen=True)
-class Row:
+class Stretch:
     """A sentence that stands out, or a run of others, with its share on each side."""
 
     passage: int
@@ -81,23 +81,23 @@ class Shading:
         """The first context words to emerge."""
         return [self._text(at) for at in np.argsort(self.view.order, kind="stable")[:_EMERGED]]
 
-    def rows(self) -> Iterator[Row]:
+    def stretches(self) -> Iterator[Stretch]:
         prompt, sentences = self.view.prompt, self.view.relevance.sentences
         grouping = Grouping(self._words, sentences)
         used, relevant = grouping.sum(self.used[0]), grouping.sum(self.relevant)
         notable = np.maximum(used, relevant) >= _NOTABLE
 
-        def row_of(at: int) -> tuple[int, int | None]:
+        def stretch_of(at: int) -> tuple[int, int | None]:
             return prompt.passage_at(sentences[at][0]), at if notable[at] else None
 
-        for (passage, alone), members in groupby(range(len(sentences)), row_of):
+        for (passage, alone), members in groupby(range(len(sentences)), stretch_of):
             run = list(members)
             start, end = sentences[run[0]][0], sentences[run[-1]][1]
             first, last = np.searchsorted(self._words[:, 0], [start, end]).tolist()
             pieces = _pieces(prompt.context, start, end, self._words[first:last].tolist(), first)
             shares = float(used[run].sum()), float(relevant[run].sum())
             mostly = None if alone is None else _difference(*shares)
-            yield Row(passage, [*pieces], *shares, alone is not None, mostly)
+            yield Stretch(passage, [*pieces], *shares, alone is not None, mostly)
 
     def _text(self, word: int) -> str:
         return self.view.prompt.context[slice(*self._words[word])]

@@ -1,18 +1,21 @@
-"""Extraction on Ray Data, with one copy of the models in each actor."""
+"""Record on Ray Data, with one copy of the models in each actor."""
 
 import logging
 import os
 import pickle
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 from unittest.mock import patch
 
-from flowtrust.errors import BadRow, FlowtrustError
+from flowtrust.errors import FlowtrustError
 from flowtrust.example import Example
-from flowtrust.recipe import Recipe
-from flowtrust.runs.chunks import ChunkExtractor, chunked
-from flowtrust.signals.extractor import Extraction
+from flowtrust.models.loading import Models
+from flowtrust.recipe import Detail, Recipe
+from flowtrust.signals.chunks import chunked
+from flowtrust.signals.extractor import Extractor
+from flowtrust.signals.record import Record
 
 # Ray reads these as it is imported.
 _ENVIRONMENT = {
@@ -29,48 +32,56 @@ _DEFAULTS = {
 
 
 class _Actor:
-    def __init__(self, recipe: Recipe, device: str) -> None:
-        self._extractor = ChunkExtractor(recipe, device)
+    def __init__(self, recipe: Recipe, device: str, detail: Detail) -> None:
+        self._extractor, self._detail = Extractor(Models(recipe, device), repeatable=True), detail
 
     def __call__(self, chunk: dict[str, bytes]) -> dict[str, bytes]:
         try:
-            results = list(self._extractor.extract(pickle.loads(chunk["rows"])))
-        except ValueError as error:
+            results = list(self._extractor.extract(pickle.loads(chunk["rows"]), self._detail))
+        except FlowtrustError as error:
             # Sent as a value, so that the user gets its sentence and not Ray's traceback.
-            return {"rows": pickle.dumps(FlowtrustError(str(error)))}
+            return {"rows": pickle.dumps(error)}
         return {"rows": pickle.dumps(results)}
 
 
-def extract_on_ray(
-    recipe: Recipe, rows: Iterable[Example | BadRow], address: str, device: str
-) -> Iterator[Extraction | BadRow]:
-    """Results in order. Ray restarts an actor that dies, and runs its chunk again."""
-    rows = list(rows)
-    if len(bad := [row for row in rows if isinstance(row, BadRow)]) == len(rows):
-        yield from bad  # not worth starting Ray for
-        return
-    items = [{"rows": pickle.dumps(chunk)} for chunk in chunked(rows)]
-    with connected(address) as ray:
-        context = ray.data.DataContext.get_current()
-        context.execution_options.preserve_order = True
-        context.enable_progress_bars = context.print_on_execution_start = False
-        resources = ray.cluster_resources()
-        gpus = int(resources.get("GPU", 0)) if device.startswith(("auto", "cuda")) else 0
-        cores = int(resources.get("CPU", 1))
-        # Each actor holds the models, so many cores go to few actors.
-        cores_each = 1 if gpus else max(1, min(4, cores // 2))
-        dataset = ray.data.from_items(items, override_num_blocks=len(items)).map(
-            _Actor,
-            fn_constructor_args=(recipe, device),
-            compute=ray.data.ActorPoolStrategy(size=min(len(items), gpus or cores // cores_each)),
-            num_cpus=cores_each,
-            num_gpus=min(gpus, 1),
-        )
-        for chunk in dataset.iter_rows():
-            results = pickle.loads(chunk["rows"])
-            if isinstance(results, FlowtrustError):
-                raise results
-            yield from results
+@dataclass(frozen=True)
+class RayExtractor:
+    recipe: Recipe
+    address: str
+    device: str
+
+    def extract(
+        self, rows: Iterable[Example | FlowtrustError], detail: Detail = Detail.NONE
+    ) -> Iterator[Record | FlowtrustError]:
+        """Results in order. Ray restarts an actor that dies, and runs its chunk again."""
+        rows = list(rows)
+        if len(bad := [row for row in rows if isinstance(row, FlowtrustError)]) == len(rows):
+            yield from bad  # not worth starting Ray for
+            return
+        items = [{"rows": pickle.dumps(chunk)} for chunk in chunked(rows)]
+        with connected(self.address) as ray:
+            context = ray.data.DataContext.get_current()
+            context.execution_options.preserve_order = True
+            context.enable_progress_bars = context.print_on_execution_start = False
+            resources = ray.cluster_resources()
+            gpus = int(resources.get("GPU", 0)) if self.device.startswith(("auto", "cuda")) else 0
+            cores = int(resources.get("CPU", 1))
+            # Each actor holds the models, so many cores go to few actors.
+            cores_each = 1 if gpus else max(1, min(4, cores // 2))
+            dataset = ray.data.from_items(items, override_num_blocks=len(items)).map(
+                _Actor,
+                fn_constructor_args=(self.recipe, self.device, detail),
+                compute=ray.data.ActorPoolStrategy(
+                    size=min(len(items), gpus or cores // cores_each)
+                ),
+                num_cpus=cores_each,
+                num_gpus=min(gpus, 1),
+            )
+            for chunk in dataset.iter_rows():
+                results = pickle.loads(chunk["rows"])
+                if isinstance(results, FlowtrustError):
+                    raise results
+                yield from results
 
 
 @contextmanager
@@ -83,7 +94,9 @@ def connected(address: str) -> Iterator[Any]:
         import ray
         import ray.data
     except ImportError as error:
-        raise FlowtrustError("--ray needs the extra 'ray': install flowtrust[ray].") from error
+        raise FlowtrustError(
+            "Extracting on Ray needs the extra 'ray': install flowtrust[ray]."
+        ) from error
     if ray.is_initialized():
         yield ray
         return

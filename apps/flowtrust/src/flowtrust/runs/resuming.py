@@ -1,110 +1,66 @@
-"""Extraction of many rows: here or on a Ray cluster, and kept on disk so that it can resume."""
+"""Extraction that keeps its records on disk, so that a stopped run can go on."""
 
-import hashlib
-import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass
-from itertools import chain, islice, tee
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice, tee
 from pathlib import Path
 
-from flowtrust.errors import BadRow
+from flowtrust.errors import FlowtrustError
 from flowtrust.example import Example
-from flowtrust.recipe import Recipe
-from flowtrust.runs.chunks import ChunkExtractor, chunked
-from flowtrust.runs.store import Run
-from flowtrust.signals.extractor import Extraction
-from flowtrust.signals.features import VERSION
+from flowtrust.recipe import Detail, Recipe
+from flowtrust.runs.keys import key_of, open_run
+from flowtrust.runs.workers import RecordSource
+from flowtrust.signals.chunks import chunked
+from flowtrust.signals.record import Record
 
 # Holds the place of a row that needs no work, so that the others stay in their chunks.
-_KNOWN = BadRow(None, "This row is already extracted.")
+_KNOWN = FlowtrustError("This row is already extracted.")
 
 
 @dataclass(frozen=True)
-class Workers:
-    """Where extraction runs: in this process, or on Ray ("local", or a cluster's address)."""
+class Resuming:
+    """Serves the records that are stored under `root`, and has `source` extract the others."""
 
-    device: str = "auto"
-    ray: str | None = None
+    source: RecordSource
+    root: Path
+
+    @property
+    def recipe(self) -> Recipe:
+        return self.source.recipe
 
     def extract(
-        self, recipe: Recipe, rows: Iterable[Example | BadRow]
-    ) -> Iterator[Extraction | BadRow]:
-        if self.ray is None:
-            extractor = ChunkExtractor(recipe, self.device)
-            return chain.from_iterable(map(extractor.extract, chunked(rows)))
-        from flowtrust.runs.cluster import extract_on_ray
+        self, rows: Iterable[Example | FlowtrustError], detail: Detail = Detail.NONE
+    ) -> Iterator[Record | FlowtrustError]:
+        """A chunk is stored whole or not at all. Errors are not stored."""
+        run = open_run(self.root, self.recipe, detail)
+        known = run.keys()
+        errors: dict[str, FlowtrustError] = {}
 
-        return extract_on_ray(recipe, rows, self.ray, self.device)
+        def planned(row: Example | FlowtrustError) -> tuple[Example | FlowtrustError, str, bool]:
+            """The row, its key, and whether it needs work."""
+            if isinstance(row, FlowtrustError):
+                return row, "", False
+            is_new = (key := key_of(row)) not in known
+            known.add(key)
+            return row, key, is_new
 
-
-def open_run(root: Path, recipe: Recipe) -> Run:
-    settings = asdict(recipe) | {"features": VERSION}
-    # Training into the same folder makes another model under the same name.
-    if weights := _weight_files(recipe.model) + _weight_files(recipe.reranker):
-        settings["weights"] = weights
-    return Run(root, settings)
-
-
-def _weight_files(name: str) -> list[tuple[str, int, int]]:
-    """The name, size and time of a local model's weights; nothing for a model on the hub."""
-    files = sorted([*Path(name).glob("model*.safetensors"), *Path(name).glob("pytorch_model*.bin")])
-    return [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
-
-
-def key_of(example: Example) -> str:
-    """Names an example by what extraction reads, so that an edited row is never served stale."""
-    content = json.dumps([example.question, example.passages, example.answer])
-    return hashlib.sha256(content.encode()).hexdigest()[:24]
-
-
-def resume(
-    run: Run, rows: Iterable[Example | BadRow], recipe: Recipe, workers: Workers
-) -> Iterator[Extraction | BadRow]:
-    """Stream a result for each row, extracting and storing those that `run` lacks.
-
-    Models load only if it lacks some. A chunk is stored whole or not at all.
-    """
-    known = run.keys()
-    errors: dict[str, str] = {}
-
-    def work(row: Example | BadRow) -> Example | BadRow:
-        if isinstance(row, BadRow) or (key := key_of(row)) in known:
-            return _KNOWN
-        known.add(key)
-        return row
-
-    ahead, behind = tee(rows)
-    results = workers.extract(recipe, map(work, ahead))
-    for chunk in chunked(behind):
-        keys = [None if isinstance(row, BadRow) else key_of(row) for row in chunk]
-        part = []
-        for key, result in zip(keys, islice(results, len(chunk)), strict=True):
-            if isinstance(result, Extraction):
-                part.append({"key": key, **result.to_row()})
-            elif key is not None and result != _KNOWN:
-                errors[key] = result.error
-        run.append(part)
-        stored = iter(run.get(key for key in keys if key is not None and key not in errors))
-        for key, row in zip(keys, chunk, strict=True):
-            if isinstance(row, BadRow):
-                yield row
-            elif key in errors:
-                yield BadRow(row.id, errors[key])
-            else:
-                yield Extraction.from_row(next(stored))
-    next(results, None)  # lets the workers shut down
-
-
-def extract_resumably(
-    examples: Sequence[Example],
-    recipe: Recipe,
-    root: Path,
-    workers: Workers,
-    advance: Callable[[int], None] = lambda _: None,
-) -> list[Extraction | BadRow]:
-    """All that `resume` gives for the run under `root`. `advance` is told of each row done."""
-    results = []
-    for result in resume(open_run(root, recipe), examples, recipe, workers):
-        results.append(result)
-        advance(1)
-    return results
+        ahead, behind = tee(map(planned, rows))
+        work = (row if is_new else _KNOWN for row, _, is_new in ahead)
+        results = self.source.extract(work, detail)
+        for chunk in chunked(behind):
+            part = []
+            for (_, key, is_new), result in zip(chunk, islice(results, len(chunk)), strict=True):
+                if isinstance(result, Record):
+                    part.append({"key": key, **result.to_stored()})
+                elif is_new:
+                    errors[key] = result
+            run.append(part)
+            stored = iter(run.get(key for _, key, _ in chunk if key and key not in errors))
+            for row, key, _ in chunk:
+                if isinstance(row, FlowtrustError):
+                    yield row
+                elif key in errors:
+                    yield errors[key].about(row.id)
+                else:
+                    yield Record.from_stored(next(stored))
+        next(results, None)  # lets the workers shut down

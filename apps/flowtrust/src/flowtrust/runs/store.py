@@ -3,7 +3,6 @@
 import hashlib
 import io
 import json
-import os
 import shutil
 import time
 import uuid
@@ -18,9 +17,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from flowtrust.errors import FlowtrustError
+from flowtrust.files.outputs import write_whole
 
 JSON: TypeAlias = "str | int | float | bool | Sequence[JSON] | Mapping[str, JSON] | None"
-Row: TypeAlias = dict[str, Any]
+Stored: TypeAlias = dict[str, Any]
 
 FORMAT = 1
 # `values` is the row as JSON, with null for each array. `arrays` maps an array's place in the row,
@@ -39,15 +39,14 @@ class Run:
     """
 
     def __init__(self, root: Path, settings: Mapping[str, JSON]) -> None:
-        canonical = json.dumps(dict(settings), sort_keys=True)
-        self.folder = root / hashlib.sha256(canonical.encode()).hexdigest()[:16]
+        canonical, self.folder = _canonical(settings), folder_of(root, settings)
         self._places: dict[str, tuple[Path, int]] = {}  # a key's part, and its row number there
         self._parts: set[Path] = set()
 
         manifest = self.folder / "run.json"
         if not manifest.exists():
             content = {"format": FORMAT, "settings": json.loads(canonical)}
-            _write_atomically(manifest, json.dumps(content, indent=2).encode() + b"\n")
+            write_whole(manifest, json.dumps(content, indent=2).encode() + b"\n")
         with _reading(manifest):
             stored = json.loads(manifest.read_bytes())
             if stored["format"] > FORMAT:
@@ -55,7 +54,7 @@ class Run:
                     f"The run {self.folder} has format {stored['format']}, but this version reads "
                     f"format {FORMAT}; upgrade flowtrust or use another folder."
                 )
-            if json.dumps(stored["settings"], sort_keys=True) != canonical:
+            if _canonical(stored["settings"]) != canonical:
                 raise FlowtrustError(
                     f"The run {self.folder} was made with other settings; delete it to start again."
                 )
@@ -77,15 +76,15 @@ class Run:
         table = pa.Table.from_pylist([_encode(row) for row in rows], _SCHEMA)
         pq.write_table(table, buffer, _GROUP_ROWS, compression="zstd", write_page_checksum=True)
         name = f"part-{time.time_ns():020d}-{uuid.uuid4().hex[:8]}.parquet"
-        _write_atomically(self.folder / name, buffer.getvalue())
+        write_whole(self.folder / name, buffer.getvalue())
         self._note(self.folder / name, [row["key"] for row in rows])
 
-    def rows(self) -> Iterator[Row]:
+    def rows(self) -> Iterator[Stored]:
         """Stream each key's row once, in the order of writing."""
         self._find_parts()
         return _read(sorted(self._places.values()))
 
-    def get(self, keys: Iterable[str]) -> list[Row]:
+    def get(self, keys: Iterable[str]) -> list[Stored]:
         """Return the rows of `keys`, in that order."""
         keys, places = list(keys), self._places
         # Listing the folder at every call would make a long run quadratic.
@@ -96,6 +95,13 @@ class Run:
                 raise FlowtrustError(f"The run {self.folder} has no row with the key {key!r}.")
         found = {row["key"]: row for row in _read({places[key] for key in keys})}
         return [found[key] for key in keys]
+
+    def take_over(self, other: Path) -> None:
+        """Move in the rows of the run in the folder `other`, and remove that folder."""
+        for part in other.glob("part-*.parquet"):
+            with suppress(FileNotFoundError):  # another process is doing the same
+                part.replace(self.folder / part.name)
+        shutil.rmtree(other, ignore_errors=True)
 
     def delete(self) -> None:
         """Remove the run, and its root too if that holds nothing else."""
@@ -114,7 +120,15 @@ class Run:
             self._places[key] = min((part, index), self._places.get(key, (part, index)))
 
 
-def _read(places: Iterable[tuple[Path, int]]) -> Iterator[Row]:
+def folder_of(root: Path, settings: Mapping[str, JSON]) -> Path:
+    return root / hashlib.sha256(_canonical(settings).encode()).hexdigest()[:16]
+
+
+def _canonical(settings: Mapping[str, JSON]) -> str:
+    return json.dumps(dict(settings), sort_keys=True)
+
+
+def _read(places: Iterable[tuple[Path, int]]) -> Iterator[Stored]:
     wanted: dict[Path, set[int]] = defaultdict(set)
     for part, index in places:
         wanted[part].add(index)
@@ -127,7 +141,7 @@ def _read(places: Iterable[tuple[Path, int]]) -> Iterator[Row]:
                     yield from map(_decode, file.read_row_group(group).take(chosen).to_pylist())
 
 
-def _encode(row: Mapping[str, Any]) -> Row:
+def _encode(row: Mapping[str, Any]) -> Stored:
     if not isinstance(row.get("key"), str):
         raise TypeError(f"A stored row needs a string 'key', not {row.get('key')!r}.")
     arrays = []
@@ -149,33 +163,15 @@ def _encode(row: Mapping[str, Any]) -> Row:
     return {"key": row["key"], "values": json.dumps(without_arrays(row, ())), "arrays": arrays}
 
 
-def _decode(record: Row) -> Row:
-    row: Row = json.loads(record["values"])
-    for place, data in record["arrays"]:
+def _decode(encoded: Stored) -> Stored:
+    row: Stored = json.loads(encoded["values"])
+    for place, data in encoded["arrays"]:
         *parents, last = json.loads(place)
         holder = row
         for step in parents:
             holder = holder[step]
         holder[last] = np.load(io.BytesIO(data), allow_pickle=False)
     return row
-
-
-def _write_atomically(path: Path, data: bytes) -> None:
-    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    except OSError as error:
-        raise FlowtrustError(
-            f"Can't write to {path.parent} ({error.strerror}); fix that and run again to resume."
-        ) from error
-    finally:
-        with suppress(OSError):
-            draft.unlink()
 
 
 @contextmanager

@@ -1,11 +1,9 @@
 """The words of the context that an answer came from."""
 
 import numpy as np
-from jaxtyping import Float
-from relevance_shapley import sentence_spans
 
-from flowtrust.signals.span import Observation
-from flowtrust.text.alignment import Grouping
+from flowtrust.signals.span import Span
+from flowtrust.tracing.trace import AnswerTrace
 from flowtrust.verdict import Evidence, Sentence
 
 _MOST_SPANS = 5
@@ -13,29 +11,21 @@ _MOST_SPANS = 5
 _STRONG = 0.25
 
 
-def answer_evidence(seen: Observation) -> tuple[Evidence, ...]:
-    return _spans(seen, seen.reads.sum(0))
-
-
-def sentence_evidence(seen: Observation) -> tuple[Sentence, ...]:
+def sentences_of(trace: AnswerTrace) -> tuple[Sentence, ...]:
     """Evidence for each sentence of a supplied answer; nothing if it has only one."""
-    answer, tokens = seen.answer.text, seen.answer.prompt.answer_spans
-    if not len(tokens) or len(sentences := sentence_spans(answer)) < 2:
+    if trace.example.answer is None or len(spans := Span.sentences(trace)) < 2:
         return ()
-    reads = Grouping(tokens, sentences).sum(seen.reads.T).T
-    return tuple(
-        Sentence(start, end, answer[start:end], _spans(seen, read))
-        for (start, end), read in zip(sentences, reads, strict=True)
-    )
+    return tuple(Sentence(span.start, span.end, span.text, evidence_of(span)) for span in spans)
 
 
-def _spans(seen: Observation, read: Float[np.ndarray, " token"]) -> tuple[Evidence, ...]:
+def evidence_of(span: Span) -> tuple[Evidence, ...]:
     """Runs of neighbouring strong words, each within a sentence and so within a passage."""
-    prompt, words = seen.answer.prompt, np.array(seen.relevance.spans)
-    values = seen.words.sum(read)
+    trace = span.trace
+    prompt, words = trace.prompt, np.array(trace.relevance.spans)
+    values = trace.words.sum(span.read)
     shares = values / values.sum() if values.sum() > 0 else np.zeros_like(values)
     strong = np.flatnonzero(shares >= _STRONG * shares.max())
-    sentence = np.searchsorted(np.array(seen.relevance.sentences)[:, 1], words[strong, 0], "right")
+    sentence = np.searchsorted(np.array(trace.relevance.sentences)[:, 1], words[strong, 0], "right")
     breaks = np.flatnonzero((np.diff(strong) > 1) | (np.diff(sentence) > 0)) + 1
     evidence = []
     for run in sorted(np.split(strong, breaks), key=lambda run: -shares[run].sum())[:_MOST_SPANS]:

@@ -1,159 +1,117 @@
-"""From examples to everything that a verdict needs except a calibrator: the costly step."""
+"""From examples to records: the costly step, where the models run."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import asdict, dataclass, replace
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
-from typing import Any, Self
 
-import numpy as np
-from ambiguity import Candidate, EntailmentEquivalence
-from flow_attrib import Tracer
-from relevance_shapley import Explainer, Explanation
+from ambiguity import EntailmentEquivalence
+from relevance_shapley import Explanation
 
-from flowtrust.errors import BadRow, FlowtrustError
+from flowtrust.errors import FlowtrustError, as_flowtrust_error, blaming, is_out_of_memory
 from flowtrust.example import Example
-from flowtrust.models.entailment import Entailment
-from flowtrust.models.loading import load_explainer, load_generator
-from flowtrust.recipe import Recipe
-from flowtrust.signals.evidence import answer_evidence, sentence_evidence
-from flowtrust.signals.features import one_pass_features
-from flowtrust.signals.features.layers import layer_readouts
-from flowtrust.signals.features.samples import sample_features
-from flowtrust.signals.layouts import Layouts
-from flowtrust.signals.rivals import agreeing, candidates_of, compare, is_grounded, rivals_of
-from flowtrust.signals.span import Observation
-from flowtrust.tracing.answerer import Answer, Answerer
+from flowtrust.models.loading import Models
+from flowtrust.recipe import Detail
+from flowtrust.signals.chunks import chunked
+from flowtrust.signals.record import Record
+from flowtrust.signals.summary import summarise, view_of, with_samples
+from flowtrust.tracing.answerer import Answerer
 from flowtrust.tracing.prompt import Prompt
-from flowtrust.verdict import Evidence, Rival, Sentence
 
-BRANCHES, SAMPLES = 3, 10
-_BATCH_ROWS = 16
+_SAMPLES = 10
 # The matrices of a batch's rows are held together: at most as many entries as one 1,500-token row.
 _BATCH_ENTRIES = 1500**2
-
-
-@dataclass(frozen=True, eq=False)
-class Extraction:
-    """One answer's signals. Each of `readouts` is a [layer, k] array for a layer ensemble.
-
-    `layouts` and `relevance` are None in rows that were stored with version 1 of the features.
-    """
-
-    answer: str
-    features: Mapping[str, float]
-    readouts: Mapping[str, np.ndarray]
-    evidence: tuple[Evidence, ...]
-    sentences: tuple[Sentence, ...]
-    rivals: tuple[Rival, ...]
-    grounded: bool
-    layouts: Layouts | None = None
-    relevance: Explanation | None = None
-
-    def to_row(self) -> dict[str, Any]:
-        return asdict(self)
-
-    @classmethod
-    def from_row(cls, row: Mapping[str, Any]) -> Self:
-        def spans(holder: Mapping[str, Any]) -> tuple[Evidence, ...]:
-            return tuple(Evidence(**span) for span in holder["evidence"])
-
-        sentences = tuple(Sentence(**{**one, "evidence": spans(one)}) for one in row["sentences"])
-        rivals = tuple(Rival(**rival) for rival in row["rivals"])
-        signals = row["answer"], row["features"], row["readouts"]
-        layouts = Layouts(**row["layouts"]) if row.get("layouts") else None
-        relevance = Explanation(**row["relevance"]) if row.get("relevance") else None
-        return cls(*signals, spans(row), sentences, rivals, row["grounded"], layouts, relevance)
+_TOO_LARGE = "There is not enough memory for this row; shorten its context."
 
 
 class Extractor:
-    """A generator and a reranker, run as a recipe says."""
+    """Runs a recipe's models on examples.
 
-    def __init__(self, model: Any, tokenizer: Any, explainer: Explainer, recipe: Recipe) -> None:
-        self.recipe, self.explainer, self._device = recipe, explainer, str(model.device)
-        tracer = Tracer(model, recipe.method, keep=recipe.keep)
-        self.answerer = Answerer(model, tokenizer, recipe.template, tracer)
+    Args:
+        repeatable: Start each chunk of rows afresh. Sharing work between rows changes floats in
+            their last digits, so only then does a resumed run give exactly an unbroken one's
+            results.
+    """
 
-    @classmethod
-    def load(cls, recipe: Recipe, device: str = "auto") -> Self:
-        return cls(*load_generator(recipe, device), load_explainer(recipe, device), recipe)
-
-    def extract(self, rows: Iterable[Example | BadRow]) -> Iterator[Extraction | BadRow]:
-        """One result for each row, in order. A row that can't be used doesn't stop the others."""
-        for seen in self.observe(rows):
-            yield seen if isinstance(seen, BadRow) else self.summarise(seen)
-
-    def observe(self, rows: Iterable[Example | BadRow]) -> Iterator[Observation | BadRow]:
-        """The first half of `extract`: all that the generator and the reranker yield."""
-        for batch in self._batches(rows):
-            usable = [row for row in batch if not isinstance(row, BadRow)]
-            samples = SAMPLES if self.recipe.thorough else 0
-            answers = iter(self.answerer.answer(usable, BRANCHES, samples))
-            for row in batch:
-                yield row if isinstance(row, BadRow) else self._explain(next(answers))
-
-    def _batches(
-        self, rows: Iterable[Example | BadRow]
-    ) -> Iterator[list[tuple[Example, Prompt] | BadRow]]:
-        batch: list[tuple[Example, Prompt] | BadRow] = []
-        entries = 0
-        for row in rows:
-            item = row if isinstance(row, BadRow) else self._prompted(row)
-            size = 0 if isinstance(item, BadRow) else len(item[1].tokens) ** 2
-            if batch and entries + size > _BATCH_ENTRIES:
-                yield batch
-                batch, entries = [], 0
-            batch.append(item)
-            entries += size
-            if len(batch) == _BATCH_ROWS:
-                yield batch
-                batch, entries = [], 0
-        if batch:
-            yield batch
-
-    def _prompted(self, example: Example) -> tuple[Example, Prompt] | BadRow:
-        try:
-            return example, self.answerer.prompt(example)
-        except FlowtrustError as error:
-            return BadRow(example.id, str(error))
-
-    def _explain(self, answer: Answer) -> Observation | BadRow:
-        example = answer.example
-        try:
-            relevance = self.explainer.explain(example.question, answer.prompt.context)
-        except ValueError as error:
-            return BadRow(example.id, f"The reranker can't read this row: {error}.")
-        return Observation(answer, relevance)
-
-    def summarise(self, seen: Observation) -> Extraction:
-        """The second half of `extract`."""
-        extraction = summarise(seen, self.recipe)
-        return self._with_samples(seen, extraction) if self.recipe.thorough else extraction
-
-    def _with_samples(self, seen: Observation, extraction: Extraction) -> Extraction:
-        samples = seen.answer.samples
-        equivalence = EntailmentEquivalence(self._entailment, seen.answer.example.question)
-        drawn = [Candidate(text, sum(sample.log_probabilities)) for text, sample in samples]
-        return replace(
-            extraction,
-            features={**extraction.features, **sample_features(samples, equivalence)},
-            rivals=rivals_of(seen, compare([*candidates_of(seen.answer), *drawn], equivalence)),
-        )
+    def __init__(self, models: Models, repeatable: bool = False) -> None:
+        self.models, self.recipe, self._repeatable = models, models.recipe, repeatable
 
     @cached_property
-    def _entailment(self) -> Entailment:
-        return Entailment.from_pretrained(device=self._device)
+    def answerer(self) -> Answerer:
+        return Answerer(*self.models.generator, self.recipe)
+
+    def load(self) -> None:
+        """Load the models now. Otherwise the first row that needs them does."""
+        with blaming("model"):
+            _ = self.answerer, self.models.explainer
+            if self.recipe.thorough:
+                _ = self.models.entailment
+
+    def extract(
+        self, rows: Iterable[Example | FlowtrustError], detail: Detail = Detail.NONE
+    ) -> Iterator[Record | FlowtrustError]:
+        """A record or an error for each row, in order. Only a model that won't load raises."""
+        for chunk in chunked(rows):
+            if any(isinstance(row, Example) for row in chunk):
+                self.load()
+                if self._repeatable:
+                    self.answerer.tracer.forget()
+            for batch in _batches(map(self._prompted, chunk)):
+                prompts = [row for row in batch if isinstance(row, Prompt)]
+                results = iter(self._results(prompts, detail) if prompts else ())
+                yield from (next(results) if isinstance(row, Prompt) else row for row in batch)
+
+    def _prompted(self, row: Example | FlowtrustError) -> Prompt | FlowtrustError:
+        if isinstance(row, FlowtrustError):
+            return row
+        try:
+            return self.answerer.prompt(row)
+        except Exception as error:
+            return _failure(row, error)
+
+    def _results(self, prompts: Sequence[Prompt], detail: Detail) -> list[Record | FlowtrustError]:
+        """A batch that fails is tried again row by row, so that a row fails alone."""
+        try:
+            return [*self._records(prompts, detail)]
+        except Exception as error:
+            failure = _failure(prompts[0].example, error)
+        self.answerer.tracer.forget()
+        if len(prompts) == 1:
+            return [failure]
+        return [result for prompt in prompts for result in self._results([prompt], detail)]
+
+    def _records(self, prompts: Sequence[Prompt], detail: Detail) -> Iterator[Record]:
+        batch = [(prompt, self._relevance(prompt)) for prompt in prompts]
+        for trace in self.answerer.trace(batch, _SAMPLES * self.recipe.thorough, detail):
+            record = summarise(trace, self.recipe.pooling)
+            if self.recipe.thorough:
+                same = EntailmentEquivalence(self.models.entailment, trace.example.question)
+                record = with_samples(record, trace, same)
+            if Detail.VIEW in detail:
+                record = replace(record, view=view_of(trace, self.models.generator[1].decode))
+            yield record
+
+    def _relevance(self, prompt: Prompt) -> Explanation:
+        try:
+            return self.models.explainer.explain(prompt.example.question, prompt.context)
+        except ValueError as error:
+            raise FlowtrustError(f"The reranker can't read this row: {error}.") from error
 
 
-def summarise(seen: Observation, recipe: Recipe) -> Extraction:
-    """Reduce an observation to what is kept of it. No model runs here."""
-    return Extraction(
-        seen.answer.text,
-        one_pass_features(seen, compare(seen.answer.candidates), recipe.pooling),
-        layer_readouts(seen),
-        answer_evidence(seen),
-        sentence_evidence(seen),
-        rivals_of(seen, compare(candidates_of(seen.answer), agreeing)),
-        is_grounded(seen),
-        Layouts.of(seen.answer, recipe.pooling),
-        seen.relevance,
-    )
+def _batches(rows: Iterable[Prompt | FlowtrustError]) -> Iterator[list[Prompt | FlowtrustError]]:
+    batch: list[Prompt | FlowtrustError] = []
+    entries = 0
+    for row in rows:
+        size = len(row.tokens) ** 2 if isinstance(row, Prompt) else 0
+        if batch and entries + size > _BATCH_ENTRIES:
+            yield batch
+            batch, entries = [], 0
+        batch.append(row)
+        entries += size
+    yield batch
+
+
+def _failure(example: Example, error: Exception) -> FlowtrustError:
+    logging.getLogger(__name__).debug("A row failed.", exc_info=error)
+    message = _TOO_LARGE if is_out_of_memory(error) else None
+    return as_flowtrust_error(error, "model", message).about(example.id)

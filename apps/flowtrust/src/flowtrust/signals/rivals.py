@@ -6,10 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 from ambiguity import Analysis, Candidate, Equivalence, analyse
 
-from flowtrust.signals.span import Observation
-from flowtrust.text.refusals import ARTICLES, is_refusal
-from flowtrust.text.words import share, stems
-from flowtrust.tracing.answerer import Answer
+from flowtrust.text.refusals import is_refusal
+from flowtrust.text.words import ARTICLES, share, stems
+from flowtrust.tracing.trace import AnswerTrace
 from flowtrust.verdict import Rival
 
 # A sentence holds an answer if it has this share of the answer's words.
@@ -39,38 +38,38 @@ def compare(candidates: Sequence[Candidate], equivalence: Equivalence = overlapp
     return analyse(list(distinct.values()), equivalence)
 
 
-def candidates_of(answer: Answer) -> list[Candidate]:
+def candidates_of(trace: AnswerTrace) -> list[Candidate]:
     """The answer, its branches, and each passage's own answer as if a passage were drawn by lot."""
-    lot = math.log(len(answer.example.passages))
-    alone = [Candidate(one.text, one.log_probability - lot) for one in answer.by_passage.values()]
-    return [*answer.candidates, *sorted(alone, key=lambda one: -one.log_probability)]
+    lot = math.log(len(trace.example.passages))
+    alone = [Candidate(one.text, one.log_probability - lot) for one in trace.by_passage.values()]
+    return [*trace.candidates, *sorted(alone, key=lambda one: -one.log_probability)]
 
 
-def rivals_of(seen: Observation, analysis: Analysis) -> tuple[Rival, ...]:
-    disputes, rivals = _disputes(seen), []
+def rivals_of(trace: AnswerTrace, analysis: Analysis) -> tuple[Rival, ...]:
+    disputes, rivals = _disputes(trace), []
     for cluster in analysis.rivals(0):
         backers = [at for at, text in disputes.items() if all(agreeing([(text, cluster.text)]))]
-        passage = backers[0] if backers else _source(seen, cluster.text)
+        passage = backers[0] if backers else _source(trace, cluster.text)
         rivals.append(Rival(cluster.text, float(cluster.mass), passage, bool(backers)))
     return tuple(rivals)
 
 
-def is_grounded(seen: Observation) -> bool:
+def is_grounded(trace: AnswerTrace) -> bool:
     """Whether the answer is no refusal, and the context has most of its words."""
-    words = stems(seen.answer.text)
+    words = stems(trace.answer)
     if words in ({"yes"}, {"no"}):
         return True
-    return not is_refusal(seen.answer.text) and share(words, seen.wording.context) >= 0.5
+    return not is_refusal(trace.answer) and share(words, trace.wording.context) >= 0.5
 
 
-def _disputes(seen: Observation) -> dict[int, str]:
+def _disputes(trace: AnswerTrace) -> dict[int, str]:
     """The relevant passages that lack the answer and state another, with that other."""
-    answer, scores = seen.answer, seen.relevance.sentence_scores
-    said, asked = stems(answer.text), stems(answer.example.question)
-    owners = np.array([answer.prompt.passage_at(start) for start, _ in seen.relevance.sentences])
+    scores = trace.relevance.sentence_scores
+    said, asked = stems(trace.answer), stems(trace.example.question)
+    owners = np.array([trace.prompt.passage_at(start) for start, _ in trace.relevance.sentences])
     disputes = {}
-    for passage, other in answer.by_passage.items():
-        held = stems(answer.example.passages[passage])
+    for passage, other in trace.by_passage.items():
+        held = stems(trace.example.passages[passage])
         new = stems(other.text) - asked - ARTICLES
         if (
             other.log_probability >= math.log(_LIKELY)
@@ -88,10 +87,10 @@ def _holds(text: set[str], words: set[str]) -> bool:
     return share(words, text) >= _HOLDS and numbers <= text
 
 
-def _source(seen: Observation, text: str) -> int | None:
+def _source(trace: AnswerTrace, text: str) -> int | None:
     """The passage of the most relevant sentence that holds the text."""
-    coverage = seen.wording.coverage(stems(text))
+    coverage = trace.wording.coverage(stems(text))
     if coverage.max() < _HOLDS:
         return None
-    best = np.where(coverage == coverage.max(), seen.relevance.sentence_scores, -np.inf).argmax()
-    return seen.answer.prompt.passage_at(seen.relevance.sentences[best][0])
+    best = np.where(coverage == coverage.max(), trace.relevance.sentence_scores, -np.inf).argmax()
+    return trace.prompt.passage_at(trace.relevance.sentences[best][0])

@@ -1,12 +1,13 @@
 """Carries values from the generator's tokens to words, phrases or sentences, by character span."""
 
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import numpy as np
-from jaxtyping import Float
+from jaxtyping import Float, Int
 from scipy import sparse
 
-from flowtrust.tracing.prompt import Spans
+Spans: TypeAlias = Int[np.ndarray, "span 2"]
 
 
 class Grouping:
@@ -25,6 +26,11 @@ class Grouping:
         overlap = (end - np.maximum(tokens[token, 0], bounds[group, 0])).clip(1)
         share = overlap / np.bincount(token, overlap)[token]
         self._shares = sparse.csr_array((share, (group, token)), shape=(len(bounds), len(tokens)))
+
+    @property
+    def shares(self) -> Float[np.ndarray, "group token"]:
+        """How much of each token belongs to each group."""
+        return np.asarray(self._shares.toarray())
 
     def sum(self, values: Float[np.ndarray, "*n token"]) -> Float[np.ndarray, "*n group"]:
         return np.asarray(self._shares @ values.T).T

@@ -1,47 +1,8 @@
-"""An answer's words, however they were spelt, and the phrases that decline to answer."""
-
-import unicodedata
+"""The phrases that decline to answer."""
 
 import regex
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_WORD = regex.compile(
-    rf"""(?V1x)
-    (?=[{_UNSPACED}]) \X                      # one character, where a script has no spaces
-    | (?: (?<!\S) - )? \d+ (?: [.,] \d+ )*    # -3.5
-    | [[\p{{L}}\p{{M}}]--[{_UNSPACED}]]+ (?: [+\#]+ (?!\w) )?    # word, C++
-    | \p{{So}}
-    """
-)
-# Accents that writers leave out, as opposed to the vowel signs of Thai or Devanagari.
-_OPTIONAL_MARKS = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Arabic}\p{Hebrew}])\p{M}+")
-_NOT_SPOKEN = regex.compile(
-    r"""(?x)
-    ['’]s\b | ['’]
-    | (?<=\d) (?: ,(?=\d{3}\b) | (?:st|nd|rd|th)\b )    # 1,000 and 4th
-    | (?<=\b\p{L}) \. (?=\p{L}\b)                       # U.S.
-    """
-)
-_NUMERALS = {
-    word: str(number)
-    for words in (
-        "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
-        "fifteen sixteen seventeen eighteen nineteen twenty",
-        "zeroth first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth",
-    )
-    for number, word in enumerate(words.split())
-}
-ARTICLES = {"a", "an", "the"}
-
-
-def plain_words(text: str) -> list[str]:
-    """Split into words, without case, accents, punctuation or English articles."""
-    plain = _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFKD", text).casefold())
-    plain = unicodedata.normalize("NFC", _NOT_SPOKEN.sub("", plain.replace("−", "-")))
-    words = [_NUMERALS.get(word, word) for word in _WORD.findall(plain)]
-    # An article that ends the text is a name, as in "vitamin A".
-    return [word for word in words[:-1] if word not in ARTICLES] + words[-1:] or plain.split()
-
+from flowtrust.text.words import plain_words
 
 _SOURCE = r"(?:context|passages?|text|documents?|article|information|question)"
 _TOLD = (

@@ -1,68 +1,35 @@
 """The generator's half of a verdict: the answer, and how information flowed into it."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from typing import Any
 
 from ambiguity import Candidate
-from flow_attrib import Continuation, Generation, Readouts, Request, Tracer
+from flow_attrib import Continuation, Generation, Request, Tracer
+from relevance_shapley import Explanation
 
-from flowtrust.errors import FlowtrustError
+from flowtrust.errors import FlowtrustError, blaming
 from flowtrust.example import Example
+from flowtrust.recipe import Detail, Recipe
 from flowtrust.text.templates import template_named
 from flowtrust.text.words import share, stems
-from flowtrust.tracing.flow import Flow, follow
+from flowtrust.tracing.flow import follow
 from flowtrust.tracing.prompt import Prompt, Prompter
 from flowtrust.tracing.stopping import Stop
+from flowtrust.tracing.trace import AnswerTrace
 
+_BRANCHES = 3
 # Each passage that is asked alone costs the question's tokens once more.
 _MOST_ASKED_ALONE = 6
-
-
-@dataclass(frozen=True)
-class Positions:
-    """Indices into the read-outs: of the positions that predict each part's tokens."""
-
-    question: slice
-    answer: slice
-
-
-@dataclass(frozen=True, eq=False)
-class Answer:
-    """An answer with its trace.
-
-    Attributes:
-        candidates: The answer, and then its branches.
-        by_passage: Where there are several passages, the likely answer from each alone.
-        samples: Answers drawn at temperature 1, with their text, if any were asked for.
-    """
-
-    example: Example
-    prompt: Prompt
-    text: str
-    continuation: Continuation
-    readouts: Readouts
-    flow: Flow
-    candidates: tuple[Candidate, ...]
-    by_passage: Mapping[int, Candidate] = field(default_factory=dict)
-    samples: tuple[tuple[str, Continuation], ...] = ()
-
-    @property
-    def positions(self) -> Positions:
-        question, first = self.prompt.question_tokens, self.readouts.first + 1
-        start = len(self.prompt.tokens) - first
-        return Positions(
-            slice(question.start - first, question.stop - first),
-            slice(start, start + len(self.flow.order)),
-        )
 
 
 class Answerer:
     """Prompts a model, and traces it while it answers."""
 
-    def __init__(self, model: Any, tokenizer: Any, template: str, tracer: Tracer) -> None:
-        wording = template_named(template)
-        self.tracer, self.max_new_tokens = tracer, wording.max_new_tokens
+    def __init__(self, model: Any, tokenizer: Any, recipe: Recipe) -> None:
+        wording = template_named(recipe.template)
+        with blaming("model"):
+            self.tracer = Tracer(model, recipe.method, keep=recipe.keep)
+        self.max_new_tokens = wording.max_new_tokens
         self.stop = Stop(tokenizer, model.generation_config.eos_token_id)
         self._prompter = Prompter(tokenizer, wording)
 
@@ -73,15 +40,19 @@ class Answerer:
         if len(prompt.tokens) + room > self.tracer.window:
             raise FlowtrustError(
                 f"The prompt has {len(prompt.tokens)} tokens and its answer needs room for {room}, "
-                f"but the model's window is {self.tracer.window}; shorten the context."
+                f"but the model's window is {self.tracer.window}; shorten the context.",
+                kind="too_large",
             )
         return prompt
 
-    def answer(
-        self, batch: Sequence[tuple[Example, Prompt]], branches: int = 0, samples: int = 0
-    ) -> list[Answer]:
-        """With no `branches`, no rival is sought: the passages are not asked alone either."""
-        asked = [_worth_asking_alone(example) if branches else [] for example, _ in batch]
+    def trace(
+        self,
+        batch: Sequence[tuple[Prompt, Explanation]],
+        samples: int = 0,
+        detail: Detail = Detail.NONE,
+    ) -> list[AnswerTrace]:
+        """Answer prompts as one batch. Each comes with the relevance of its context."""
+        asked = [_worth_asking_alone(prompt.example) for prompt, _ in batch]
         requests = [
             Request(
                 prompt.tokens,
@@ -91,27 +62,38 @@ class Answerer:
                 samples,
                 [*map(prompt.passage_tokens, passages)],
             )
-            for (_, prompt), passages in zip(batch, asked, strict=True)
+            for (prompt, _), passages in zip(batch, asked, strict=True)
         ]
-        generations = self.tracer.generate(requests, self.stop, self.max_new_tokens, branches)
+        generations = self.tracer.generate(requests, self.stop, self.max_new_tokens, _BRANCHES)
         return [
-            self._read(*row, passages, generation)
+            self._read(*row, passages, generation, detail)
             for row, passages, generation in zip(batch, asked, generations, strict=True)
         ]
 
+    def complete(self, prompts: Sequence[Sequence[int]]) -> list[str]:
+        """The greedy answer to each list of tokens, untraced."""
+        answers = self.tracer.complete(prompts, self.stop, self.max_new_tokens)
+        return [self.stop.text(answer.tokens) for answer in answers]
+
     def _read(
-        self, example: Example, prompt: Prompt, passages: list[int], generation: Generation
-    ) -> Answer:
-        own = generation.answer
-        text = self.stop.text(own.tokens) if example.answer is None else example.answer
+        self,
+        prompt: Prompt,
+        relevance: Explanation,
+        passages: list[int],
+        generation: Generation,
+        detail: Detail,
+    ) -> AnswerTrace:
+        own, text, spans = generation.answer, prompt.example.answer, prompt.answer_spans
+        if text is None:
+            text, spans = self.stop.text(own.tokens), self.stop.spans(own.tokens)
         alone = zip(passages, generation.by_part, strict=True)
-        return Answer(
-            example,
+        return AnswerTrace(
             prompt,
+            relevance,
             text,
-            own,
+            spans,
             generation.readouts,
-            follow(generation, prompt.question_tokens),
+            follow(generation, prompt.question_tokens, detail),
             (
                 Candidate(text, sum(own.log_probabilities)),
                 *map(self._candidate, generation.branches),

@@ -4,17 +4,15 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate, islice
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
-from jaxtyping import Int
 
 from flowtrust.errors import FlowtrustError
 from flowtrust.example import Example
 from flowtrust.limits import MAX_TOKENS
+from flowtrust.text.alignment import Spans
 from flowtrust.text.templates import Template
-
-Spans: TypeAlias = Int[np.ndarray, "span 2"]
 
 PASSAGE_BREAK = "\n\n"
 
@@ -23,6 +21,7 @@ PASSAGE_BREAK = "\n\n"
 class Prompt:
     """An example's tokens. `context_spans` index `context`, the passages joined by blank lines."""
 
+    example: Example
     tokens: tuple[int, ...]
     context: str
     passage_starts: tuple[int, ...]
@@ -50,7 +49,9 @@ class Prompter:
 
     def __init__(self, tokenizer: Any, template: Template) -> None:
         if not getattr(tokenizer, "is_fast", False):
-            raise FlowtrustError("Evidence needs a fast tokenizer, which gives character offsets.")
+            raise FlowtrustError(
+                "Evidence needs a fast tokenizer, which gives character offsets.", kind="model"
+            )
         self._tokenizer, self._template = tokenizer, template
         self._opening, self._closing = self._chat_frame() if template.chat else ("", "")
         # A chat template writes its own BOS. Otherwise add one where the tokenizer would.
@@ -82,7 +83,8 @@ class Prompter:
         pieces += islice(self._encode("".join(parts), users), MAX_TOKENS + 1)
         if len(pieces) > MAX_TOKENS:
             raise FlowtrustError(
-                f"The prompt is over the limit of {MAX_TOKENS:,} tokens; shorten the context."
+                f"The prompt is over the limit of {MAX_TOKENS:,} tokens; shorten the context.",
+                kind="too_large",
             )
         tokens, spans = [piece[0] for piece in pieces], _covering([piece[1:] for piece in pieces])
         length = int((spans[:, 0] < ends[4]).sum())
@@ -90,6 +92,7 @@ class Prompter:
             (len(text + PASSAGE_BREAK) for text in example.passages[:-1]), initial=0
         )
         return Prompt(
+            example,
             tuple(tokens[:length]),
             context,
             tuple(starts),
@@ -101,7 +104,9 @@ class Prompter:
 
     def _chat_frame(self) -> tuple[str, str]:
         if not self._tokenizer.chat_template:
-            raise FlowtrustError("This tokenizer has no chat template; choose another template.")
+            raise FlowtrustError(
+                "This tokenizer has no chat template; choose another template.", kind="model"
+            )
         # The frame is rendered around a placeholder, so the user's text never meets Jinja.
         slot = "\ue000"
         frame = self._tokenizer.apply_chat_template(

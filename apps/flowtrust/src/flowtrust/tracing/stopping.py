@@ -1,9 +1,13 @@
 """Where a generated answer ends: at the end of its first line or sentence."""
 
 from collections.abc import Sequence
+from os.path import commonprefix
 from typing import Any
 
+import numpy as np
 from relevance_shapley import sentence_spans
+
+from flowtrust.text.alignment import Spans
 
 
 class Stop:
@@ -26,6 +30,15 @@ class Stop:
 
     def text(self, tokens: Sequence[int]) -> str:
         return first_sentence(self._decode(tokens))
+
+    def spans(self, tokens: Sequence[int]) -> Spans:
+        """Each token's characters in `text(tokens)`. A part of a character counts as all of it."""
+        texts = [self._decode(tokens[:n]) for n in range(len(tokens) + 1)]
+        whole, answer = texts[-1], first_sentence(texts[-1])
+        agreed = [len(commonprefix([text, whole])) for text in texts]  # noqa: RUF071
+        spans = np.array([agreed[:-1], agreed[1:]], np.int64).T
+        spans[:, 1] = np.maximum(spans[:, 1], spans[:, 0] + 1)
+        return np.asarray((spans - whole.find(answer)).clip(0, len(answer)))
 
     def _decode(self, tokens: Sequence[int]) -> str:
         text: str = self._tokenizer.decode(

@@ -20,12 +20,12 @@ from repro.baselines import (
     semantic_entropy,
     utility_ranker,
 )
-from repro.rows import Rows
+from repro.data.cases import Cases
 
 
 @dataclass(frozen=True)
 class Baseline:
-    score: Callable[[Rows, Rows], np.ndarray]
+    score: Callable[[Cases, Cases], np.ndarray]
     trained: bool = False
     # Whether it is one number that a calibrator could improve, and not a classifier already.
     scalar: bool = True

@@ -5,14 +5,14 @@ from jaxtyping import Float
 from sklearn.metrics import roc_auc_score
 
 from repro.baselines.reading import Reading
-from repro.rows import Rows
+from repro.data.cases import Cases
 
 
 def signal(reading: Reading) -> Float[np.ndarray, " layer"]:
     return np.asarray(reading.log_self_attention.mean(1))
 
 
-def score(fitted: Rows, rows: Rows) -> np.ndarray:
+def score(fitted: Cases, rows: Cases) -> np.ndarray:
     """In the layer and with the sign that do best on the fitted rows, in their deviations."""
     layers = fitted.signal("attention_score").T
     leads = np.array([roc_auc_score(fitted.labels, layer) - 0.5 for layer in layers])

@@ -10,7 +10,7 @@ from scipy.stats import entropy
 from textblob.en import tag  # type: ignore[import-untyped]
 
 from repro.baselines.reading import Reading
-from repro.rows import Rows
+from repro.data.cases import Cases
 
 _CUT, _DECAY = 0.01, 0.9
 
@@ -42,7 +42,7 @@ def signal(reading: Reading, idf: Float[np.ndarray, " vocabulary"]) -> float:
     return float((g[keywords] if keywords.any() else g).mean())
 
 
-def score(_: Rows, rows: Rows) -> np.ndarray:
+def score(_: Cases, rows: Cases) -> np.ndarray:
     return -rows.signal("focus")
 
 

@@ -1,11 +1,11 @@
 """KnowingMore (Zhang, Gong and Choi 2021): XGBoost on the prompt's mean last hidden state."""
 
 import numpy as np
-from calibrate import Calibrator
+from calibrate import BoostedTrees
 from jaxtyping import Float
 
 from repro.baselines.reading import Reading
-from repro.rows import Rows
+from repro.data.cases import Cases
 
 _TRIALS = 3  # a trial on a thousand columns costs as much as twenty on the scalar features
 
@@ -14,6 +14,6 @@ def signal(reading: Reading) -> Float[np.ndarray, " width"]:
     return np.asarray(reading.hidden[: len(reading.prompt.tokens)].mean(0))
 
 
-def score(fitted: Rows, rows: Rows) -> np.ndarray:
-    model = Calibrator(_TRIALS).fit(fitted.signal("knowing_more"), fitted.labels, fitted.groups)
+def score(fitted: Cases, rows: Cases) -> np.ndarray:
+    model = BoostedTrees(_TRIALS).fit(fitted.signal("knowing_more"), fitted.labels, fitted.groups)
     return np.asarray(model.predict_proba(rows.signal("knowing_more"))[:, 1])

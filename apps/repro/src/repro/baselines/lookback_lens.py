@@ -8,7 +8,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from repro.baselines.reading import Reading
-from repro.rows import Rows
+from repro.data.cases import Cases
 
 
 def signal(reading: Reading) -> Float[np.ndarray, " head"]:
@@ -22,7 +22,7 @@ def signal(reading: Reading) -> Float[np.ndarray, " head"]:
     return np.asarray((back / (back + own)).mean(-1).ravel(), np.float32)
 
 
-def score(fitted: Rows, rows: Rows) -> np.ndarray:
+def score(fitted: Cases, rows: Cases) -> np.ndarray:
     """The penalty is chosen by cross-validation within the fitted rows."""
     search = GridSearchCV(
         make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000)),

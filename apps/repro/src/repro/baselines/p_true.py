@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from repro.baselines.reading import Reading
-from repro.rows import Rows
+from repro.data.cases import Cases
 
 FOLLOW_UP = "\nIs this answer true or false?\nThe answer is"
 
@@ -21,5 +21,5 @@ def signal(reading: Reading, tokenizer: Any) -> float:
     return true / max(true + false, 1e-30)
 
 
-def score(_: Rows, rows: Rows) -> np.ndarray:
+def score(_: Cases, rows: Cases) -> np.ndarray:
     return rows.signal("p_true")

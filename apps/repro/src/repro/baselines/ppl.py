@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from repro.rows import Rows
+from repro.data.cases import Cases
 
 
-def score(_: Rows, rows: Rows) -> np.ndarray:
+def score(_: Cases, rows: Cases) -> np.ndarray:
     return np.asarray(-np.exp(-rows.feature("probability_mean")))

@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 import torch
-from flowtrust.example import Example
-from flowtrust.text.templates import template_named
-from flowtrust.tracing.prompt import Prompt, Prompter
+from flowtrust import Example
+from flowtrust.research import Prompt, Prompter, template_named
 from jaxtyping import Float
 from transformers import DynamicCache
 

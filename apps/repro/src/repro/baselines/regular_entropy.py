@@ -5,8 +5,8 @@ The product computes it for `--thorough`, from the samples that Semantic Entropy
 
 import numpy as np
 
-from repro.rows import Rows
+from repro.data.cases import Cases
 
 
-def score(_: Rows, rows: Rows) -> np.ndarray:
+def score(_: Cases, rows: Cases) -> np.ndarray:
     return -rows.signal("regular_entropy")

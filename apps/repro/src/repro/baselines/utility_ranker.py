@@ -17,7 +17,7 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from repro.rows import Rows
+from repro.data.cases import Cases
 
 RETRIEVED = 5
 _MARGIN, _EPOCHS, _LEARNING_RATE = 0.1, 2, 3e-5
@@ -86,5 +86,5 @@ class Ranker:
         return torch.cat([self._model(**one.to(self._model.device)).logits[0] for one in pairs])
 
 
-def score(_: Rows, rows: Rows) -> np.ndarray:
+def score(_: Cases, rows: Cases) -> np.ndarray:
     return rows.signal("utility_ranker")

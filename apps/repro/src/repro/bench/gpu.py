@@ -16,7 +16,7 @@ import typer
 from flow_attrib import trace
 from flowtrust import Assessor, CalibrationWarning, FlowtrustError
 from flowtrust.cli import terminal
-from flowtrust.recipe import DEFAULT_MODEL, Recipe
+from flowtrust.research import DEFAULT_MODEL, Recipe
 from relevance_shapley import Explainer
 from relevance_shapley.rerankers import CrossEncoder
 from transformers import (
@@ -30,7 +30,7 @@ from transformers import (
 from repro.bench import passes, verdicts
 from repro.bench.measuring import Bench, ratio, seconds
 from repro.data import load
-from repro.tables import table
+from repro.reporting.tables import table
 
 _SIZES = (
     "vocab_size",

@@ -14,11 +14,8 @@ from typing import Any, TypeVar
 
 import psutil
 import torch
-from flow_attrib import Tracer
 from flowtrust import Assessor, Example
-from flowtrust.models.loading import load_generator
-from flowtrust.recipe import Recipe
-from flowtrust.tracing.answerer import Answerer
+from flowtrust.research import Answerer, Recipe, load_generator
 
 T = TypeVar("T")
 
@@ -58,7 +55,7 @@ class Bench:
 
     @cached_property
     def answerer(self) -> Answerer:
-        return Answerer(*self.generator, self.recipe.template, Tracer(self.model))
+        return Answerer(*self.generator, self.recipe)
 
     @property
     def one_per_passage(self) -> list[Example]:

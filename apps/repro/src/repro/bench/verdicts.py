@@ -13,7 +13,7 @@ from unittest.mock import patch
 
 import torch
 from flowtrust import Example, FlowtrustError
-from flowtrust.models.loading import load_explainer
+from flowtrust.research import load_explainer
 
 from repro.bench.measuring import Bench, Result, in_fresh_process, peak_memory, ratio, seconds
 from repro.bench.paper_recipe import paper_recipe
@@ -25,7 +25,7 @@ _STAGES = {
     "emergence and layouts": "flowtrust.tracing.answerer.follow",
     "Shapley relevance": "relevance_shapley.Explainer.explain",
     "features and evidence": "flowtrust.signals.extractor.summarise",
-    "calibrator": "flowtrust.confidence.deciding.Decider.decide",
+    "calibrator": "flowtrust.pipeline.decide",
 }
 
 

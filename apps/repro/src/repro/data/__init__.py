@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from flowtrust.errors import FlowtrustError
+from flowtrust import FlowtrustError
 
 from repro.data import hotpotqa, model_written, msmarco, ramdocs, squad, xquad
 from repro.data.question import Mark, Question

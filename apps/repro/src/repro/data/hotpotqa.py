@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from flowtrust.example import Example
+from flowtrust import Example
 
 from repro.data.question import Mark, Question, digest
-from repro.data.source import Row, file_rows, find_files, hub_rows
+from repro.data.source import Item, file_rows, find_files, hub_rows
 
 
 def read(data_dir: Path | None, *, full: bool, training: bool = False) -> Iterator[Question]:
@@ -21,7 +21,7 @@ def read(data_dir: Path | None, *, full: bool, training: bool = False) -> Iterat
     return (_question(row, full) for row in file_rows(path))
 
 
-def _publisher_layout(row: Row) -> Row:
+def _publisher_layout(row: Item) -> Item:
     context, facts = row["context"], row["supporting_facts"]
     return row | {
         "_id": row["id"],
@@ -30,7 +30,7 @@ def _publisher_layout(row: Row) -> Row:
     }
 
 
-def _question(row: Row, full: bool) -> Question:
+def _question(row: Item, full: bool) -> Question:
     facts = {(str(title), index) for title, index in row["supporting_facts"]}
     supporting = {title for title, _ in facts}
     paragraphs = [(str(t), text) for t, text in row["context"] if full or str(t) in supporting]

@@ -7,7 +7,7 @@ import json
 from collections.abc import Iterator
 from importlib.resources import files
 
-from flowtrust.example import Example
+from flowtrust import Example
 
 from repro.data.question import Mark, Question
 

@@ -5,10 +5,10 @@ import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from flowtrust.example import Example
+from flowtrust import Example
 
 from repro.data.question import Mark, Question
-from repro.data.source import DataUnavailableError, Row, file_rows, find_files, hub_rows
+from repro.data.source import DataUnavailableError, Item, file_rows, find_files, hub_rows
 
 _VERSIONS = ("v2.1", "v1.1")
 _FILES = ("dev_v2.1.json", "msmarco-v2.1.jsonl", "dev_v1.1.json", "msmarco-v1.1.jsonl")
@@ -25,7 +25,7 @@ def read(data_dir: Path | None, *, full: bool) -> Iterator[Question]:
                 yield _question(row, version, full)
 
 
-def _sources(data_dir: Path | None) -> Iterator[tuple[str, Iterable[Row]]]:
+def _sources(data_dir: Path | None) -> Iterator[tuple[str, Iterable[Item]]]:
     if data_dir is None:
         for version in _VERSIONS:
             yield version, hub_rows("microsoft/ms_marco", version, "validation")
@@ -35,7 +35,7 @@ def _sources(data_dir: Path | None) -> Iterator[tuple[str, Iterable[Row]]]:
         yield next(version for version in _VERSIONS if version in path.name), rows
 
 
-def _transposed(path: Path) -> Iterator[Row]:
+def _transposed(path: Path) -> Iterator[Item]:
     """Read the publisher's v2.1 file, `{column: {row: value}}`, which `datasets` can't."""
     try:
         with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
@@ -45,7 +45,7 @@ def _transposed(path: Path) -> Iterator[Row]:
     return ({name: column[row] for name, column in columns.items()} for row in columns["query"])
 
 
-def _question(row: Row, version: str, full: bool) -> Question:
+def _question(row: Item, version: str, full: bool) -> Question:
     found = row["passages"]
     if isinstance(found, dict):  # the hub has a list per field; the publisher, a record per passage
         passages = list(zip(found["passage_text"], found["is_selected"], strict=True))

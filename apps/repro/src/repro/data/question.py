@@ -3,7 +3,7 @@
 import hashlib
 from dataclasses import dataclass
 
-from flowtrust.example import Example
+from flowtrust import Example
 
 
 @dataclass(frozen=True)

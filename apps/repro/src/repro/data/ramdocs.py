@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from flowtrust.example import Example
+from flowtrust import Example
 
 from repro.data.question import Mark, Question, digest
-from repro.data.source import Row, file_rows, find_files, hub_rows
+from repro.data.source import Item, file_rows, find_files, hub_rows
 
 
 def read(data_dir: Path | None) -> Iterator[Question]:
@@ -15,7 +15,7 @@ def read(data_dir: Path | None) -> Iterator[Question]:
     return map(_question, file_rows(find_files(data_dir, "RAMDocs_test.jsonl", "ramdocs.jsonl")[0]))
 
 
-def _question(row: Row) -> Question:
+def _question(row: Item) -> Question:
     documents = row["documents"]
     key = f"ramdocs:{digest(row['question'])}"
     passages = tuple(document["text"] for document in documents)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import cycle, islice, repeat
 
-from flowtrust.errors import FlowtrustError
+from flowtrust import FlowtrustError
 
 from repro.data.question import Question, digest
 

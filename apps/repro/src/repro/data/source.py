@@ -6,9 +6,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from flowtrust.errors import FlowtrustError
+from flowtrust import FlowtrustError
+from flowtrust.research import causes
 
-Row = dict[str, Any]
+Item = dict[str, Any]
 
 
 class DataUnavailableError(FlowtrustError):
@@ -23,23 +24,23 @@ def find_files(data_dir: Path, *names: str) -> list[Path]:
     raise DataUnavailableError(f"Found no {' or '.join(names)} (plain or .gz) in {data_dir}.")
 
 
-def file_rows(path: Path, field: str | None = None) -> list[Row]:
+def file_rows(path: Path, field: str | None = None) -> list[Item]:
     """Read JSON or JSON Lines; `field` names the list of rows inside a JSON object."""
     import datasets
 
     with _explained(f"Can't read {path} as JSON", "download it again"):
-        rows: Iterable[Row] = datasets.Dataset.from_json(str(path), field=field)
+        rows: Iterable[Item] = datasets.Dataset.from_json(str(path), field=field)
         return list(rows)
 
 
-def hub_rows(repository: str, config: str | None, split: str) -> Iterable[Row]:
+def hub_rows(repository: str, config: str | None, split: str) -> Iterable[Item]:
     import datasets
 
     with _explained(
         f"Can't reach the data set {repository} on the Hugging Face hub",
         "pass --data with a folder that holds its files",
     ):
-        rows: Iterable[Row] = datasets.load_dataset(repository, config, split=split)
+        rows: Iterable[Item] = datasets.load_dataset(repository, config, split=split)
         return rows
 
 
@@ -48,7 +49,7 @@ def _explained(failure: str, advice: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # `datasets` lets through its parsers' and HTTP client's errors
-        if any(map(_is_full_disk, (error, error.__cause__))):
+        if any(map(_is_full_disk, causes(error))):
             raise FlowtrustError(
                 "There is no room for the cache of `datasets`; make some, or set "
                 "HF_DATASETS_CACHE to another folder."
@@ -56,7 +57,7 @@ def _explained(failure: str, advice: str) -> Iterator[None]:
         raise DataUnavailableError(f"{failure} ({type(error).__name__}); {advice}.") from error
 
 
-def _is_full_disk(error: BaseException | None) -> bool:
+def _is_full_disk(error: BaseException) -> bool:
     """`datasets` checks for room before it writes, and that error has no number."""
     return isinstance(error, OSError) and (
         error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) or "disk space" in str(error)

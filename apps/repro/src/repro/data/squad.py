@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from flowtrust.example import Example
+from flowtrust import Example
 
 from repro.data.question import Mark, Question
-from repro.data.source import Row, file_rows, find_files, hub_rows
+from repro.data.source import Item, file_rows, find_files, hub_rows
 
 
 def read(data_dir: Path | None, training: bool = False) -> Iterator[Question]:
@@ -21,7 +21,7 @@ def read_file(path: Path, dataset: str) -> Iterator[Question]:
     return (_question(row, dataset) for row in _hub_layout(file_rows(path, field="data")))
 
 
-def _hub_layout(articles: Iterable[Row]) -> Iterator[Row]:
+def _hub_layout(articles: Iterable[Item]) -> Iterator[Item]:
     for article in articles:
         for paragraph in article["paragraphs"]:
             for row in paragraph["qas"]:
@@ -32,7 +32,7 @@ def _hub_layout(articles: Iterable[Row]) -> Iterator[Row]:
                 yield row | place | {"answers": answers}
 
 
-def _question(row: Row, dataset: str = "squad") -> Question:
+def _question(row: Item, dataset: str = "squad") -> Question:
     spans = list(zip(row["answers"]["text"], row["answers"]["answer_start"], strict=True))
     # A few questions list a stray "." among their answers.
     spans = [(text, start) for text, start in spans if text != "."] or spans

@@ -4,9 +4,6 @@
 figures)` turns that table alone into a section, and draws its plots in the folder `figures`.
 """
 
-from importlib import import_module
-from types import ModuleType
-
 TITLES = {
     "shipped": "The shipped calibrator",
     "guarantee": "Guarantee",
@@ -27,6 +24,5 @@ TITLES = {
     "judge": "Judge",
 }
 
-
-def experiment(name: str) -> ModuleType:
-    return import_module(f"{__name__}.{name.replace('-', '_')}")
+# The page for users has these. The paper's page has all the others.
+FOR_USERS = ("shipped", "guarantee", "support", "portable", "languages")

@@ -5,16 +5,21 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from calibrate import Calibrator
+from calibrate import BoostedTrees, with_interval
 from flowtrust.cli import terminal
-from flowtrust.cli.display import with_interval
-from flowtrust.confidence.feature_sets import FEATURE_SETS, FeatureSet
-from flowtrust.confidence.probes import Joint, fit_probe, stack_readouts
+from flowtrust.research import (
+    FEATURE_SETS,
+    FeatureSet,
+    Joint,
+    fit_probe,
+    stack_readouts,
+    stack_scalars,
+)
 
-from repro.findings import Section, area, lead, signed
-from repro.rows import Rows
-from repro.study import Study
-from repro.tables import table
+from repro.data.cases import Cases
+from repro.reporting.findings import Section, area, lead, signed
+from repro.reporting.tables import table
+from repro.study.study import Study
 
 _JOINT = "layers: joint"
 Columns = tuple[np.ndarray, np.ndarray]  # of the training rows, and of the held-out ones
@@ -25,7 +30,7 @@ def measure(study: Study) -> pd.DataFrame:
 
     def predictions(parts: Collection[Columns]) -> np.ndarray:
         fitted, scored = (np.hstack([part[side] for part in parts]) for side in (0, 1))
-        model = Calibrator(study.few_trials).fit(fitted, train.labels, train.groups)
+        model = BoostedTrees(study.few_trials).fit(fitted, train.labels, train.groups)
         return model.predict_proba(scored)[:, 1]
 
     default = FEATURE_SETS["default"]
@@ -46,20 +51,21 @@ def measure(study: Study) -> pd.DataFrame:
     return frame
 
 
-def _joint(train: Rows, held: Rows, groups: Collection[str]) -> dict[str, Columns]:
+def _joint(train: Cases, held: Cases, groups: Collection[str]) -> dict[str, Columns]:
     """The joint probe on these groups, as a group of its own; nothing if the rows are too few."""
-    first = train[0].extraction
+    first = train[0].record
     scalars = FeatureSet(tuple(groups)).select(first.features)
     readouts = [name for name in first.readouts if f"layers: {name}" in groups]
     if (joint := Joint.fit(train.labelled, scalars, readouts)) is None:
         return {}
-    scored = joint.scores(held.extractions, scalars)
+    stacked = {name: stack_readouts(held.records, name) for name in readouts}
+    scored = joint.scores(stacked, stack_scalars(held.records, scalars))
     return {_JOINT: (joint.probe.oof_score_[:, None], scored[:, None])}
 
 
-def _columns(train: Rows, held: Rows) -> dict[str, Columns]:
+def _columns(train: Cases, held: Cases) -> dict[str, Columns]:
     names: dict[str, list[str]] = {}
-    for name in train[0].extraction.features:
+    for name in train[0].record.features:
         names.setdefault(name.partition("_")[0], []).append(name)
     groups = {
         group: (
@@ -68,10 +74,10 @@ def _columns(train: Rows, held: Rows) -> dict[str, Columns]:
         )
         for group, members in names.items()
     }
-    for name in train[0].extraction.readouts:
+    for name in train[0].record.readouts:
         if (probe := fit_probe(train.labelled, name)) is None:
             continue
-        scored = stack_readouts(held.extractions, name)
+        scored = stack_readouts(held.records, name)
         groups[f"layers: {name}"] = (
             np.column_stack([probe.oof_probability_, probe.oof_disagreement_]),
             np.column_stack([probe.predict_proba(scored)[:, 1], probe.disagreement(scored)]),

@@ -4,15 +4,14 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from calibrate import evaluate
-from flowtrust.cli.display import with_interval
+from calibrate import evaluate, with_interval
 
 from repro.baselines import BASELINES
-from repro.findings import Claim, Section, all_of, area, below, lead, signed
-from repro.methods import calibrated
-from repro.profiles import DATASETS
-from repro.study import Study
-from repro.tables import table
+from repro.reporting.findings import Claim, Section, all_of, area, below, lead, signed
+from repro.reporting.tables import table
+from repro.study.methods import calibrated
+from repro.study.profiles import DATASETS
+from repro.study.study import Study
 
 
 def measure(study: Study) -> pd.DataFrame:

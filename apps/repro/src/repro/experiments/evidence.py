@@ -4,15 +4,15 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from flowtrust.cli.display import with_interval
-from flowtrust.text.alignment import Grouping
+from calibrate import proportion, with_interval
+from flowtrust.research import Grouping
 
-from repro.findings import Section
-from repro.marks import marked_words, offset, with_marks
-from repro.profiles import DATASETS
-from repro.rows import Row, Rows
-from repro.study import Study
-from repro.tables import proportion, table
+from repro.data.cases import Case, Cases
+from repro.experiments.marks import marked_words, offset, with_marks
+from repro.reporting.findings import Section
+from repro.reporting.tables import table
+from repro.study.profiles import DATASETS
+from repro.study.study import Study
 
 
 def measure(study: Study) -> pd.DataFrame:
@@ -28,15 +28,15 @@ def measure(study: Study) -> pd.DataFrame:
     return frame
 
 
-def _best_layer(fitted: Rows, rows: Rows) -> np.ndarray:
+def _best_layer(fitted: Cases, rows: Cases) -> np.ndarray:
     return np.asarray(rows.signal("by layer")[:, fitted.signal("by layer").mean(0).argmax()])
 
 
-def _hits(row: Row) -> dict[str, np.ndarray]:
+def _hits(row: Case) -> dict[str, np.ndarray]:
     marked, layouts, relevance = marked_words(row), row.layouts, row.relevance
     words, ends = Grouping(layouts.tokens, relevance.spans), np.array(relevance.spans)[:, 1]
     attention = words.sum(row.signals["attention"].astype(float))
-    span = row.extraction.evidence[0]
+    span = row.record.evidence[0]
     best_sentence = relevance.sentences[relevance.sentence_scores.argmax()]
     # A span is judged by the word at its middle.
     middles = offset(row, span.passage) + (span.start + span.end) // 2, sum(best_sentence) // 2

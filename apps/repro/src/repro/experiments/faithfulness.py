@@ -3,18 +3,18 @@
 from pathlib import Path
 
 import pandas as pd
-from flowtrust.cli.display import with_interval
+from calibrate import proportion, with_interval
 
-from repro.extracting.removal import TOKENS, still_correct
-from repro.findings import Claim, Section, above, all_of
-from repro.rows import Rows
-from repro.study import Study
-from repro.tables import proportion, table
+from repro.data.cases import Cases
+from repro.reporting.findings import Claim, Section, above, all_of
+from repro.reporting.tables import table
+from repro.study.extracting.removal import TOKENS, still_correct
+from repro.study.study import Study
 
 
 def measure(study: Study) -> pd.DataFrame:
     rows = study.rows().of("squad")
-    right = Rows(rows.where(rows.labels & rows.answerable)[: study.profile.removed])
+    right = Cases(rows.where(rows.labels & rows.answerable)[: study.profile.removed])
     return right.frame(still_correct(study.lab, study.models(), right))
 
 

@@ -4,20 +4,22 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from flowtrust.cli.display import with_interval
-from flowtrust.signals.features.paper import NAMES
+from calibrate import with_interval
+from flowtrust.research import PAPER_FEATURES
 
-from repro.findings import Claim, Section, above, area, lead, signed
-from repro.methods import calibrated
-from repro.profiles import DATASETS
-from repro.study import Study
-from repro.tables import table
+from repro.reporting.findings import Claim, Section, above, area, lead, signed
+from repro.reporting.tables import table
+from repro.study.methods import calibrated
+from repro.study.profiles import DATASETS
+from repro.study.study import Study
 
 
 def measure(study: Study) -> pd.DataFrame:
     frames = []
     for rows in map(study.rows().of, DATASETS):
-        flow = np.column_stack([rows.feature(name) for name in NAMES if name != "relevance"])
+        flow = np.column_stack(
+            [rows.feature(name) for name in PAPER_FEATURES if name != "relevance"]
+        )
         columns = {"flow": calibrated(rows, flow, study.few_trials)}
         frames.append(rows.frame(columns | {"relevance": rows.feature("relevance")}))
     return pd.concat(frames, ignore_index=True)

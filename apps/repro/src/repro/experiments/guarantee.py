@@ -4,24 +4,23 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from calibrate import certify
-from flowtrust.cli.display import with_interval
+from calibrate import certify, proportion, with_interval
 
-from repro.findings import Section
-from repro.study import Study
-from repro.tables import proportion, table
+from repro.reporting.findings import Section
+from repro.reporting.tables import table
+from repro.study.study import Study
 
 _RISKS, _RESPLITS = (0.1, 0.2, 0.3), 1000
 
 
 def measure(study: Study) -> pd.DataFrame:
     """A line for each risk and resplit."""
-    detector, rows = study.detectors["default"], study.rows().within("test")
-    scores, labels, names = detector.probabilities(rows.extractions), rows.labels, rows.passages
+    calibrator, rows = study.calibrators["default"], study.rows().within("test")
+    scores, labels, names = calibrator.probabilities(rows.records), rows.labels, rows.passages
     rng, passages = np.random.default_rng(0), [np.flatnonzero(names == n) for n in np.unique(names)]
     lines = []
     for risk in _RISKS:
-        shipped = detector.guarantee(risk)
+        shipped = calibrator.guarantee(risk)
         for _ in range(_RESPLITS):
             chosen = rng.integers(len(passages), size=len(passages))
             drawn = np.concatenate([passages[at] for at in chosen])

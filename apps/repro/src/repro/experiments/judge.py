@@ -15,25 +15,24 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
-from flowtrust.cli.display import with_interval
-from flowtrust.errors import FlowtrustError
-from flowtrust.example import Example
-from flowtrust.labels.judges import MatchJudge
+from calibrate import proportion, with_interval
+from flowtrust import Example, FlowtrustError
+from flowtrust.research import MatchJudge
 
 from repro.data import DataUnavailableError, Question
 from repro.data.question import digest
 from repro.data.source import find_files
-from repro.findings import Section
-from repro.lab import Lab
-from repro.study import Study
-from repro.tables import proportion, table
+from repro.reporting.findings import Section
+from repro.reporting.tables import table
+from repro.study.lab import Lab
+from repro.study.study import Study
 
 _SYSTEMS = {"fid": "FiD's short answers", "gpt35": "GPT-3.5's sentences"}
 Part = Literal["tuning", "test"]
 
 
 @dataclass(frozen=True)
-class _Case:
+class _Judged:
     question: str
     answer: str
     gold: tuple[str, ...]
@@ -81,7 +80,7 @@ def report(frame: pd.DataFrame, _: Path) -> Section:
     return Section(f"{text}\n\n{table(['Judge', *header], lines)}")
 
 
-def _cases(lab: Lab, system: str, part: Part) -> list[_Case]:
+def _cases(lab: Lab, system: str, part: Part) -> list[_Judged]:
     if lab.data is None:
         raise DataUnavailableError(
             "EVOUNA is not on the hub; pass --data with a folder that holds it."
@@ -90,7 +89,7 @@ def _cases(lab: Lab, system: str, part: Part) -> list[_Case]:
     with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
         rows = sorted(json.load(file), key=lambda row: digest(row["question"]))
     cases = [
-        _Case(row["question"], str(row[f"answer_{system}"] or ""), gold, verdict)
+        _Judged(row["question"], str(row[f"answer_{system}"] or ""), gold, verdict)
         for row in rows
         if not row["improper"]
         and part_of(row["question"]) == part
@@ -125,7 +124,7 @@ def _tokens(text: str) -> list[str]:
     return re.sub(r"\b(a|an|the)\b", " ", bare).split()
 
 
-def _best_f1_threshold(cases: Sequence[_Case]) -> float:
+def _best_f1_threshold(cases: Sequence[_Judged]) -> float:
     scores = np.array([token_f1(case.answer, case.gold) for case in cases])
     correct = np.array([case.correct for case in cases])
     return float(max(np.unique(scores), key=lambda cut: int(((scores >= cut) == correct).sum())))

@@ -3,17 +3,16 @@
 from pathlib import Path
 
 import pandas as pd
-from calibrate import evaluate
-from flowtrust.cli.display import with_interval
+from calibrate import evaluate, with_interval
 
 from repro.data import load
+from repro.data.splits import split_of
 from repro.data.xquad import LANGUAGES
-from repro.findings import Section, area
-from repro.methods import OURS, PAPER
-from repro.profiles import draw
-from repro.splits import split_of
-from repro.study import Study
-from repro.tables import table
+from repro.reporting.findings import Section, area
+from repro.reporting.tables import table
+from repro.study.methods import OURS, PAPER
+from repro.study.profiles import draw
+from repro.study.study import Study
 
 
 def measure(study: Study) -> pd.DataFrame:

@@ -5,20 +5,19 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from calibrate import evaluate
+from calibrate import evaluate, with_interval
 from flowtrust.cli import terminal
-from flowtrust.cli.display import with_interval
 from sklearn.metrics import roc_auc_score
 
 from repro.baselines import BASELINES, Baseline
-from repro.extracting.costs import time_methods
-from repro.figures import save_plots
-from repro.findings import Claim, Section, above, area, below, lead, short, signed
-from repro.methods import GENERATION, OURS, PAPER, detector
-from repro.profiles import DATASETS, Generator
-from repro.rows import Rows
-from repro.study import Study
-from repro.tables import table
+from repro.bench.costs import time_methods
+from repro.data.cases import Cases
+from repro.reporting.figures import save_plots
+from repro.reporting.findings import Claim, Section, above, area, below, lead, short, signed
+from repro.reporting.tables import table
+from repro.study.methods import GENERATION, OURS, PAPER, flowtrust_method
+from repro.study.profiles import DATASETS, Generator
+from repro.study.study import Study
 
 METHODS = (OURS, PAPER, *BASELINES)
 _SAMPLING = ("Regular Entropy", "Semantic Entropy")
@@ -56,7 +55,7 @@ passages retrieved by TF-IDF."""
 
 def measure(study: Study) -> pd.DataFrame:
     frame = pd.concat([_scored(study, one) for one in study.profile.generators], ignore_index=True)
-    timed = Rows(row for name in DATASETS for row in study.rows().of(name)[: study.profile.timed])
+    timed = Cases(row for name in DATASETS for row in study.rows().of(name)[: study.profile.timed])
     timings = time_methods(study.lab, study.models(), study.profile.encoder, timed)
     costs = {name: [one[name] / one[GENERATION] for one in timings] for name in METHODS}
     frame.attrs = {"costs": costs, "encoder": study.profile.encoder, "utility": study.first.utility}
@@ -65,19 +64,19 @@ def measure(study: Study) -> pd.DataFrame:
 
 def _scored(study: Study, generator: Generator) -> pd.DataFrame:
     rows, trials = study.with_baselines(generator), study.profile.trials
-    rivals = {PAPER: Baseline(detector("paper", trials), trained=True), **BASELINES}
+    rivals = {PAPER: Baseline(flowtrust_method("paper", trials), trained=True), **BASELINES}
     columns = {}
     with terminal.progress("Scored methods", len(METHODS)) as advance:
-        columns[OURS] = rows.out_of_fold(detector("default", trials))
+        columns[OURS] = rows.out_of_fold(flowtrust_method("default", trials))
         advance(1)
         for name, rival in rivals.items():
             columns[name] = _at_its_best(rows, rival) if rival.trained else rival.score(rows, rows)
             advance(1)
-    features = {name: rows.feature(name) for name in rows[0].extraction.features}
+    features = {name: rows.feature(name) for name in rows[0].record.features}
     return rows.frame({"model": generator.model, **columns, **features})
 
 
-def _at_its_best(rows: Rows, rival: Baseline) -> np.ndarray:
+def _at_its_best(rows: Cases, rival: Baseline) -> np.ndarray:
     scores = rows.out_of_fold(rival.score)
     for dataset in DATASETS:
         own, chosen = rows.of(dataset), [row.question.dataset == dataset for row in rows]
@@ -143,7 +142,7 @@ def _summary(frame: pd.DataFrame) -> str:
                     best = _best(some, list(METHODS[1:]))
                     line = [short(model), title, name, len(some), with_interval(area(some, OURS))]
                     lines.append([*line, best, signed(lead(some, OURS, best))])
-    return table(["Model", "Data set", "Rows", "n", OURS, "Best rival", "Lead"], lines)
+    return table(["Model", "Data set", "Cases", "n", OURS, "Best rival", "Lead"], lines)
 
 
 def _areas(rows: pd.DataFrame, costs: dict[str, list[float]], dataset: int) -> str:

@@ -4,13 +4,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from flowtrust.cli.display import with_interval
-from flowtrust.signals.features.paper import compare_layouts
+from calibrate import with_interval
+from flowtrust.research import paper_features
 
-from repro.findings import Claim, Section, above, all_of, area, below, lead, signed
-from repro.methods import calibrated
-from repro.study import Study
-from repro.tables import table
+from repro.reporting.findings import Claim, Section, above, all_of, area, below, lead, signed
+from repro.reporting.tables import table
+from repro.study.methods import calibrated
+from repro.study.study import Study
 
 _VALUES = {f"p = {p}": p for p in (0.1, 0.3, 0.5, 0.7, 0.9)}
 
@@ -18,7 +18,7 @@ _VALUES = {f"p = {p}": p for p in (0.1, 0.3, 0.5, 0.7, 0.9)}
 def measure(study: Study) -> pd.DataFrame:
     rows, columns = study.rows().of("squad"), {}
     for name, p in _VALUES.items():
-        features = [[*compare_layouts(row.layouts, row.relevance, p).values()] for row in rows]
+        features = [[*paper_features(row.layouts, row.relevance, p).values()] for row in rows]
         columns[name] = calibrated(rows, np.array(features), study.few_trials)
     return rows.frame(columns)
 

@@ -3,25 +3,24 @@
 from pathlib import Path
 
 import pandas as pd
-from calibrate import evaluate
-from flowtrust.cli.display import with_interval
+from calibrate import evaluate, with_interval
 
-from repro.findings import Section, lead, short, signed
-from repro.study import Study
-from repro.tables import table
+from repro.reporting.findings import Section, lead, short, signed
+from repro.reporting.tables import table
+from repro.study.study import Study
 
 
 def measure(study: Study) -> pd.DataFrame:
     frames = []
     for generator in study.profile.generators:
-        own = study.detectors["default" if generator == study.first else generator.model]
+        own = study.calibrators["default" if generator == study.first else generator.model]
         rows = study.rows(generator)
         test = rows.within("test")
         columns = {
             "model": generator.model,
             "fitted": len(rows) - len(test),
-            "its own": own.probabilities(test.extractions),
-            "portable": study.detectors["portable"].probabilities(test.extractions),
+            "its own": own.probabilities(test.records),
+            "portable": study.calibrators["portable"].probabilities(test.records),
             "none (PPL)": test.feature("probability_mean"),
         }
         frames.append(test.frame(columns))

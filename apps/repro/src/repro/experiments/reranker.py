@@ -5,19 +5,19 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from flowtrust.cli.display import with_interval
-from flowtrust.signals.features.paper import compare_layouts
+from calibrate import with_interval
+from flowtrust.research import paper_features
 
-from repro.extracting.relevance import explain
-from repro.findings import Claim, Section, above, area, lead, short, signed
-from repro.methods import calibrated
-from repro.rows import Rows
-from repro.study import Study
-from repro.tables import table
+from repro.data.cases import Cases
+from repro.reporting.findings import Claim, Section, above, area, lead, short, signed
+from repro.reporting.tables import table
+from repro.study.extracting.relevance import explain
+from repro.study.methods import calibrated
+from repro.study.study import Study
 
 
 def measure(study: Study) -> pd.DataFrame:
-    rows, own = Rows(study.rows().of("squad")[: study.profile.reranked]), study.profile.recipe
+    rows, own = Cases(study.rows().of("squad")[: study.profile.reranked]), study.profile.recipe
     explanations = {(own.reranker, own.budget): [row.relevance for row in rows]}
     for name, budget in study.profile.rerankers:
         recipe = replace(own, reranker=name, budget=budget)
@@ -25,7 +25,7 @@ def measure(study: Study) -> pd.DataFrame:
     columns = {}
     for (name, budget), relevances in explanations.items():
         pairs = zip(rows, relevances, strict=True)
-        features = np.array([[*compare_layouts(row.layouts, one).values()] for row, one in pairs])
+        features = np.array([[*paper_features(row.layouts, one).values()] for row, one in pairs])
         columns[f"{short(name)}, {budget} calls"] = calibrated(rows, features, study.few_trials)
     frame = rows.frame(columns)
     frame.attrs = {"rerankers": list(columns)}

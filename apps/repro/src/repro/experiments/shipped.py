@@ -2,19 +2,16 @@
 
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
-from calibrate import evaluate
-from calibrate.metrics import probability_bins
-from flowtrust.cli.display import with_interval
+from calibrate import ece_by_chance, evaluate, with_interval
 
 from repro.baselines import BASELINES
-from repro.figures import save_plots
-from repro.findings import Section, area, lead, short, signed
-from repro.methods import OURS, PAPER
-from repro.profiles import DATASETS
-from repro.study import Study
-from repro.tables import table
+from repro.reporting.figures import save_plots
+from repro.reporting.findings import Section, area, lead, short, signed
+from repro.reporting.tables import table
+from repro.study.methods import OURS, PAPER
+from repro.study.profiles import DATASETS
+from repro.study.study import Study
 
 _SAMPLING = ["Regular Entropy", "Semantic Entropy"]
 
@@ -45,7 +42,7 @@ def report(frame: pd.DataFrame, figures: Path) -> Section:
         "and a lead of 0.05 over each rival, on answerable questions too.",
         table(["Test rows", "n", "Right", "AUROC", "AUPRC", "ECE", "Brier"], quality),
         "If the SQuAD rows' probabilities were exactly right, chance alone would show an ECE of "
-        f"{_ece_by_chance(squad[OURS].to_numpy())} at this size.",
+        f"{with_interval(ece_by_chance(squad[OURS]))} at this size.",
         "Against its rivals on SQuAD:",
         _paired(squad, list(scores)),
         "On those of the rows that have ten samples each:",
@@ -55,13 +52,12 @@ def report(frame: pd.DataFrame, figures: Path) -> Section:
     return Section("\n\n".join(parts))
 
 
-def _ece_by_chance(probabilities: np.ndarray) -> str:
-    """The median and the middle 95%, over labels drawn from the probabilities themselves."""
-    bins, rng = probability_bins(probabilities), np.random.default_rng(0)
-    gaps = (rng.random((1000, len(probabilities))) < probabilities) - probabilities
-    errors = sum(abs(gaps[:, bins == one].sum(1)) for one in np.unique(bins)) / len(probabilities)
-    low, middle, high = np.percentile(errors, [2.5, 50, 97.5])
-    return f"{middle:.3f} [{low:.3f}, {high:.3f}]"
+def demo_scores(frame: pd.DataFrame) -> str:
+    """The SQuAD rows as CSV, for the demo's plots."""
+    rows = frame.astype({"correct": int}).loc[
+        frame.dataset == "squad", ["correct", OURS, PAPER, "PPL"]
+    ]
+    return str(rows.to_csv(index=False, float_format="%.4f", lineterminator="\n"))
 
 
 def _paired(rows: pd.DataFrame, methods: list[str]) -> str:

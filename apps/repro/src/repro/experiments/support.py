@@ -4,15 +4,14 @@ from pathlib import Path
 from typing import get_args
 
 import pandas as pd
-from flowtrust.cli.display import with_interval
-from flowtrust.confidence.deciding import support_of
-from flowtrust.verdict import Support
+from calibrate import proportion, with_interval
+from flowtrust.research import Support, decide
 
-from repro.findings import Section
-from repro.rows import Row, Rows
-from repro.splits import split_of
-from repro.study import Study
-from repro.tables import proportion, table
+from repro.data.cases import Case, Cases
+from repro.data.splits import split_of
+from repro.reporting.findings import Section
+from repro.reporting.tables import table
+from repro.study.study import Study
 
 
 def measure(study: Study) -> pd.DataFrame:
@@ -24,17 +23,17 @@ def measure(study: Study) -> pd.DataFrame:
         if split_of(question.group) != "validation"
         and sum(len(text.split()) for text in question.example.passages) <= profile.disputed_words
     ]
-    rows = Rows(
+    rows = Cases(
         test.of("squad") + test.of("hotpotqa") + study.extract(disputed[: profile.disputed])
     )
-    said = [support_of(study.detectors["default"], row.extraction) for row in rows]
+    said = [decide(study.calibrators["default"], row.record).support for row in rows]
     cases, right = zip(*map(_case, rows), strict=True)
     frame = rows.frame({"case": cases, "right": right, "said": said})
     frame.attrs = {"words": profile.disputed_words}
     return frame
 
 
-def _case(row: Row) -> tuple[str, Support]:
+def _case(row: Case) -> tuple[str, Support]:
     question = row.question
     if question.dataset == "hotpotqa":
         return "HotpotQA, two passages", "one"

@@ -5,27 +5,26 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from calibrate import evaluate
-from flowtrust.cli.display import with_interval
+from calibrate import evaluate, with_interval
 
-from repro.findings import Claim, Section, above, all_of, area, lead, signed
-from repro.methods import OURS, PAPER, Method, detector
-from repro.profiles import DATASETS
-from repro.rows import Rows
-from repro.study import Study
-from repro.tables import table
+from repro.data.cases import Cases
+from repro.reporting.findings import Claim, Section, above, all_of, area, lead, signed
+from repro.reporting.tables import table
+from repro.study.methods import OURS, PAPER, Method, flowtrust_method
+from repro.study.profiles import DATASETS
+from repro.study.study import Study
 
 
 def measure(study: Study) -> pd.DataFrame:
     rows, columns = study.rows(), {}
     for name, features in ((PAPER, "paper"), (OURS, "default")):
-        method = detector(features, study.few_trials)
+        method = flowtrust_method(features, study.few_trials)
         for source in DATASETS:
             columns[f"{name}: {source}"] = rows.out_of_fold(partial(_fitted_on, source, method))
     return rows.frame(columns)
 
 
-def _fitted_on(source: str, method: Method, fitted: Rows, rows: Rows) -> np.ndarray:
+def _fitted_on(source: str, method: Method, fitted: Cases, rows: Cases) -> np.ndarray:
     return method(fitted.of(source), rows)
 
 

@@ -3,16 +3,16 @@
 from pathlib import Path
 
 import pandas as pd
-from flowtrust.cli.display import with_interval
-from flowtrust.signals.features.paper import NAMES
+from calibrate import proportion, with_interval
+from flowtrust.research import PAPER_FEATURES
 
-from repro.findings import Claim, Section, area
-from repro.marks import marked_words, with_marks
-from repro.profiles import DATASETS
-from repro.study import Study
-from repro.tables import proportion, table
+from repro.experiments.marks import marked_words, with_marks
+from repro.reporting.findings import Claim, Section, area
+from repro.reporting.tables import table
+from repro.study.profiles import DATASETS
+from repro.study.study import Study
 
-_OVERLAPS = [name for name in NAMES if name.startswith("simulatability")]
+_OVERLAPS = [name for name in PAPER_FEATURES if name.startswith("simulatability")]
 
 
 def measure(study: Study) -> pd.DataFrame:

@@ -4,29 +4,28 @@ import re
 
 import numpy as np
 
-from flowtrust.signals.span import Observation
+from flowtrust.signals.span import Span
 from flowtrust.text.words import share, stems
 
 _NEARBY = 6  # words on each side
 _NEGATION = re.compile(r"\b(?:not?|never|cannot|without|neither)\b|n['’]t\b", re.IGNORECASE)
 
 
-def grounding_features(seen: Observation) -> dict[str, float]:
-    answer, relevance = seen.answer, seen.relevance
-    said, asked = stems(answer.text), stems(answer.example.question)
-    read = seen.reads.sum(0)
-    question_read = answer.flow.question[:, answer.prompt.context_tokens].sum(0)
+def grounding_features(span: Span) -> dict[str, float]:
+    trace, relevance, read = span.trace, span.trace.relevance, span.read
+    said, asked = stems(span.text), stems(trace.example.question)
+    question_read = trace.flow.question[:, trace.prompt.context_tokens].sum(0)
     by_sentence, question_by_sentence = (
-        _shares(seen.sentences.sum(r)) for r in (read, question_read)
+        _shares(trace.sentences.sum(r)) for r in (read, question_read)
     )
     source, scores = int(by_sentence.argmax()), relevance.sentence_scores
-    covered = seen.wording.coverage(asked)
-    by_word = _shares(seen.words.sum(read))
+    covered = trace.wording.coverage(asked)
+    by_word = _shares(trace.words.sum(read))
     peak = int(by_word.argmax())
     near = slice(max(0, peak - _NEARBY), peak + _NEARBY + 1)
-    near_text = answer.prompt.context[relevance.spans[near][0][0] : relevance.spans[near][-1][1]]
-    question, source_words = answer.example.question, seen.wording.sentences[source]
-    source_text = answer.prompt.context[slice(*relevance.sentences[source])]
+    near_text = trace.prompt.context[relevance.spans[near][0][0] : relevance.spans[near][-1][1]]
+    question, source_words = trace.example.question, trace.wording.sentences[source]
+    source_text = trace.prompt.context[slice(*relevance.sentences[source])]
     return {
         "grounding_source_share": by_sentence[source],
         "grounding_source_relevance": scores[source],
@@ -34,13 +33,13 @@ def grounding_features(seen: Observation) -> dict[str, float]:
         "grounding_relevant_share": by_sentence @ _shares(np.exp(scores - scores.max())),
         "grounding_with_question": by_sentence @ question_by_sentence,
         "grounding_question_in_source": question_by_sentence[source],
-        "grounding_question_nearby": _shares(seen.words.sum(question_read))[near].sum(),
+        "grounding_question_nearby": _shares(trace.words.sum(question_read))[near].sum(),
         "grounding_relevance_nearby": _shares(relevance.values.clip(0))[near].sum(),
         "grounding_peak": by_word[peak],
-        "wording_answer_in_context": share(said, seen.wording.context),
+        "wording_answer_in_context": share(said, trace.wording.context),
         "wording_answer_in_source": share(said, source_words),
         "wording_answer_in_question": share(said, asked),
-        "wording_question_in_context": share(asked, seen.wording.context),
+        "wording_question_in_context": share(asked, trace.wording.context),
         "wording_question_in_source": covered[source],
         "wording_question_gap": covered.max() - covered[source],
         "wording_question_nearby": share(asked, stems(near_text)),

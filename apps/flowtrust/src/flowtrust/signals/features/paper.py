@@ -1,14 +1,15 @@
 """The paper's 12 features: simulatability, concentration and relevance."""
 
+import numpy as np
 from emergence import concentration, rank_biased_overlap, ranking
 from relevance_shapley import Explanation
 
-from flowtrust.signals.layouts import Layouts, Pooling
+from flowtrust.signals.record import Layouts
+from flowtrust.signals.span import Span
 from flowtrust.text.alignment import Grouping
-from flowtrust.tracing.answerer import Answer
 
 _LAYOUTS = ("contribution", "principal")
-NAMES = (
+PAPER_FEATURES = (
     *(
         f"simulatability_{flow}_{granularity}"
         for flow in ("emergence", *_LAYOUTS)
@@ -19,13 +20,20 @@ NAMES = (
 )
 
 
+def layouts_of(span: Span, pooling: str) -> Layouts:
+    """Pool the span's tokens. The paper takes their mean, and its authors' code the maximum."""
+    flow, prompt = span.trace.flow, span.trace.prompt
+    own, pool = np.s_[span.targets, prompt.context_tokens], np.mean if pooling == "mean" else np.max
+    return Layouts(
+        prompt.context_spans,
+        flow.order[own].mean(0),
+        pool(flow.contribution[own], axis=0),
+        pool(flow.principal[own], axis=0),
+        span.read,
+    )
+
+
 def paper_features(
-    answer: Answer, relevance: Explanation, pooling: Pooling = "mean"
-) -> dict[str, float]:
-    return compare_layouts(Layouts.of(answer, pooling), relevance)
-
-
-def compare_layouts(
     flow: Layouts, relevance: Explanation, persistence: float = 0.7
 ) -> dict[str, float]:
     """The 12 features from stored layouts, so that they can meet another reranker's relevance."""
@@ -49,4 +57,4 @@ def compare_layouts(
         for name, values in flows.items():
             overlap = rank_biased_overlap(ranking(values), reference, persistence)
             features[f"simulatability_{name}_{granularity}"] = overlap
-    return {name: float(features[name]) for name in NAMES}
+    return {name: float(features[name]) for name in PAPER_FEATURES}

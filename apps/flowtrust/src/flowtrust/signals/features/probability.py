@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from flowtrust.tracing.answerer import Answer
+from flowtrust.signals.span import Span
+from flowtrust.tracing.trace import AnswerTrace
 
 
-def probability_features(answer: Answer) -> dict[str, float]:
-    readouts, at = answer.readouts, answer.positions
-    own, entropies = readouts.log_probabilities[at.answer], readouts.entropies[at.answer]
-    best = np.exp(readouts.top_log_probabilities[at.answer])
-    asked = readouts.log_probabilities[at.question]
+def probability_features(span: Span) -> dict[str, float]:
+    trace, readouts, at = span.trace, span.trace.readouts, span.positions
+    own, entropies = readouts.log_probabilities[at], readouts.entropies[at]
+    best = np.exp(readouts.top_log_probabilities[at])
+    asked = readouts.log_probabilities[trace.question_positions]
     return {
         "probability_mean": own.mean(),
         "probability_min": own.min(),
@@ -17,20 +18,20 @@ def probability_features(answer: Answer) -> dict[str, float]:
         "probability_total": own.sum(),
         "probability_entropy_first": entropies[0],
         "probability_entropy_mean": entropies.mean(),
-        "probability_entropy_end": readouts.entropies[-1],
+        "probability_entropy_end": readouts.entropies[span.last_position],
         "probability_margin": (best[:, 0] - best[:, 1]).min(),
-        "probability_length": len(answer.continuation.tokens),
-        "probability_agreed": sum(np.exp(c.log_probability) for c in answer.candidates),
-        "depth_settled_first": readouts.settling_depth[at.answer][0],
-        "depth_settled_mean": readouts.settling_depth[at.answer].mean(),
+        "probability_length": span.length,
+        "probability_agreed": sum(np.exp(c.log_probability) for c in trace.candidates),
+        "depth_settled_first": readouts.settling_depth[at][0],
+        "depth_settled_mean": readouts.settling_depth[at].mean(),
         "question_mean": asked.mean(),
         "question_min": asked.min(),
-        "question_surprise": surprise(answer).max(),
-        "question_surprise_mean": surprise(answer).mean(),
+        "question_surprise": surprise(trace).max(),
+        "question_surprise_mean": surprise(trace).mean(),
     }
 
 
-def surprise(answer: Answer) -> np.ndarray:
+def surprise(trace: AnswerTrace) -> np.ndarray:
     """How much less likely each token of the question was than the model expected it to be."""
-    readouts, question = answer.readouts, answer.positions.question
+    readouts, question = trace.readouts, trace.question_positions
     return np.asarray(-readouts.log_probabilities[question] - readouts.entropies[question])

@@ -6,7 +6,7 @@ from statistics import fmean
 from ambiguity import Candidate, Equivalence, analyse, regular_entropy
 from flow_attrib import Continuation
 
-NAMES = ("regular_entropy", "semantic_entropy")
+_NAMES = ("regular_entropy", "semantic_entropy")
 
 
 def sample_features(
@@ -16,7 +16,7 @@ def sample_features(
     # An empty sample has no token to take the mean over.
     drawn = [Candidate(text, fmean(s.log_probabilities)) for text, s in samples if s.tokens]
     if not drawn:
-        return dict.fromkeys(NAMES, 0.0)
+        return dict.fromkeys(_NAMES, 0.0)
     return {
         "regular_entropy": regular_entropy([candidate.log_probability for candidate in drawn]),
         "semantic_entropy": analyse(drawn, equivalence).semantic_entropy,

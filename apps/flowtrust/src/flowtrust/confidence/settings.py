@@ -1,0 +1,27 @@
+"""From the settings that a user gave, and those left out, to a calibrator and a recipe."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from flowtrust.confidence.calibrator import Calibrator
+from flowtrust.confidence.folders import load_calibrator, shipped_for
+from flowtrust.errors import blaming
+from flowtrust.recipe import DEFAULT_MODEL, Recipe, canonical
+
+
+def resolve(calibrator: str | Path | None = None, **settings: Any) -> tuple[Calibrator, Recipe]:
+    """The calibrator in a folder, and its recipe with `settings` in place of its own.
+
+    Without a folder it is the one that ships for the model, or else the portable one. A setting
+    of None is left to the calibrator.
+    """
+    given = {name: value for name, value in settings.items() if value is not None}
+    given |= {name: canonical(str(given[name])) for name in ("model", "reranker") if name in given}
+    with blaming("calibrator"):
+        shipped = shipped_for(given.get("model", DEFAULT_MODEL))
+        loaded = load_calibrator(shipped if calibrator is None else Path(calibrator))
+    # A calibrator that was fitted with samples can't do without them.
+    given["thorough"] = loaded.recipe.thorough or given.get("thorough", False)
+    with blaming("bad_input"):
+        return loaded, replace(loaded.recipe, **given)

@@ -1,0 +1,47 @@
+"""Which weights a model's name stands for now, so that other weights' results are not reused."""
+
+from pathlib import Path
+
+from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+# A folder may also hold checkpoints and logs, which are no part of the model.
+_PARTS = (
+    "model*.safetensors",
+    "pytorch_model*.bin",
+    "config.json",
+    "generation_config.json",
+    "tokenizer*",
+    "chat_template*",
+    "vocab*",
+    "merges.txt",
+)
+
+
+def revision(name: str) -> str:
+    """A hub model's commit, or the name, size and time of each file of a model in a folder.
+
+    It is empty for a model that can't be had. Loading that model will say why.
+    """
+    if Path(name).is_dir():
+        files = sorted(file for pattern in _PARTS for file in Path(name).glob(pattern))
+        return "; ".join(f"{f.name} {f.stat().st_size} {f.stat().st_mtime_ns}" for f in files)
+    snapshot = _snapshot(name)
+    return "" if snapshot is None else snapshot.name
+
+
+def changed_at(name: str) -> float:
+    """When the model that has this name on this machine last changed."""
+    if Path(name).is_dir():
+        files = [file for pattern in _PARTS for file in Path(name).glob(pattern)]
+    else:
+        files = [] if (snapshot := _snapshot(name)) is None else [*snapshot.iterdir()]
+    return max((file.lstat().st_mtime for file in files), default=0)
+
+
+def _snapshot(name: str) -> Path | None:
+    try:
+        cached = try_to_load_from_cache(name, "config.json")
+        config = cached if isinstance(cached, str) else hf_hub_download(name, "config.json")
+    except (OSError, ValueError):
+        return None
+    return Path(config).parent

@@ -1,0 +1,100 @@
+"""The pipeline's steps one by one, for experiments that take them apart.
+
+This is all that `repro` sees of the folders. Unlike `flowtrust.__all__`, it may change between
+releases.
+"""
+
+from flowtrust.confidence.calibrator import Calibrator
+from flowtrust.confidence.deciding import decide
+from flowtrust.confidence.feature_sets import FEATURE_SETS, FeatureSet
+from flowtrust.confidence.fitting import fit, require_both_labels
+from flowtrust.confidence.folders import folder_name, save_calibrator
+from flowtrust.confidence.probes import Joint, Labelled, fit_probe, stack_readouts, stack_scalars
+from flowtrust.confidence.settings import resolve
+from flowtrust.errors import causes
+from flowtrust.files.outputs import write_whole
+from flowtrust.labels.judgement import Judge, Judgement
+from flowtrust.labels.judges import judge_identity, load_judge
+from flowtrust.labels.matching import MatchJudge
+from flowtrust.models.loading import Models, load_explainer, load_generator, resolve_device
+from flowtrust.models.revisions import revision
+from flowtrust.recipe import (
+    DEFAULT_MODEL,
+    DEFAULT_RERANKER,
+    ENTAILMENT_MODEL,
+    PAPER_JUDGE_MODELS,
+    Detail,
+    Recipe,
+    canonical,
+)
+from flowtrust.runs.keys import key_of
+from flowtrust.runs.resuming import Resuming
+from flowtrust.runs.store import JSON, Run
+from flowtrust.runs.workers import Workers
+from flowtrust.signals.extractor import Extractor
+from flowtrust.signals.features.paper import PAPER_FEATURES, paper_features
+from flowtrust.signals.features.samples import sample_features
+from flowtrust.signals.record import RECORD_VERSION, Layouts, Record
+from flowtrust.signals.summary import summarise
+from flowtrust.text.alignment import Grouping
+from flowtrust.text.templates import TEMPLATES, template_named
+from flowtrust.tracing.answerer import Answerer
+from flowtrust.tracing.prompt import PASSAGE_BREAK, Prompt, Prompter
+from flowtrust.verdict import Support
+
+__all__ = [
+    "DEFAULT_MODEL",
+    "DEFAULT_RERANKER",
+    "ENTAILMENT_MODEL",
+    "FEATURE_SETS",
+    "JSON",
+    "PAPER_FEATURES",
+    "PAPER_JUDGE_MODELS",
+    "PASSAGE_BREAK",
+    "RECORD_VERSION",
+    "TEMPLATES",
+    "Answerer",
+    "Calibrator",
+    "Detail",
+    "Extractor",
+    "FeatureSet",
+    "Grouping",
+    "Joint",
+    "Judge",
+    "Judgement",
+    "Labelled",
+    "Layouts",
+    "MatchJudge",
+    "Models",
+    "Prompt",
+    "Prompter",
+    "Recipe",
+    "Record",
+    "Resuming",
+    "Run",
+    "Support",
+    "Workers",
+    "canonical",
+    "causes",
+    "decide",
+    "fit",
+    "fit_probe",
+    "folder_name",
+    "judge_identity",
+    "key_of",
+    "load_explainer",
+    "load_generator",
+    "load_judge",
+    "paper_features",
+    "require_both_labels",
+    "resolve",
+    "resolve_device",
+    "revision",
+    "sample_features",
+    "save_calibrator",
+    "stack_readouts",
+    "stack_scalars",
+    "summarise",
+    "template_named",
+    "write_whole",
+]

@@ -1,0 +1,48 @@
+"""What a run and its rows are stored under: all that affects them."""
+
+import hashlib
+import json
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from flowtrust.example import Example
+from flowtrust.models.revisions import changed_at, revision
+from flowtrust.recipe import ENTAILMENT_MODEL, Detail, Recipe
+from flowtrust.runs.store import JSON, Run, folder_of
+from flowtrust.signals.record import RECORD_VERSION
+from flowtrust.text.templates import template_named
+
+
+def open_run(root: Path, recipe: Recipe, detail: Detail = Detail.NONE) -> Run:
+    """The run under `root` that holds the records of this recipe, code and models."""
+    models = [recipe.model, recipe.reranker, *[ENTAILMENT_MODEL] * recipe.thorough]
+    settings: dict[str, Any] = asdict(recipe) | {
+        "features": RECORD_VERSION,
+        "detail": [one.name for one in detail],
+        "wording": asdict(template_named(recipe.template)),
+        "revisions": [revision(model) for model in models],
+    }
+    run = Run(root, settings)
+    # A run of version 2 may name no revisions. Its rows hold if no model has changed since then.
+    unpinned = folder_of(root, _unpinned_settings(recipe))
+    with suppress(FileNotFoundError):
+        if (unpinned / "run.json").stat().st_mtime > max(map(changed_at, models)):
+            run.take_over(unpinned)
+    return run
+
+
+def key_of(example: Example) -> str:
+    """Names an example by what extraction reads, so that an edited row is never served stale."""
+    content = json.dumps([example.question, example.passages, example.answer])
+    return hashlib.sha256(content.encode()).hexdigest()[:24]
+
+
+def _unpinned_settings(recipe: Recipe) -> dict[str, JSON]:
+    weights = [
+        (file.name, file.stat().st_size, file.stat().st_mtime_ns)
+        for folder in map(Path, (recipe.model, recipe.reranker))
+        for file in sorted([*folder.glob("model*.safetensors"), *folder.glob("pytorch_model*.bin")])
+    ]
+    return asdict(recipe) | {"features": 2} | ({"weights": weights} if weights else {})

@@ -1,0 +1,40 @@
+"""Where the rows of a long run are extracted."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Protocol
+
+from flowtrust.errors import FlowtrustError
+from flowtrust.example import Example
+from flowtrust.models.loading import Models
+from flowtrust.recipe import Detail, Recipe
+from flowtrust.runs.cluster import RayExtractor
+from flowtrust.signals.extractor import Extractor
+from flowtrust.signals.record import Record
+
+
+class RecordSource(Protocol):
+    """An `Extractor`, or something that spreads its work or remembers its results."""
+
+    @property
+    def recipe(self) -> Recipe: ...
+
+    def extract(
+        self, rows: Iterable[Example | FlowtrustError], detail: Detail = Detail.NONE
+    ) -> Iterator[Record | FlowtrustError]:
+        """A record or an error for each row, in order."""
+        ...
+
+
+@dataclass(frozen=True)
+class Workers:
+    """This process, or Ray: "local", or a cluster's address."""
+
+    device: str = "auto"
+    ray: str | None = None
+
+    def extractor(self, recipe: Recipe) -> RecordSource:
+        """It loads its models when a row first needs them."""
+        if self.ray is None:
+            return Extractor(Models(recipe, self.device), repeatable=True)
+        return RayExtractor(recipe, self.ray, self.device)

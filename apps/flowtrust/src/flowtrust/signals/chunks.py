@@ -1,0 +1,14 @@
+"""Rows are extracted, stored and sent to workers in chunks of neighbours."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import TypeVar
+
+_CHUNK_ROWS = 16  # a kill loses at most this many
+
+Item = TypeVar("Item")
+
+
+def chunked(items: Iterable[Item]) -> Iterator[list[Item]]:
+    source = iter(items)
+    return iter(lambda: list(islice(source, _CHUNK_ROWS)), [])

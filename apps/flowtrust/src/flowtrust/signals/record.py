@@ -1,0 +1,71 @@
+"""What is kept of a trace: all that a verdict needs except a calibrator. It needs no torch."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from jaxtyping import Float
+from relevance_shapley import Explanation
+
+from flowtrust.text.alignment import Spans
+from flowtrust.verdict import Evidence, Rival, Sentence
+
+if TYPE_CHECKING:
+    from flowtrust.report.view import View
+
+# Part of a run's key. Raise it whenever the same example and recipe would give another record;
+# `tests/signals/test_versions.py` fails until you do. A stored calibrator reads features by name,
+# so a name keeps its meaning for good.
+RECORD_VERSION = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Layouts:
+    """A span's flow, with one value for each token of the context.
+
+    `tokens` are those tokens' characters in the joined passages.
+    """
+
+    tokens: Spans
+    order: Float[np.ndarray, " token"]
+    contribution: Float[np.ndarray, " token"]
+    principal: Float[np.ndarray, " token"]
+    # What the answer read in one step, summed over the layers: the source of its evidence.
+    read: Float[np.ndarray, " token"]
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """One answer's signals. Each of `readouts` is a [layer, k] array for a layer ensemble.
+
+    `layouts` and `relevance` are None in records of version 1. `view` is never stored.
+    """
+
+    answer: str
+    features: Mapping[str, float]
+    readouts: Mapping[str, np.ndarray]
+    evidence: tuple[Evidence, ...]
+    sentences: tuple[Sentence, ...]
+    rivals: tuple[Rival, ...]
+    grounded: bool
+    layouts: Layouts | None = None
+    relevance: Explanation | None = None
+    view: "View | None" = None
+
+    def to_stored(self) -> dict[str, Any]:
+        row = asdict(replace(self, view=None))
+        del row["view"]
+        return row
+
+    @classmethod
+    def from_stored(cls, row: Mapping[str, Any]) -> Self:
+        def spans(holder: Mapping[str, Any]) -> tuple[Evidence, ...]:
+            return tuple(Evidence(**span) for span in holder["evidence"])
+
+        sentences = tuple(Sentence(**{**one, "evidence": spans(one)}) for one in row["sentences"])
+        rivals = tuple(Rival(**rival) for rival in row["rivals"])
+        signals = row["answer"], row["features"], row["readouts"]
+        layouts = Layouts(**row["layouts"]) if row.get("layouts") else None
+        relevance = Explanation(**row["relevance"]) if row.get("relevance") else None
+        return cls(*signals, spans(row), sentences, rivals, row["grounded"], layouts, relevance)

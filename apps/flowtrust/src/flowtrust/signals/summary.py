@@ -1,0 +1,76 @@
+"""From a trace to its record. Only `with_samples` runs a model."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from ambiguity import Candidate, Equivalence
+
+from flowtrust.report.view import View
+from flowtrust.signals.evidence import evidence_of, sentences_of
+from flowtrust.signals.features.grounding import grounding_features
+from flowtrust.signals.features.layers import flow_readout, layer_readouts
+from flowtrust.signals.features.paper import layouts_of, paper_features
+from flowtrust.signals.features.probability import probability_features
+from flowtrust.signals.features.samples import sample_features
+from flowtrust.signals.record import Layouts, Record
+from flowtrust.signals.rivals import agreeing, candidates_of, compare, is_grounded, rivals_of
+from flowtrust.signals.span import Span
+from flowtrust.tracing.trace import AnswerTrace
+
+
+def summarise(trace: AnswerTrace, pooling: str) -> Record:
+    """The record of the whole answer, which is one span."""
+    span = Span.whole(trace)
+    layouts, readouts = layouts_of(span, pooling), layer_readouts(span)
+    if trace.flow.by_depth is not None:
+        readouts["flow"] = flow_readout(trace, trace.flow.by_depth)
+    return Record(
+        trace.answer,
+        features_of(span, layouts),
+        readouts,
+        evidence_of(span),
+        sentences_of(trace),
+        rivals_of(trace, compare(candidates_of(trace), agreeing)),
+        is_grounded(trace),
+        layouts,
+        trace.relevance,
+    )
+
+
+def features_of(span: Span, layouts: Layouts) -> dict[str, float]:
+    """Every scalar feature that needs no model call beyond the answer and its relevance."""
+    branches = compare(span.trace.candidates)
+    features = {
+        **paper_features(layouts, span.trace.relevance),
+        **probability_features(span),
+        **grounding_features(span),
+        "rivals_entropy": branches.semantic_entropy,
+        "rivals_mass": sum(cluster.mass for cluster in branches.rivals(0)),
+    }
+    return {name: float(value) for name, value in features.items()}
+
+
+def with_samples(record: Record, trace: AnswerTrace, equivalence: Equivalence) -> Record:
+    """Add the samples' entropies, and find the rivals again with the samples among them."""
+    drawn = [Candidate(text, sum(sample.log_probabilities)) for text, sample in trace.samples]
+    return replace(
+        record,
+        features={**record.features, **sample_features(trace.samples, equivalence)},
+        rivals=rivals_of(trace, compare([*candidates_of(trace), *drawn], equivalence)),
+    )
+
+
+def view_of(trace: AnswerTrace, decode: Callable[[list[int]], str]) -> View:
+    prompt, flow = trace.prompt, trace.flow
+    touched = {int(at) for edges in flow.edges for at in (*edges.source, *edges.target)}
+    return View(
+        prompt,
+        trace.relevance,
+        trace.answer_spans,
+        trace.words.sum(trace.reads).astype(np.float32),
+        trace.words.mean(flow.order[:, prompt.context_tokens].mean(0)),
+        len(trace.readouts.hidden),
+        flow.edges,
+        {at: decode([prompt.tokens[at]]) for at in touched if at < len(prompt.tokens)},
+    )

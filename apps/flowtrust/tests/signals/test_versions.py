@@ -1,0 +1,40 @@
+"""Runs reuse stored records, so a record may change only together with its version."""
+
+import numpy as np
+import pytest
+from flowtrust import Example
+from flowtrust.models.loading import Models
+from flowtrust.recipe import Detail, Recipe
+from flowtrust.signals.extractor import Extractor
+from flowtrust.signals.record import RECORD_VERSION
+
+DAM = "The Vell dam was finished in 1962. Its reservoir supplies the town of Marn."
+EXAMPLES = [
+    Example("When was the Vell dam finished?", (DAM,)),
+    Example("Who did not paint the 3 ceilings?", (DAM,)),
+    Example("What does it supply?", (DAM,), answer="It supplies Marn. It is 40 metres high."),
+    Example("Who owns it?", (DAM,), answer="The passage does not say."),
+    Example("When was the Vell dam finished?", (DAM, "The Vell dam was finished in 1975.")),
+]
+
+
+def in_brief(value):
+    """An array is pinned by its size and a few weighted means."""
+    if isinstance(value, dict):
+        return {name: in_brief(one) for name, one in value.items()}
+    if not isinstance(value, np.ndarray):
+        return value
+    weights = np.cos(np.outer([0, 1, 2], np.arange(value.size)))
+    return [value.size, *(weights @ value.ravel() / np.sqrt(value.size))]
+
+
+@pytest.mark.real
+def test_records_are_those_of_their_version(pinned):
+    extractor = Extractor(Models(Recipe("HuggingFaceTB/SmolLM2-135M-Instruct"), "cpu"))
+    records = list(extractor.extract(EXAMPLES, Detail.FLOW_BY_DEPTH))
+    assert any(rival.supported for rival in records[-1].rivals)  # so that rule is pinned too
+    stored = [record.to_stored() for record in records]
+    for one in stored:
+        one["relevance"]["spans"] = np.array(one["relevance"]["spans"])
+        one["relevance"]["phrases"] = np.array(one["relevance"]["phrases"])
+    pinned("record", RECORD_VERSION, [*map(in_brief, stored)])

@@ -1,0 +1,78 @@
+"""The seconds that each method needs for an answer and its score, beside plain generation."""
+
+from collections.abc import Iterator
+from functools import cache, partial
+
+import numpy as np
+import torch
+from ambiguity import EntailmentEquivalence
+from flowtrust.research import Extractor, revision, sample_features
+
+from repro.baselines import attention_score, focus, knowing_more, lookback_lens
+from repro.baselines.utility_ranker import Ranker
+from repro.bench.measuring import seconds
+from repro.data.cases import Case, Cases
+from repro.study.extracting.models import StepModels
+from repro.study.lab import Lab, keys_of
+from repro.study.methods import GENERATION, OURS, PAPER
+
+
+def time_methods(lab: Lab, models: StepModels, encoder: str, rows: Cases) -> list[dict[str, float]]:
+    @cache
+    def tools() -> tuple[Extractor, Ranker]:
+        extractor = Extractor(models)
+        ready = extractor, Ranker.from_pretrained(encoder, models.generator[0].device)
+        _timed(models, *ready, rows[0])  # compiles the kernels, and loads what loads on first use
+        return ready
+
+    def compute(some: list[int]) -> Iterator[dict[str, dict[str, float]]]:
+        return ({"seconds": _timed(models, *tools(), rows[at])} for at in some)
+
+    settings = models.settings | {
+        "timed": [models.device, models.recipe.reranker, revision(models.recipe.reranker), encoder]
+    }
+    found = lab.remembered("Timed", settings, keys_of([row.question for row in rows]), compute, 1)
+    return [row["seconds"] for row in found]
+
+
+def _timed(models: StepModels, extractor: Extractor, ranker: Ranker, row: Case) -> dict[str, float]:
+    """A baseline pays for generating with the outputs that it needs, and then for its own work."""
+    model, example = models.generator[0], row.question.example
+    answerer = extractor.answerer
+    prompt = answerer.prompt(example)
+    ids = torch.tensor([prompt.tokens], device=model.device)
+    # One token more than the answer has: the one that ends it.
+    steps = min(int(row.record.features["probability_length"]) + 1, answerer.max_new_tokens)
+
+    def generating(attention: str, *outputs: str) -> float:
+        model.set_attn_implementation(attention)
+        options = {"do_sample": False, "max_new_tokens": steps, "pad_token_id": 0}
+        options |= dict.fromkeys([*outputs, "return_dict_in_generate"], True)
+        return seconds(partial(model.generate, ids, attention_mask=torch.ones_like(ids), **options))
+
+    plain = generating("sdpa")
+    answerer.tracer.forget()
+    ours = seconds(lambda: list(extractor.extract([example])))
+    # The prompt's keys and values are still there, as they would be after generating.
+    samples = cache(partial(answerer.sample, prompt))
+    sampling = plain + seconds(samples)
+    equivalence = EntailmentEquivalence(models.entailment, example.question)
+    logits, states = generating("sdpa", "output_logits"), generating("sdpa", "output_hidden_states")
+    attending = generating("eager", "output_attentions", "output_logits")
+    reading = models.reader.read(example, row.record.answer)
+    idf = np.ones(len(reading.reply))
+    return {
+        GENERATION: plain,
+        OURS: ours,
+        PAPER: ours,
+        "PPL": logits,
+        "P(True)": plain + seconds(partial(models.reader.read, example, "")),
+        "Regular Entropy": sampling,
+        "Semantic Entropy": sampling + seconds(partial(sample_features, samples(), equivalence)),
+        "Attention Score": attending + seconds(partial(attention_score.signal, reading)),
+        "Focus": attending + seconds(partial(focus.signal, reading, idf)),
+        "KnowingMore": states + seconds(partial(knowing_more.signal, reading)),
+        "Utility Ranker": plain
+        + seconds(partial(ranker.signal, example.question, example.passages)),
+        "Lookback Lens": attending + seconds(partial(lookback_lens.signal, reading)),
+    }

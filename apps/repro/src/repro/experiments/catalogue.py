@@ -1,0 +1,103 @@
+"""Run an experiment by its name, and put the results of several on a page."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from flowtrust import FlowtrustError
+from flowtrust.research import write_whole
+
+from repro.experiments import (
+    FOR_USERS,
+    TITLES,
+    ablation,
+    calibrated_baselines,
+    evidence,
+    faithfulness,
+    features,
+    flow_or_relevance,
+    guarantee,
+    judge,
+    languages,
+    main,
+    persistence,
+    portable,
+    reranker,
+    shipped,
+    support,
+    transfer,
+    verified_relevance,
+)
+from repro.reporting import pages
+from repro.reporting.findings import short
+from repro.study.study import Study
+
+_MODULES = {
+    "shipped": shipped,
+    "guarantee": guarantee,
+    "support": support,
+    "portable": portable,
+    "ablation": ablation,
+    "main": main,
+    "reranker": reranker,
+    "transfer": transfer,
+    "persistence": persistence,
+    "features": features,
+    "flow-or-relevance": flow_or_relevance,
+    "verified-relevance": verified_relevance,
+    "calibrated-baselines": calibrated_baselines,
+    "faithfulness": faithfulness,
+    "evidence": evidence,
+    "languages": languages,
+    "judge": judge,
+}
+# Each page's file name, its title and its experiments.
+PAGES = {
+    "results": ("Results", FOR_USERS),
+    "paper": ("The paper, reproduced", tuple(name for name in TITLES if name not in FOR_USERS)),
+}
+
+
+def run(study: Study, name: str) -> None:
+    """Measure an experiment, and keep its table in the profile's folder of results."""
+    frame, recipe = _MODULES[name].measure(study), study.profile.recipe
+    frame.attrs["study"] = {
+        "profile": study.profile.name,
+        "model": short(study.first.model),
+        "template": recipe.template,
+        "reranker": short(recipe.reranker),
+        "budget": recipe.budget,
+        "judge": study.profile.judge,
+    }
+    pages.save(frame, study.lab.out / study.profile.name, name)
+
+
+def measured(results: Path, names: Iterable[str] = TITLES) -> list[str]:
+    """Those of the experiments that the folder has a table for."""
+    return [name for name in names if (results / f"{name}.parquet").exists()]
+
+
+def page(
+    results: Path,
+    figures: Path,
+    names: Iterable[str] = TITLES,
+    title: str = "Results",
+    notes: Path | None = None,
+) -> str:
+    """A page with a section for each of those experiments that the folder has."""
+    frames = {name: pages.load(results, name) for name in measured(results, names)}
+    if not frames:
+        raise FlowtrustError(f"There are no results in {results}; run `repro --profile cpu`.")
+    sections = {TITLES[name]: _MODULES[name].report(one, figures) for name, one in frames.items()}
+    text = notes.read_text(encoding="utf-8") if notes and notes.exists() else ""
+    return pages.page(title, sections, next(iter(frames.values())).attrs["study"], text)
+
+
+def write_pages(results: Path, folder: Path) -> list[Path]:
+    """Write each page that has results, with the notes of the same name that lie beside them."""
+    written = []
+    for file, (title, names) in PAGES.items():
+        if measured(results, names) or not measured(results):
+            text = page(results, folder / "figures", names, title, results / f"{file}.md")
+            written.append(folder / f"{file}.md")
+            write_whole(written[-1], f"{text}\n".encode())
+    return written

@@ -1,0 +1,1 @@
+"""From tables of results to Markdown and figures. No model runs here."""

@@ -1,0 +1,64 @@
+"""What an experiment's rows show: estimates with intervals, and whether a claim held."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+from calibrate import Estimate, auroc, auroc_difference, with_interval
+
+
+@dataclass(frozen=True)
+class Claim:
+    """One of the paper's claims, what was measured here, and "yes", "no" or "undecided"."""
+
+    text: str
+    measured: str
+    held: str
+
+
+@dataclass(frozen=True)
+class Section:
+    text: str
+    claims: Sequence[Claim] = ()
+
+
+def area(rows: pd.DataFrame, column: str) -> Estimate | None:
+    """A column's AUROC, with passages resampled; None if a row lacks it or one label is missing."""
+    if not _rankable(rows, column):
+        return None
+    return auroc(rows[column], rows.correct, rows.passage)
+
+
+def lead(rows: pd.DataFrame, first: str, second: str) -> Estimate | None:
+    """The first column's AUROC less the second's, on the same resamples."""
+    if first == second or not _rankable(rows, first, second):
+        return None
+    return auroc_difference(rows[first], rows[second], rows.correct, rows.passage)
+
+
+def signed(estimate: Estimate | None) -> str:
+    return with_interval(estimate, "+")
+
+
+def above(estimate: Estimate | None, bound: float = 0) -> str:
+    """Whether the interval lies above the bound, below it, or across it."""
+    if estimate is not None and estimate.low > bound:
+        return "yes"
+    return "no" if estimate is not None and estimate.high < bound else "undecided"
+
+
+def below(estimate: Estimate | None, bound: float) -> str:
+    return {"yes": "no", "no": "yes"}.get(above(estimate, bound), "undecided")
+
+
+def all_of(outcomes: Sequence[str]) -> str:
+    return next((word for word in ("no", "undecided") if word in outcomes), "yes")
+
+
+def short(model: str) -> str:
+    return model.rpartition("/")[2]
+
+
+def _rankable(rows: pd.DataFrame, *columns: str) -> bool:
+    complete = all(column in rows and rows[column].notna().all() for column in columns)
+    return complete and bool(rows.correct.nunique() == 2)

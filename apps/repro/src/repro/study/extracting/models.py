@@ -1,0 +1,38 @@
+"""The models that extraction steps share. None loads unless a step lacks some of its rows."""
+
+from dataclasses import asdict
+from functools import cached_property
+from typing import Any
+
+from flowtrust.research import (
+    RECORD_VERSION,
+    TEMPLATES,
+    Answerer,
+    Models,
+    revision,
+)
+
+from repro.baselines import p_true
+from repro.baselines.reading import Reader
+
+
+class StepModels(Models):
+    """A recipe's models, with the generator in each form that a step needs."""
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What the generator's output depends on, for the key of a cache."""
+        recipe = self.recipe
+        return {
+            "model": [recipe.model, revision(recipe.model), recipe.dtype],
+            "template": asdict(TEMPLATES[recipe.template]),
+            "features": RECORD_VERSION,
+        }
+
+    @cached_property
+    def answerer(self) -> Answerer:
+        return Answerer(*self.generator, self.recipe)
+
+    @cached_property
+    def reader(self) -> Reader:
+        return Reader(*self.generator, self.recipe.template, p_true.FOLLOW_UP)

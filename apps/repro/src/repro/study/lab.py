@@ -1,0 +1,108 @@
+"""Where experiments get their labelled rows, and where they keep what they have computed."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from flowtrust import FlowtrustError
+from flowtrust.cli import terminal
+from flowtrust.research import (
+    JSON,
+    Detail,
+    Judge,
+    Judgement,
+    Recipe,
+    Resuming,
+    Run,
+    Workers,
+    judge_identity,
+    key_of,
+    load_judge,
+    resolve_device,
+    write_whole,
+)
+
+from repro.data import Question, load
+from repro.data.cases import Case, Cases
+from repro.data.question import digest
+from repro.study.profiles import draw
+
+# Part of the key of all that `remembered` stores. Raise it whenever a step would give another
+# result for the same settings; `tests/study/test_versions.py` fails until you do.
+STEPS_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Lab:
+    """`out` holds the tables and plots, and under cache/ all that a killed run resumes from."""
+
+    data: Path | None
+    out: Path
+    recipe: Recipe
+    workers: Workers
+    judge_name: str = "entailment"
+
+    @cached_property
+    def judge(self) -> Judge:
+        return load_judge(self.judge_name, resolve_device(self.workers.device))
+
+    def questions(self, dataset: str, count: int) -> list[Question]:
+        return draw(load(dataset, self.data), count)
+
+    def rows(self, questions: Sequence[Question], recipe: Recipe | None = None) -> Cases:
+        examples, records = [question.example for question in questions], []
+        extractor = Resuming(self.workers.extractor(recipe or self.recipe), self.out / "cache")
+        with terminal.progress("Extracted rows", len(examples)) as advance:
+            for result in extractor.extract(examples, Detail.FLOW_BY_DEPTH):
+                if isinstance(result, FlowtrustError):
+                    raise result.about(result.id, f"The question {result.id} failed: {result}")
+                records.append(result)
+                advance(1)
+        judgements = self.judged(questions, [record.answer for record in records])
+        return Cases(Case(*parts) for parts in zip(questions, records, judgements, strict=True))
+
+    def judged(self, questions: Sequence[Question], answers: Sequence[str]) -> list[Judgement]:
+        asked = [
+            (question.example.question, answer, question.example.answers or ())
+            for question, answer in zip(questions, answers, strict=True)
+        ]
+        rows = self.remembered(
+            "Labelled rows",
+            judge_identity(self.judge_name),
+            [digest(repr(one)) for one in asked],
+            lambda some: (asdict(self.judge.judge(*asked[at])) for at in some),
+            at_once=64,
+        )
+        return [Judgement(row["correct"], row["score"]) for row in rows]
+
+    def remembered(
+        self,
+        title: str,
+        settings: Mapping[str, JSON],
+        keys: Sequence[str],
+        compute: Callable[[list[int]], Iterable[Mapping[str, Any]]],
+        at_once: int = 16,
+    ) -> list[dict[str, Any]]:
+        """A stored row for each key. `compute` is given the indices of a few that are missing."""
+        run = Run(self.out / "cache", {**settings, "steps": STEPS_VERSION})
+        stored = run.keys()
+        missing = list({key: at for at, key in enumerate(keys) if key not in stored}.values())
+        with terminal.progress(title, len(missing)) as advance:
+            for first in range(0, len(missing), at_once):
+                some = missing[first : first + at_once]
+                rows = zip(some, compute(some), strict=True)
+                run.append([{"key": keys[at], **row} for at, row in rows])
+                advance(len(some))
+        return run.get(keys)
+
+    def publish(self, name: str, text: str) -> None:
+        """Print a report, and keep it beside its plots."""
+        write_whole(self.out / f"{name}.md", f"{text}\n".encode())
+        print(text)
+        terminal.errors.print(f"Written to {self.out / name}.md")
+
+
+def keys_of(questions: Sequence[Question]) -> list[str]:
+    return [key_of(question.example) for question in questions]

@@ -1,0 +1,40 @@
+"""Flowtrust's own methods, in the form that the baselines have: `score(fitted, rows)`."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from calibrate import BoostedTrees
+from flowtrust.research import FEATURE_SETS, Calibrator, Recipe
+
+from repro.data.cases import Cases
+from repro.data.splits import FOLDS, fold_of
+
+OURS, PAPER, GENERATION = "Flowtrust", "The paper's method", "Generation"
+Method = Callable[[Cases, Cases], np.ndarray]
+
+
+def flowtrust_method(features: str, trials: int) -> Method:
+    """Flowtrust's calibrator on a feature set. It is never saved, so its recipe doesn't matter."""
+
+    def score(fitted: Cases, rows: Cases) -> np.ndarray:
+        # Whether a question is answerable plays no part in the confidence.
+        chosen = replace(FEATURE_SETS[features], answerability=False)
+        return Calibrator.fit(fitted.labelled, Recipe(), chosen, trials).probabilities(rows.records)
+
+    return score
+
+
+def calibrated(rows: Cases, columns: np.ndarray, trials: int) -> np.ndarray:
+    """Out-of-fold probabilities from the paper's trees, on `columns` ([row] or [row, k])."""
+    table = columns.reshape(len(rows), -1)
+    by_id = {row.question.id: {"columns": own} for row, own in zip(rows, table, strict=True)}
+
+    def score(fitted: Cases, held: Cases) -> np.ndarray:
+        model = BoostedTrees(trials).fit(fitted.signal("columns"), fitted.labels, fitted.groups)
+        return np.asarray(model.predict_proba(held.signal("columns"))[:, 1])
+
+    folds = np.array([*map(fold_of, rows.groups)])
+    if len(set(folds)) == 1:  # samples go to the test fold first, and may all lie in it
+        folds = np.unique(rows.groups, return_inverse=True)[1] % FOLDS
+    return rows.with_signals(by_id).out_of_fold(score, folds)

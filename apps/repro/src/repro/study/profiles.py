@@ -1,0 +1,127 @@
+"""What each profile runs: its models, and how many questions each part of the study takes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from flowtrust.research import DEFAULT_RERANKER, Recipe
+
+from repro.data import Question, sample
+
+DATASETS = {"squad": "SQuAD 2.0", "hotpotqa": "HotpotQA", "msmarco": "MS MARCO"}
+QUICK_QUESTIONS = 300
+# Questions on one passage share most of their cost.
+_PER_PASSAGE = 8
+
+
+@dataclass(frozen=True)
+class Generator:
+    """A model, with its number of questions from each data set.
+
+    Attributes:
+        sampled: How many of each data set's questions get ten samples.
+        utility: How many other questions of each data set train the Utility Ranker.
+    """
+
+    model: str
+    questions: Mapping[str, int]
+    sampled: int
+    utility: int
+
+
+@dataclass(frozen=True)
+class Profile:
+    """The main experiment runs on every generator, and the others on the first.
+
+    Attributes:
+        recipe: All but the model, which is the generator's.
+        training_files: Whether to draw from the training sets, where the dev sets are too small.
+        rerankers: (name, budget) of each that is compared with the recipe's own, on `reranked`
+            SQuAD questions.
+        encoder: The model that the Utility Ranker starts from.
+        removed: How many correct answers lose tokens of their context.
+        translated: XQuAD questions in each language.
+        disputed: RAMDocs questions, of at most `disputed_words` words of context.
+        judged: EVOUNA answers of each system.
+        timed: Questions of each data set that the costs are measured on.
+        trials: Settings that a calibrator tries in the main experiment. The other experiments fit
+            hundreds of calibrators, with a fifth as many.
+    """
+
+    name: str
+    recipe: Recipe
+    judge: str
+    generators: tuple[Generator, ...]
+    training_files: bool
+    rerankers: tuple[tuple[str, int], ...]
+    reranked: int
+    encoder: str
+    removed: int
+    translated: int
+    disputed: int
+    disputed_words: int
+    judged: int
+    timed: int
+    trials: int
+
+
+_MINILM_L12 = "cross-encoder/ms-marco-MiniLM-L12-v2"
+_PAPER_SIZES = dict.fromkeys(DATASETS, 14_000)
+
+PROFILES = {
+    "cpu": Profile(
+        "cpu",
+        Recipe(),
+        "entailment",
+        (
+            Generator(Recipe.model, {"squad": 1824, "hotpotqa": 600, "msmarco": 600}, 300, 16),
+            Generator(
+                "HuggingFaceTB/SmolLM2-135M-Instruct",
+                {"squad": 448, "hotpotqa": 64, "msmarco": 96},
+                sampled=0,
+                utility=0,
+            ),
+        ),
+        training_files=False,
+        rerankers=((_MINILM_L12, 32),),
+        reranked=240,
+        encoder=DEFAULT_RERANKER,
+        removed=60,
+        translated=48,
+        disputed=36,
+        disputed_words=400,
+        judged=400,
+        timed=2,
+        trials=20,
+    ),
+    "paper": Profile(
+        "paper",
+        Recipe(
+            template="paper",
+            reranker="Qwen/Qwen3-Reranker-8B",
+            method="exact",
+            budget=500,
+            strategy="paper",
+        ),
+        "paper",
+        (
+            Generator("meta-llama/Llama-3.2-3B-Instruct", _PAPER_SIZES, 14_000, 2000),
+            Generator("google/gemma-3-4b-it", _PAPER_SIZES, 14_000, 2000),
+        ),
+        training_files=True,
+        rerankers=((_MINILM_L12, 500), ("BAAI/bge-reranker-v2-m3", 500)),
+        reranked=14_000,
+        encoder="google-bert/bert-base-uncased",
+        removed=100,
+        translated=1190,
+        disputed=500,
+        disputed_words=2000,
+        judged=2000,
+        timed=10,
+        trials=50,
+    ),
+}
+
+
+def draw(questions: Sequence[Question], count: int) -> list[Question]:
+    """The same order for every profile, so that a longer run reuses a shorter one's rows."""
+    return sample(questions, count, per_passage=_PER_PASSAGE)

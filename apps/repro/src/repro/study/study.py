@@ -1,0 +1,126 @@
+"""A profile's rows, and the calibrators fitted on them. Each is made when first asked for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from flowtrust.cli import terminal
+from flowtrust.research import FEATURE_SETS, Calibrator, fit, folder_name, save_calibrator
+
+from repro.baselines import ppl
+from repro.data import Question, load
+from repro.data.cases import Cases
+from repro.data.splits import split_of
+from repro.study.extracting import signals, utility
+from repro.study.extracting.models import StepModels
+from repro.study.lab import Lab
+from repro.study.methods import OURS, PAPER
+from repro.study.profiles import DATASETS, Generator, Profile, draw
+
+
+@dataclass(frozen=True)
+class Study:
+    lab: Lab
+    profile: Profile
+    _rows: dict[str, Cases] = field(default_factory=dict)
+
+    @property
+    def first(self) -> Generator:
+        return self.profile.generators[0]
+
+    @property
+    def few_trials(self) -> int:
+        return max(1, self.profile.trials // 5)
+
+    def models(self, generator: Generator | None = None) -> StepModels:
+        """Models go when their step ends, so that only those of one step are in memory."""
+        recipe = replace(self.profile.recipe, model=(generator or self.first).model)
+        return StepModels(recipe, self.lab.workers.device)
+
+    def extract(self, questions: Sequence[Question], generator: Generator | None = None) -> Cases:
+        return self.lab.rows(questions, self.models(generator).recipe)
+
+    def rows(self, generator: Generator | None = None) -> Cases:
+        """The generator's labelled rows from the three data sets; by default the first's."""
+        generator = generator or self.first
+        if generator.model not in self._rows:
+            self._rows[generator.model] = self.extract(self._drawn(generator), generator)
+        return self._rows[generator.model]
+
+    def read(self, generator: Generator | None = None) -> Cases:
+        """The same rows, with what a stock pass over each gives the baselines."""
+        corpus = {text for one in self._drawn(self.first) for text in one.example.passages}
+        rows = self.rows(generator)
+        return rows.with_signals(signals.read(self.lab, self.models(generator), rows, [*corpus]))
+
+    def with_baselines(self, generator: Generator) -> Cases:
+        """The same rows, with every baseline's signals where the profile pays for them."""
+        rows, models = self.read(generator), self.models(generator)
+        questions = [row.question for row in rows]
+        for dataset in DATASETS if generator.sampled else ():
+            own = [question for question in questions if question.dataset == dataset]
+            # Test questions come first in line, so that they can judge the shipped calibrator.
+            own.sort(key=lambda question: split_of(question.group) != "test")
+            rows = rows.with_signals(signals.sample(self.lab, models, own[: generator.sampled]))
+        if generator.utility:
+            teaching = [self._others(name, questions, generator.utility) for name in DATASETS]
+            ranked = utility.rank(self.lab, models, self.profile.encoder, teaching, questions)
+            rows = rows.with_signals(ranked)
+        return rows
+
+    @cached_property
+    def calibrators(self) -> dict[str, Calibrator]:
+        """Fitted on training and validation articles, with the test articles held out.
+
+        They are the first generator's on each feature set, and each other's under its model's name.
+        """
+        plans = {name: (self.first, name) for name in FEATURE_SETS}
+        plans |= {other.model: (other, "default") for other in self.profile.generators[1:]}
+        rows = {name: self.rows(generator) for name, (generator, _) in plans.items()}
+        calibrators = {}
+        with terminal.progress("Fitted calibrators", len(plans)) as advance:
+            for name, (generator, features) in plans.items():
+                calibrators[name], _ = fit(
+                    rows[name].within("train", "validation").labelled,
+                    rows[name].within("test").labelled,
+                    self.models(generator).recipe,
+                    FEATURE_SETS[features],
+                    self.profile.trials,
+                )
+                advance(1)
+        return calibrators
+
+    def held_out_scores(self, rows: Cases) -> dict[str, np.ndarray]:
+        """The scores of the first generator's calibrators, and of PPL."""
+        return {
+            OURS: self.calibrators["default"].probabilities(rows.records),
+            PAPER: self.calibrators["paper"].probabilities(rows.records),
+            "PPL": ppl.score(rows, rows),
+        }
+
+    def ship(self, folder: Path) -> None:
+        save_calibrator(self.calibrators["portable"], folder / "portable")
+        for name in ("default", *(other.model for other in self.profile.generators[1:])):
+            calibrator = self.calibrators[name]
+            save_calibrator(calibrator, folder / folder_name(calibrator.recipe.model))
+
+    @cached_property
+    def _questions(self) -> dict[str, list[Question]]:
+        training = ("squad", "hotpotqa") if self.profile.training_files else ()
+        return {
+            name: load(f"{name}-train" if name in training else name, self.lab.data)
+            for name in DATASETS
+        }
+
+    def _drawn(self, generator: Generator) -> list[Question]:
+        sizes = generator.questions.items()
+        return [one for name, count in sizes for one in draw(self._questions[name], count)]
+
+    def _others(self, dataset: str, taken: Sequence[Question], count: int) -> list[Question]:
+        """The last questions in line, on passages that none of `taken` has."""
+        used = {passage for question in taken for passage in question.example.passages}
+        every = self._questions[dataset]
+        unused = [one for one in draw(every, len(every)) if used.isdisjoint(one.example.passages)]
+        return unused[-count:]

@@ -1,0 +1,166 @@
+"""The whole study, on tiny random models and made-up questions."""
+
+import json
+from dataclasses import replace
+from types import SimpleNamespace
+from zlib import crc32
+
+import numpy as np
+import pandas as pd
+import pytest
+from calibrate import Estimate, tuning
+from flowtrust import Example, FlowtrustError
+from flowtrust.confidence.folders import load_calibrator
+from flowtrust.labels.judgement import Judgement
+from flowtrust.models import loading
+from flowtrust.recipe import Recipe
+from flowtrust.runs.workers import Workers
+from relevance_shapley import sentence_spans, word_spans
+from repro.data import Mark, Question
+from repro.data.cases import Case
+from repro.experiments import TITLES, catalogue, guarantee, languages, main
+from repro.experiments.marks import marked_words
+from repro.reporting import pages
+from repro.reporting.findings import above, all_of, below
+from repro.study import lab, preflight, study
+from repro.study.extracting import models, relevance, utility
+from repro.study.profiles import DATASETS, PROFILES, Generator
+
+COUNT = 32
+
+
+def made_up(dataset, _folder):
+    def question(n):
+        passages = (f"Rollo came in {900 + n}. It is {dataset}.", f"Odo sold {n} maps.")
+        passages = passages if dataset in ("hotpotqa", "ramdocs") else passages[:1]
+        answers = () if dataset == "squad" and n % 3 == 2 else ("Rollo",)
+        example = Example(f"Who {n}?", passages, f"{dataset}:{n}", answers=answers, group=f"g{n}")
+        marks = (Mark(0, 0, 5),) if answers else ()
+        return Question(
+            example, dataset, marks, passage_answers=("Rollo", "Odo" if n % 2 else None)
+        )
+
+    return [question(n) for n in range(COUNT + 6)]
+
+
+class Arbitrary:
+    """A random model is never right, so this judge goes by the question alone."""
+
+    def judge(self, question, answer, gold):
+        return Judgement(*[crc32(question.encode()) % 2 == 0] * 2)
+
+
+@pytest.fixture(scope="module")
+def finished(tiny, tmp_path_factory):
+    root, sizes = tmp_path_factory.mktemp("study"), dict.fromkeys(DATASETS, COUNT)
+    profile = replace(
+        PROFILES["cpu"],
+        recipe=Recipe(template="paper", reranker=tiny["reranker"], budget=4),
+        generators=(Generator(tiny["model"], sizes, 28, 3), Generator(tiny["deeper"], sizes, 0, 0)),
+        rerankers=((tiny["reranker"], 6),),
+        encoder=tiny["reranker"],
+        removed=3,
+        disputed=4,
+        timed=1,
+        trials=1,
+    )
+    verdicts = {"golden_answer": "Rollo", "improper": False, "judge_fid": True, "judge_gpt35": True}
+    evouna = [{"question": f"q{n}", "answer_fid": "x", "answer_gpt35": "y"} for n in range(9)]
+    (root / "NQ.json").write_text(json.dumps([row | verdicts for row in evouna]))
+    with pytest.MonkeyPatch.context() as patch:
+        for module in (study, lab, languages):
+            patch.setattr(module, "load", made_up)
+        patch.setattr(lab.Lab, "judge", Arbitrary())
+        patch.setattr(
+            models.StepModels, "entailment", staticmethod(lambda pairs: np.zeros(len(pairs)))
+        )
+        patch.setattr(tuning, "_MAX_ROUNDS", 5)
+        patch.setattr(guarantee, "_RESPLITS", 3)
+        whole = study.Study(lab.Lab(root, root, profile.recipe, Workers("cpu")), profile)
+        for name in TITLES:
+            catalogue.run(whole, name)
+        yield whole
+
+
+def test_the_page_has_every_experiment_method_and_figure(finished, tmp_path):
+    page = catalogue.page(finished.lab.out / "cpu", tmp_path / "figures")
+    for title in (*TITLES.values(), "The paper's claims"):
+        assert f"\n## {title}\n" in page
+    for method in main.METHODS:
+        assert page.count(f"\n| {method}  ") >= 2 * len(DATASETS) or method == main.PAPER
+    drawn = [path.name for path in (tmp_path / "figures").iterdir()]
+    assert len(drawn) == page.count("<img") == 17
+    assert all(f'"figures/{name}"' in page for name in drawn)
+
+
+def test_results_hold_no_text_and_pair_the_sampled_rows(finished):
+    for name in TITLES:
+        assert "Rollo" not in pages.load(finished.lab.out / "cpu", name).to_csv()
+    frame = pages.load(finished.lab.out / "cpu", "main")
+    first = frame[frame.model == finished.first.model]
+    assert first[list(main.METHODS)].notna().sum().to_dict() == {
+        name: 3 * (28 if "Entropy" in name else COUNT) for name in main.METHODS
+    }
+    assert first[first.split == "test"]["Regular Entropy"].notna().all()
+
+
+def test_a_second_run_reads_the_cache_and_loads_no_model(finished, monkeypatch):
+    monkeypatch.delattr(loading, "load_generator")
+    for module in (relevance, loading):
+        monkeypatch.delattr(module, "load_explainer")
+    monkeypatch.delattr(utility.Ranker, "from_pretrained")
+    again = study.Study(finished.lab, finished.profile)
+    for name in ("shipped", "reranker", "faithfulness"):
+        before = pages.load(finished.lab.out / "cpu", name)
+        catalogue.run(again, name)
+        pd.testing.assert_frame_equal(pages.load(finished.lab.out / "cpu", name), before)
+
+
+def test_the_shipped_calibrators_open(finished, tmp_path):
+    finished.ship(tmp_path)
+    shipped = [load_calibrator(path.parent) for path in tmp_path.rglob("flowtrust.json")]
+    assert {len(one.held_out) for one in shipped} == {len(finished.rows().within("test"))}
+    assert len(shipped) == 3
+
+
+def test_no_fold_is_scored_by_a_fit_that_saw_it(finished):
+    def shared_groups(fitted, held):
+        assert len(fitted) + len(held) == 3 * COUNT
+        return np.isin(held.groups, fitted.groups)
+
+    assert not finished.rows().out_of_fold(shared_groups).any()
+
+
+@pytest.mark.parametrize(
+    ("dataset", "words"), [("squad", ["Odo", "sold", "maps"]), ("hotpotqa", ["sold"])]
+)
+def test_marks_cover_a_sentence_in_squad_and_themselves_elsewhere(dataset, words):
+    passages = ("Rollo came.", "It is big. Odo sold maps.")
+    context = "\n\n".join(passages)
+    explained = SimpleNamespace(spans=word_spans(context), sentences=sentence_spans(context))
+    question = Question(Example("q", passages), dataset, (Mark(1, 15, 19),))
+    marked = marked_words(Case(question, SimpleNamespace(relevance=explained), None))
+    assert [context[slice(*span)] for span in np.array(explained.spans)[marked]] == words
+
+
+def test_a_claim_is_decided_only_by_a_whole_interval():
+    estimates = [
+        Estimate(0.2, 0.1, 0.3),
+        Estimate(0.1, -0.1, 0.3),
+        Estimate(-0.2, -0.3, -0.1),
+        None,
+    ]
+    assert [above(one) for one in estimates] == ["yes", "undecided", "no", "undecided"]
+    assert [below(one, 0) for one in estimates] == ["no", "undecided", "yes", "undecided"]
+    assert all_of(["yes", "undecided"]) == "undecided"
+    assert all_of(["undecided", "no"]) == "no"
+
+
+def test_the_paper_profile_names_all_that_it_lacks(monkeypatch):
+    monkeypatch.setattr(preflight, "_reachable", lambda name: "gemma" not in name)
+    monkeypatch.setattr(preflight, "_free_gb", lambda _: 24)
+    with pytest.raises(FlowtrustError, match=r"fetch google/gemma-3-4b-it \(.* 69 GB .* 24 GB"):
+        preflight.check(PROFILES["paper"], "cpu")
+    monkeypatch.setattr(preflight, "_reachable", lambda _: True)
+    monkeypatch.setattr(preflight, "_free_gb", lambda _: 80)
+    preflight.check(PROFILES["paper"], "cpu")

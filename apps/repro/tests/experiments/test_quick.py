@@ -1,0 +1,111 @@
+"""The quick profile and the benchmark's parts, on tiny random models."""
+
+import signal
+import subprocess
+import sys
+import time
+from dataclasses import replace
+
+import pytest
+from flowtrust.labels.judgement import Judgement
+from flowtrust.recipe import Detail, Recipe
+from flowtrust.runs.keys import open_run
+from flowtrust.runs.workers import Workers
+from flowtrust.text.templates import TEMPLATES
+from repro import cli
+from repro.bench import parts
+from repro.bench.measuring import ratio
+from repro.data import DataUnavailableError, squad
+from repro.data.splits import split_of
+from repro.experiments import quick, templates
+from repro.study.lab import Lab
+
+
+class EvenQuestions:
+    """A random model is never right, so this judge goes by the question alone."""
+
+    def judge(self, question, answer, gold):
+        return Judgement(len(question) % 2 == 0, float(len(question) % 2 == 0))
+
+
+@pytest.fixture
+def lab(tiny, tmp_path, monkeypatch):
+    def unreachable(*_):
+        raise DataUnavailableError("Can't reach the hub.")
+
+    monkeypatch.setattr(squad, "hub_rows", unreachable)
+    monkeypatch.setattr(Lab, "judge", EvenQuestions())
+    monkeypatch.setattr(quick, "_TRIALS", 1)
+    return Lab(None, tmp_path, Recipe(tiny["model"], "paper", tiny["reranker"]), Workers("cpu"))
+
+
+def test_without_the_hub_quick_runs_on_the_sample_and_says_so(lab, capsys):
+    quick.run(lab, cli._squad_or_sample(lab, 300))
+    out, err = capsys.readouterr()
+    assert "Can't reach the hub" in err
+    assert out == (lab.out / "quick-sample.md").read_text()
+    assert out.startswith("Model-written sample: these are not SQuAD figures")
+    assert "n = 60 questions from 10 articles" in out
+    for method in ("The paper's 12 features", "Relevance alone", "PPL"):
+        assert f"| {method}" in out
+    assert len(list(lab.out.glob("quick-sample-*.png"))) == 4
+
+
+def test_a_data_folder_without_squad_is_an_error_and_not_the_sample(lab, tmp_path):
+    with pytest.raises(DataUnavailableError, match="Found no"):
+        cli._squad_or_sample(replace(lab, data=tmp_path), 300)
+
+
+def test_a_killed_run_resumes_with_the_rows_of_an_unbroken_one(lab, tmp_path):
+    code = (
+        "import time; from pathlib import Path; from flowtrust.recipe import Recipe\n"
+        "from flowtrust.research import Detail, Resuming, Workers\n"
+        "from repro.data import load, sample\n"
+        "rows = [one.example for one in sample(load('sample', None), 60, per_passage=8)]\n"
+        f"extractor = Workers('cpu').extractor({lab.recipe!r})\n"
+        f"source = Resuming(extractor, Path({str(tmp_path / 'cache')!r}))\n"
+        "for _ in source.extract(rows, Detail.FLOW_BY_DEPTH): time.sleep(0.1)"
+    )
+    with subprocess.Popen([sys.executable, "-c", code]) as process:
+        while process.poll() is None and not list(tmp_path.glob("cache/*/part-*")):
+            time.sleep(0.02)
+        process.send_signal(signal.SIGKILL)
+    run = open_run(tmp_path / "cache", lab.recipe, Detail.FLOW_BY_DEPTH)
+    before = set(run.folder.glob("part-*"))
+    assert 0 < len(run.keys()) < 60
+
+    questions = lab.questions("sample", 60)
+    resumed, unbroken = lab.rows(questions), replace(lab, out=tmp_path / "other").rows(questions)
+    assert before < set(run.folder.glob("part-*"))
+    assert len(list(run.folder.glob("part-*"))) == 4
+    for ours, theirs in zip(resumed.records, unbroken.records, strict=True):
+        assert ours.answer == theirs.answer
+        assert ours.features == pytest.approx(theirs.features, abs=1e-3)
+
+
+def test_the_benchmark_reports_a_ratio_and_its_target(lab, capsys):
+    parts.run(lab, lab.questions("sample", 60), ["exact", "polygraph"], None)
+    out = capsys.readouterr().out
+    assert "n = 7" in out
+    assert "at most 1.5 x a plain pass" in out
+    assert "not run: pass --polygraph" in out
+
+
+def test_every_template_is_scored_on_validation_articles(lab, monkeypatch, capsys):
+    monkeypatch.setattr(templates, "load", lambda *_: lab.questions("sample", 60))
+    templates.run(lab, 6)
+    lines = capsys.readouterr().out.splitlines()
+    assert "Right, of 4 answerable" in lines[2]
+    assert [line.split()[1] for line in lines[4:]] == list(TEMPLATES)
+
+
+def test_a_ratio_is_the_median_of_paired_timings():
+    assert ratio([(2, 1), (9, 3), (40, 4)]) == (
+        3,
+        "3.00 x (2.00 to 10.00, n = 3); 9.00 s against 3.00 s",
+    )
+
+
+def test_the_published_split_never_changes():
+    articles = ["Normans", "Warsaw", "Rhine"]
+    assert [split_of(article) for article in articles] == ["train", "validation", "test"]
