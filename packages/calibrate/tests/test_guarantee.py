@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 from calibrate import certify
+from calibrate.guarantee import _sizes_to_test
+from mapie.risk_control import control_fwer
 from scipy.special import expit, logit
 from scipy.stats import binom, norm
 
@@ -34,6 +36,21 @@ def test_holds_when_every_threshold_is_just_too_risky(decimals):
         for _ in range(RESPLITS)
     ]
     assert 0 < sum(each.threshold is not None for each in found) <= TOLERATED
+
+
+def test_stops_where_mapies_fixed_sequence_stops(draw):
+    outcomes = set()
+    for seed in range(40):
+        _, labels, truth = draw(400, seed)
+        scores, max_risk = truth.round(2), (0.1, 0.2, 0.3, 0.8)[seed % 4]
+        thresholds = np.sort(scores)[::-1][_sizes_to_test(400, max_risk, 0.9) - 1]
+        accepted = scores >= thresholds[:, None]
+        p_values = binom.cdf((accepted & ~labels).sum(1), accepted.sum(1), max_risk)
+        passed = control_fwer(p_values, 0.1, fwer_method="fixed_sequence")
+        expected = thresholds[passed[-1]] if len(passed) else None
+        assert certify(scores, labels, max_risk).threshold == expected
+        outcomes.add({0: "none", len(thresholds): "all"}.get(len(passed), "some"))
+    assert outcomes == {"none", "some", "all"}
 
 
 def test_six_rows_certify_nothing():

@@ -47,9 +47,20 @@ def test_missing_trees(folder):
         BoostedTrees.load(folder)
 
 
-def test_predicting_imports_nothing_that_only_fitting_or_plotting_needs(folder):
-    program = (
-        "import sys, calibrate; calibrate.BoostedTrees.load(sys.argv[1]).predict([[0] * 5]);"
-        "print({'optuna', 'mapie', 'matplotlib', 'torch'} & set(sys.modules))"
-    )
-    assert subprocess.check_output([sys.executable, "-c", program, folder], text=True) == "set()\n"
+SCORING = """
+import sys, calibrate
+
+trees = calibrate.BoostedTrees.load(sys.argv[1])
+for method in (trees.predict_proba, trees.predict, trees.contributions):
+    method([[0] * 5])
+assert calibrate.certify([0.9] * 50, [1] * 50, 0.1).threshold == 0.9
+print(*sys.modules)
+"""
+
+
+def test_scoring_imports_nothing_that_only_fitting_or_plotting_needs(folder):
+    loaded = subprocess.check_output([sys.executable, "-c", SCORING, folder], text=True).split()
+    heavy = {"xgboost", "optuna", "mapie", "matplotlib", "numba", "torch"}
+    heavy |= {"sklearn.linear_model", "sklearn.metrics", "sklearn.model_selection"}
+    assert "calibrate" in loaded
+    assert heavy.isdisjoint(loaded)

@@ -1,6 +1,6 @@
 """A tuned XGBoost calibrator, its metrics and plots, and a threshold with a guarantee."""
 
-from calibrate.calibrator import BoostedTrees, Calibrator
+from calibrate.estimator import BoostedTrees, Calibrator
 from calibrate.guarantee import Guarantee, certify
 from calibrate.intervals import Estimate, mean, proportion, with_interval
 from calibrate.metrics import (

@@ -1,20 +1,26 @@
-"""Several boosters' trees as one set of flat arrays, and those arrays as one booster.
+"""The trees of several XGBoost boosters as one set of flat arrays.
 
-One booster answers in a single call, and the arrays take a seventh of the room of XGBoost's JSON.
+The arrays take a seventh of the room of XGBoost's JSON, and can be read without XGBoost.
 """
 
 import json
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from jaxtyping import Bool, Float32, Float64, Int
 from numpy.typing import NDArray
-from xgboost import Booster
+
+if TYPE_CHECKING:
+    from xgboost import Booster
 
 Forest = dict[str, NDArray[Any]]
-"""`sizes`, each tree's count of nodes, and one array per field of `_NODE`, tree after tree."""
+"""The stored form: `sizes` counts each tree's nodes, and each field of `_NODE` lists them all."""
 
-# The names are those of XGBoost's model schema. A tree of depth 6 has at most 127 nodes.
+MAX_DEPTH = 6  # such a tree has at most 127 nodes, so int8 can number them
+
+# The names are those of XGBoost's model schema.
 _NODE = {
     "left_children": np.int8,  # -1 at a leaf
     "right_children": np.int8,
@@ -22,10 +28,27 @@ _NODE = {
     "split_conditions": np.float32,  # at a leaf, its value
     "sum_hessian": np.float32,  # contributions weigh the branches by it
 }
-_NO_PARENT = 2**31 - 1
 
 
-def merge(boosters: Sequence[Booster], weight: float) -> Forest:
+@dataclass(frozen=True, eq=False)
+class Nodes:
+    """A forest ready to be walked, with its nodes numbered across all the trees.
+
+    A row goes to the left child if its `feature` is below `threshold`, and otherwise to the right.
+    A leaf is its own child, so a row that reaches one early stays there.
+    """
+
+    roots: Int[np.ndarray, " tree"]
+    children: Int[np.ndarray, "node 2"]
+    is_leaf: Bool[np.ndarray, " node"]
+    feature: Int[np.ndarray, " node"]
+    threshold: Float32[np.ndarray, " node"]
+    value: Float64[np.ndarray, " node"]  # 0 except at a leaf
+    cover: Float64[np.ndarray, " node"]  # the training weight that reached the node
+    depth: int  # of the deepest tree
+
+
+def merge(boosters: Sequence["Booster"], weight: float) -> Forest:
     """The forest whose margin is `weight` times the sum of all the boosters' trees."""
     models = [json.loads(booster.save_raw("json")) for booster in boosters]
     trees = [t for model in models for t in model["learner"]["gradient_booster"]["model"]["trees"]]
@@ -38,46 +61,27 @@ def merge(boosters: Sequence[Booster], weight: float) -> Forest:
     return forest
 
 
-def as_booster(forest: Forest, width: int) -> Booster:
-    """A single-threaded booster over `width` features whose margin is the forest's."""
-    ends = np.cumsum(forest["sizes"])[:-1]
-    columns = {field: np.split(forest[field], ends) for field in _NODE}
-    count = len(forest["sizes"])
-    trees = [
-        _tree(index, width, {field: columns[field][index].tolist() for field in _NODE})
-        for index in range(count)
-    ]
-    learner = {
-        "attributes": {},
-        "objective": {"name": "binary:logistic", "reg_loss_param": {"scale_pos_weight": "1"}},
-        "learner_model_param": {"base_score": "0.5", "num_class": "0", "num_feature": str(width)},
-        "gradient_booster": {
-            "name": "gbtree",
-            "model": {
-                "gbtree_model_param": {"num_parallel_tree": "1", "num_trees": str(count)},
-                "iteration_indptr": list(range(count + 1)),
-                "tree_info": [0] * count,
-                "trees": trees,
-            },
-        },
-    }
-    model = json.dumps({"learner": learner, "version": [3, 0, 0]})
-    return Booster({"nthread": 1}, model_file=bytearray(model, "ascii"))
+def link(forest: Forest) -> Nodes:
+    """Turn the stored arrays, which number each tree's nodes from 0, into `Nodes`."""
+    sizes = forest["sizes"].astype(np.intp)
+    roots = sizes.cumsum() - sizes
+    is_leaf = forest["left_children"] < 0
+    children = np.column_stack([forest["left_children"], forest["right_children"]])
+    children = children + np.repeat(roots, sizes)[:, None]
+    children[is_leaf] = np.flatnonzero(is_leaf)[:, None]
 
-
-def _tree(index: int, width: int, nodes: dict[str, list[Any]]) -> dict[str, Any]:
-    size = len(nodes["left_children"])
-    parents = [_NO_PARENT] * size
-    for node, left in enumerate(nodes["left_children"]):
-        if left >= 0:
-            parents[left] = parents[nodes["right_children"][node]] = node
-    return {
-        **nodes,
-        "id": index,
-        "parents": parents,
-        "tree_param": {"num_feature": str(width), "num_nodes": str(size), "size_leaf_vector": "1"},
-        # The schema requires the rest, but predictions on finite numbers never read it.
-        **dict.fromkeys(["base_weights", "loss_changes"], [0.0] * size),
-        **dict.fromkeys(["default_left", "split_type"], [0] * size),
-        **{f"categories{suffix}": [] for suffix in ("", "_nodes", "_segments", "_sizes")},
-    }
+    depth, level = 0, roots
+    while len(parents := level[~is_leaf[level]]):
+        depth, level = depth + 1, children[parents].ravel()
+        if depth > MAX_DEPTH:
+            raise ValueError(f"Expected trees of depth at most {MAX_DEPTH}, got a deeper one.")
+    return Nodes(
+        roots=roots,
+        children=children,
+        is_leaf=is_leaf,
+        feature=np.where(is_leaf, 0, forest["split_indices"]).astype(np.intp),
+        threshold=forest["split_conditions"],
+        value=np.where(is_leaf, forest["split_conditions"], 0).astype(float),
+        cover=forest["sum_hessian"].astype(float),
+        depth=depth,
+    )

@@ -52,9 +52,9 @@ def certify(
 ) -> Guarantee:
     """The lowest threshold at which accepted answers are provably wrong at most `max_risk`.
 
-    This is Learn then Test (Angelopoulos et al.): each threshold gets an exact binomial test, and
-    MAPIE's fixed-sequence procedure walks down them until one fails. The chance, over the draw of
-    the rows, of certifying a threshold whose true risk is higher is at most `1 - confidence`.
+    This is Learn then Test (Angelopoulos et al.): thresholds get an exact binomial test in a fixed
+    sequence, from the highest down, until one fails. The chance, over the draw of the rows, of
+    certifying a threshold whose true risk is higher is at most `1 - confidence`.
 
     It assumes that:
     - the rows are independent draws from the same source as the answers to come (questions that
@@ -65,8 +65,6 @@ def certify(
 
     The risk is an average over accepted answers, not a promise about any one of them.
     """
-    # Imported here, because answering with a stored threshold needs neither.
-    from mapie.risk_control import control_fwer
     from scipy.stats import binom
 
     for name, value in [("max_risk", max_risk), ("confidence", confidence)]:
@@ -82,11 +80,11 @@ def certify(
     accepted = np.searchsorted(-ranked, -thresholds, side="right")  # ties come along
     errors = wrong[order].cumsum()[accepted - 1]
     p_values = binom.cdf(errors, accepted, max_risk)
-    passed = control_fwer(p_values, 1 - confidence, fwer_method="fixed_sequence")
+    passed = int(np.logical_and.accumulate(p_values <= 1 - confidence).sum())
 
     threshold, coverage = None, 0.0
-    if len(passed):
-        threshold, coverage = float(thresholds[passed[-1]]), float(accepted[passed[-1]] / rows)
+    if passed:
+        threshold, coverage = float(thresholds[passed - 1]), float(accepted[passed - 1] / rows)
     needed = math.ceil(math.log1p(-confidence) / math.log1p(-max_risk))
     return Guarantee(threshold, max_risk, confidence, coverage, rows, needed)
 

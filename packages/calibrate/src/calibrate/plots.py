@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn import metrics
 
 from calibrate.inputs import as_labels, as_probabilities, as_scores
 from calibrate.metrics import Labels, Scores, both_classes, probability_bins, risk_coverage
@@ -24,6 +23,7 @@ _DIAGONAL = (0.0, 1.0)
 
 def roc_plot(scores: Mapping[str, ArrayLike], labels: ArrayLike, title: str = "") -> "Figure":
     """ROC curves, with each AUROC in the legend."""
+    from sklearn import metrics  # slow to import
 
     def curve(score: Scores, correct: Labels) -> Curve:
         x, y, _ = metrics.roc_curve(both_classes(correct, len(score)), score)
@@ -37,6 +37,7 @@ def precision_recall_plot(
     scores: Mapping[str, ArrayLike], labels: ArrayLike, title: str = ""
 ) -> "Figure":
     """Precision-recall curves, with each AUPRC in the legend."""
+    from sklearn import metrics  # slow to import
 
     def curve(score: Scores, correct: Labels) -> Curve:
         y, x, _ = metrics.precision_recall_curve(both_classes(correct, len(score)), score)

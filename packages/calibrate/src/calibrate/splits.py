@@ -7,7 +7,6 @@ import numpy as np
 from jaxtyping import Float, Int
 from numpy.typing import ArrayLike
 from sklearn.base import clone
-from sklearn.model_selection import StratifiedKFold
 from sklearn.utils.validation import has_fit_parameter
 
 from calibrate.inputs import as_groups, as_labels
@@ -40,6 +39,8 @@ def fold_rows(
 ) -> list[tuple[Rows, Rows]]:
     """Training and held-out rows of each fold: by group, or else stratified by label."""
     if groups is None:
+        from sklearn.model_selection import StratifiedKFold  # slow to import
+
         return list(StratifiedKFold(folds, shuffle=True, random_state=seed).split(labels, labels))
     rows = np.arange(np.size(labels))
     return [(np.delete(rows, held), held) for held in grouped_split(groups, [1] * folds, seed)]

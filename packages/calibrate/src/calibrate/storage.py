@@ -25,7 +25,7 @@ def write(folder: Path, record: dict[str, Any], forest: Forest) -> None:
 
 
 def read(folder: Path) -> tuple[dict[str, Any], Forest]:
-    """What `write` wrote. The checksum keeps broken trees away from XGBoost's native code."""
+    """Read what `write` wrote, after checking its format version and checksum."""
     if not (folder / _RECORD).is_file():
         raise FileNotFoundError(f"There is no calibrator in {folder}: {_RECORD} is missing.")
     damaged = f"The calibrator in {folder} is damaged"

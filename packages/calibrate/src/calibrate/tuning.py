@@ -10,6 +10,7 @@ from scipy.optimize import minimize
 from scipy.special import logit
 from xgboost import Booster, DMatrix
 
+from calibrate.forest import MAX_DEPTH
 from calibrate.splits import Rows
 
 _MAX_ROUNDS = 200
@@ -98,7 +99,7 @@ def recalibrate(
 
 def _suggest(trial: optuna.Trial) -> dict[str, float]:
     return {
-        "max_depth": trial.suggest_int("max_depth", 1, 6),
+        "max_depth": trial.suggest_int("max_depth", 1, MAX_DEPTH),
         "learning_rate": trial.suggest_float("learning_rate", 0.01, 0.2, log=True),
         "subsample": trial.suggest_float("subsample", 0.6, 0.9),
         "colsample_bytree": trial.suggest_float("colsample_bytree", 0.6, 0.9),

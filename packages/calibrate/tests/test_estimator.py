@@ -2,9 +2,7 @@ import pickle
 
 import numpy as np
 import pytest
-import xgboost
-from calibrate import BoostedTrees, evaluate, tuning
-from calibrate.forest import as_booster, merge
+from calibrate import BoostedTrees, Calibrator, estimator, evaluate, tuning
 from scipy.special import logit
 from sklearn.base import clone, is_classifier
 from sklearn.exceptions import NotFittedError
@@ -40,18 +38,8 @@ def test_contributions_add_up_and_name_the_features_that_matter(fitted, draw):
     np.testing.assert_array_equal(fitted.predict(features), log_odds >= 0)
 
 
-def test_merged_forest_equals_the_mean_of_its_boosters(draw):
-    features, labels, _ = draw(1500)
-    rows = xgboost.DMatrix(features, labels)
-    settings = {"objective": "binary:logistic", "base_score": 0.5, "nthread": 1}
-    boosters = [
-        xgboost.train(settings | {"max_depth": depth, "min_child_weight": 0}, rows, 4)
-        for depth in (1, 6)
-    ]
-    merged = as_booster(merge(boosters, 0.5), 5)
-    for kind in ("output_margin", "pred_contribs"):
-        expected = np.mean([booster.predict(rows, **{kind: True}) for booster in boosters], axis=0)
-        np.testing.assert_allclose(merged.predict(rows, **{kind: True}), expected, atol=1e-5)
+def test_the_papers_name_is_an_alias():
+    assert Calibrator is BoostedTrees
 
 
 def test_recalibration_undoes_overconfidence(draw):
@@ -74,8 +62,8 @@ def test_is_a_quiet_deterministic_estimator(draw, capfd):
 
 def test_tuning_keeps_groups_whole(draw, monkeypatch):
     features, labels, _ = draw(80)
-    groups, folds, tune = np.arange(80) % 9, [], tuning.tune
-    monkeypatch.setattr(tuning, "tune", lambda *args: folds.extend(args[2]) or tune(*args))
+    groups, folds, fit = np.arange(80) % 9, [], estimator.train
+    monkeypatch.setattr(estimator, "train", lambda *args: folds.extend(args[2]) or fit(*args))
     BoostedTrees(trials=1).fit(features, labels, groups)
     assert [set(groups[train]) & set(groups[held]) for train, held in folds] == [set()] * 4
 

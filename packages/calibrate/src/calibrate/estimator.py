@@ -4,17 +4,18 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-from jaxtyping import Float, Int
+from jaxtyping import Float, Float32, Int
 from numpy.typing import ArrayLike
 from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
-from xgboost import DMatrix
 
 from calibrate import storage
-from calibrate.forest import Forest, as_booster, merge
+from calibrate.forest import Forest
 from calibrate.inputs import as_groups, as_labels
 from calibrate.splits import fold_rows
+from calibrate.training import train
+from calibrate.walking import Walker
 
 MIN_PER_CLASS = 5
 _FOLDS = 4
@@ -45,8 +46,6 @@ class BoostedTrees(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         Rows of one group stay in one fold. Fewer than four groups cannot fill the folds, so their
         rows are split one by one, and the fit then says little about other groups.
         """
-        from calibrate.tuning import recalibrate, tune  # only fitting pays for importing Optuna
-
         if self.trials < 1:
             raise ValueError(f"Expected at least 1 trial, got {self.trials}.")
         table = _as_features(features)
@@ -59,16 +58,13 @@ class BoostedTrees(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if as_groups(groups, len(table)).max() + 1 < _FOLDS:
             groups = None
         folds = fold_rows(correct, groups, _FOLDS, self.seed)
-        best = tune(table, correct, folds, self.trials, self.seed)
-        slope, intercept = recalibrate(best.margins, correct)
-        forest = merge(best.boosters, slope / _FOLDS)
-        return self._adopt(forest, table.shape[1], intercept, best.settings)
+        forest, intercept, settings = train(table, correct, folds, self.trials, self.seed)
+        return self._adopt(forest, table.shape[1], intercept, settings)
 
     def predict_proba(self, features: ArrayLike) -> Float[np.ndarray, "row 2"]:
         """The probabilities of wrong and of correct."""
         table = self._checked(features)
-        margins = self._booster.inplace_predict(table, predict_type="margin").astype(float)
-        correct = expit(margins + self._intercept)
+        correct = expit(self._walker.margins(table) + self._intercept)
         return np.column_stack([1 - correct, correct])
 
     def predict(self, features: ArrayLike) -> Int[np.ndarray, " row"]:
@@ -80,7 +76,8 @@ class BoostedTrees(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
         A row's sum plus `base_log_odds_` is the log-odds of its probability.
         """
-        return self._shap(self._checked(features))[:, :-1]
+        table = self._checked(features)
+        return self._walker.contributions(table)
 
     def save(self, folder: str | Path) -> None:
         """Write `calibrator.json` and `trees.safetensors` into `folder`, creating it if need be."""
@@ -101,26 +98,21 @@ class BoostedTrees(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         Raises FileNotFoundError if there is no calibrator, ValueError if it is damaged or newer.
         """
         record, forest = storage.read(Path(folder))
-        calibrator = cls(record["trials"], record["seed"])
-        return calibrator._adopt(
-            forest, record["features"], record["intercept"], record["settings"]
-        )
+        trees = cls(record["trials"], record["seed"])
+        return trees._adopt(forest, record["features"], record["intercept"], record["settings"])
 
     def _adopt(
         self, forest: Forest, width: int, intercept: float, settings: dict[str, float]
     ) -> Self:
         self._forest, self._intercept = forest, intercept
-        self._booster = as_booster(forest, width)
+        self._walker = Walker(forest)
         self.classes_ = np.array([0, 1])
         self.n_features_in_ = width
         self.settings_ = settings
-        self.base_log_odds_ = intercept + float(self._shap(np.zeros((1, width)))[0, -1])
+        self.base_log_odds_ = intercept + self._walker.mean_margin()
         return self
 
-    def _shap(self, table: Float[np.ndarray, "row feature"]) -> Float[np.ndarray, "row feature+1"]:
-        return self._booster.predict(DMatrix(table, nthread=1), pred_contribs=True).astype(float)
-
-    def _checked(self, features: ArrayLike) -> Float[np.ndarray, "row feature"]:
+    def _checked(self, features: ArrayLike) -> Float32[np.ndarray, "row feature"]:
         check_is_fitted(self)
         table = _as_features(features)
         if table.shape[1] != self.n_features_in_:
@@ -131,7 +123,7 @@ class BoostedTrees(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 Calibrator = BoostedTrees  # the paper's name for it
 
 
-def _as_features(features: ArrayLike) -> Float[np.ndarray, "row feature"]:
+def _as_features(features: ArrayLike) -> Float32[np.ndarray, "row feature"]:
     table = np.asarray(features, dtype=float)
     if table.ndim != 2 or not table.size:
         raise ValueError(f"Expected features of shape (rows, features), got {table.shape}.")
