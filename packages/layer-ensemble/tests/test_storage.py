@@ -1,5 +1,9 @@
+import subprocess
+import sys
+
+import numpy as np
 import pytest
-from layer_ensemble import LayerEnsemble
+from layer_ensemble import JointProbe, LayerEnsemble
 from numpy.testing import assert_array_equal
 
 SETTINGS, ARRAYS = "layer-ensemble.json", "layer-ensemble.safetensors"
@@ -49,3 +53,24 @@ def test_a_missing_file_is_named(name, fitted, tmp_path):
     (tmp_path / name).unlink()
     with pytest.raises(FileNotFoundError, match=name):
         LayerEnsemble.load(tmp_path)
+
+
+SCORING = """
+import sys
+from layer_ensemble import JointProbe, LayerEnsemble
+
+readouts = [[[0.0] * 3] * 2]
+LayerEnsemble.load(sys.argv[1]).predict_proba(readouts)
+JointProbe.load(sys.argv[2]).decision_function([readouts])
+print(*sys.modules)
+"""
+
+
+def test_scoring_imports_nothing_that_only_fitting_needs(tmp_path):
+    readouts, labels = np.random.default_rng(0).normal(size=(40, 2, 3)), np.arange(40) % 2
+    LayerEnsemble().fit(readouts, labels).save(tmp_path / "layers")
+    JointProbe().fit([readouts], labels).save(tmp_path / "joint")
+    command = [sys.executable, "-c", SCORING, tmp_path / "layers", tmp_path / "joint"]
+    loaded = subprocess.check_output(command, text=True).split()
+    assert "layer_ensemble" in loaded
+    assert not {"sklearn.linear_model", "sklearn.metrics", "sklearn.model_selection"} & set(loaded)

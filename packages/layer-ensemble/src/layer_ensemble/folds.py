@@ -2,13 +2,14 @@
 
 import numpy as np
 from jaxtyping import Int, Shaped
-from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 
 def assign_folds(
     labels: Shaped[np.ndarray, " row"], groups: Shaped[np.ndarray, " row"] | None, folds: int
 ) -> Int[np.ndarray, " row"]:
     """Each row's fold. The same input always gets the same folds."""
+    from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold  # slow to import
+
     if not isinstance(folds, int | np.integer) or folds < 3:
         raise ValueError(f"expected 3 or more folds, since two are held out at once; got {folds}")
     counts = {label: int(np.sum(labels == label)) for label in np.unique(labels).tolist()}

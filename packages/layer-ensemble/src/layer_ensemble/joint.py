@@ -9,8 +9,6 @@ import numpy as np
 from jaxtyping import Float
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
-from sklearn.linear_model import Ridge
-from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import check_is_fitted
 
 from layer_ensemble import storage
@@ -45,6 +43,10 @@ class JointProbe(BaseEstimator):  # type: ignore[misc]
         self, blocks: Sequence[ArrayLike], labels: ArrayLike, groups: ArrayLike | None = None
     ) -> Self:
         """Rows that share a value in `groups` [n] stay in one fold."""
+        # Slow to import, and scoring needs neither.
+        from sklearn.linear_model import Ridge
+        from sklearn.preprocessing import StandardScaler
+
         table, widths = _side_by_side(blocks)
         weights = np.ones(len(widths)) if self.weights is None else np.asarray(self.weights)
         if weights.shape != (len(widths),) or not (weights > 0).all():
