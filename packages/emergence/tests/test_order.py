@@ -1,9 +1,10 @@
+import threading
 import tracemalloc
 from dataclasses import astuple
 
 import numpy as np
 import pytest
-from emergence import auto_emergence
+from emergence import auto_emergence, auto_emergences, order
 from emergence.reference import reference_emergence
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
@@ -84,6 +85,51 @@ def test_equals_the_reference_on_model_like_matrices(store, model_like):
     assert_same(auto_emergence(store(matrices)), reference_emergence(matrices))
 
 
+@pytest.mark.parametrize("store", [np.asarray, as_sparse])
+def test_ties_between_distant_tokens_go_to_the_lower_source(store):
+    matrices = np.zeros((2, 600, 600), np.float32)
+    matrices[:, -1] = np.random.default_rng(0).integers(1, 4, (2, 600)) / 4
+    assert_same(auto_emergence(store(matrices)), reference_emergence(matrices))
+
+
+@pytest.mark.parametrize("store", [np.asarray, as_sparse])
+@pytest.mark.parametrize("threads", [1, 2, 8])
+def test_many_targets_equal_the_reference_in_order(store, threads, model_like):
+    matrices, targets = model_like(4, 30), [12, -2, 0, 12, 20, 5]
+    results = list(auto_emergences(store(matrices), iter(targets), threads=threads))
+    for result, target in zip(results, targets, strict=True):
+        assert_same(result, reference_emergence(matrices, target))
+    assert list(auto_emergences(store(matrices), [], threads=threads)) == []
+
+
+@pytest.mark.parametrize(("threads", "searches"), [(1, 1), (3, 4)])
+def test_searches_wait_for_the_caller_and_leave_no_thread(
+    threads, searches, model_like, monkeypatch
+):
+    calls, search, before = [], order._search, threading.active_count()
+    monkeypatch.setattr(order, "_search", lambda *args: calls.append(args) or search(*args))
+    results = auto_emergences(model_like(2, 30), range(30), threads=threads)
+    next(results)
+    del results
+    assert (len(calls), threading.active_count()) == (searches, before)
+
+
+def test_many_targets_are_checked_before_any_search(model_like):
+    with pytest.raises(IndexError, match="target 4 is out of range"):
+        auto_emergences(model_like(2, 4), [0, 4])
+    with pytest.raises(ValueError, match="at least 1 thread, got 0"):
+        auto_emergences(model_like(2, 4), [0], threads=0)
+
+
+def test_an_error_on_a_thread_arrives_in_its_turn(model_like):
+    matrices = model_like(2, 4)
+    matrices[1, 3, 1] = np.nan
+    results = auto_emergences(matrices, [2, 3, 1], threads=2)
+    assert len(next(results).order) == 3
+    with pytest.raises(ValueError, match="layer 1, row 3"):
+        next(results)
+
+
 def test_later_tokens_do_not_matter(model_like):
     matrices = model_like(6, 30)
     assert_same(auto_emergence(matrices, 19), auto_emergence(matrices[:, :20, :20]))
@@ -99,6 +145,30 @@ def test_sparse_rows_may_be_unsorted_and_repeat_a_column():
     result = auto_emergence([layer])
     assert layer.indices.tolist() == [0, 1, 2, 1, 1, 0]
     assert_same(result, reference_emergence(np.float32([layer.toarray()])))
+
+
+def test_sparse_layers_may_have_other_formats(model_like):
+    matrices = model_like(3, 12)
+    mixed = [sparse.coo_array(matrices[0]), matrices[1], sparse.csc_matrix(matrices[2])]
+    assert_same(auto_emergence(mixed, 8), reference_emergence(matrices, 8))
+
+
+def test_a_source_beyond_16_bits_keeps_its_position():
+    layer = sparse.csr_array(([1.0], ([69_999], [66_000])), shape=(70_000, 70_000))
+    assert auto_emergence([layer]).order[66_000] == 2
+
+
+def test_many_targets_share_one_copy_of_sparse_layers(model_like):
+    layers = as_sparse(model_like(8, 600))
+    auto_emergence(layers)  # compile first
+    tracemalloc.start()
+    try:
+        results = list(auto_emergences(layers, range(-4, 0), threads=2))
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert len(results) == 4
+    assert peak < sum(layer.data.nbytes + layer.indices.nbytes for layer in layers)
 
 
 def peak_bytes(matrices):

@@ -18,20 +18,25 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-Integers = NDArray[np.signedinteger[Any]]
+Integers = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
 
 _LOW_HALF = 2**32 - 1  # also the greatest key that a zero edge can have
 _UNBEATABLE = 2**63 - 1
+_BLOCK = 256
 _INFINITY, _MINUS_ZERO = 0x7F800000, -(2**31)  # as float32 bits
 
 
 class Storage(NamedTuple):
-    """Dense [L, T, T] `bits` alone, or the CSR arrays of all layers' rows, one under another."""
+    """The matrices as the kernel reads them.
+
+    Dense ones are `bits` [L, T, T] alone. For sparse ones, `bits` and `columns` list the entries of
+    all layers, and row i of layer k is the slice from `starts[k, i]` to `starts[k, i + 1]`.
+    """
 
     bits: Integers
-    columns: Integers = np.empty(0, np.int32)
-    starts: Integers = np.empty(0, np.int32)
+    columns: Integers = np.empty(0, np.uint16)
+    starts: Integers = np.empty((0, 0), np.int64)
 
 
 class InvalidContributionError(ValueError):
@@ -44,13 +49,13 @@ class InvalidContributionError(ValueError):
 
 @njit(cache=True, nogil=True)
 def _read_row(
-    bits: Integers, columns: Integers, starts: Integers, k: int, i: int, tokens: int
+    bits: Integers, columns: Integers, starts: Integers, k: int, i: int
 ) -> tuple[Integers, Integers | None, int]:
     """Row i of layer k: the weights left of the diagonal, their columns, and the self-edge."""
     if bits.ndim == 3:  # decided when compiling
         # No copy if the row itself is contiguous, and the loops over it then vectorise.
         return np.ascontiguousarray(bits[k, i, :i]), None, bits[k, i, i]
-    start, stop = starts[k * tokens + i], starts[k * tokens + i + 1]
+    start, stop = starts[k, i], starts[k, i + 1]
     own = 0
     while stop > start and columns[stop - 1] >= i:
         stop -= 1
@@ -71,6 +76,24 @@ def _value(bits: int) -> np.float32:
 @njit(cache=True, nogil=True)
 def _is_invalid(bits: int) -> bool:
     return (bits >= _INFINITY) | ((bits < 0) & (bits != _MINUS_ZERO))
+
+
+@njit(cache=True, nogil=True)
+def _first_maximum(keys: Integers) -> tuple[int, int]:
+    """The greatest of these non-negative keys, and its first index.
+
+    Taking a maximum vectorises and looking for it does not, so only the best block is searched.
+    """
+    top, index = 0, 0
+    for start in range(0, len(keys), _BLOCK):
+        block, most = keys[start : start + _BLOCK], 0
+        for n in range(len(block)):
+            most = max(most, block[n])
+        if most > top:
+            top, index = most, start
+    while keys[index] != top:
+        index += 1
+    return top, index
 
 
 @njit(cache=True, nogil=True)
@@ -102,12 +125,14 @@ def search(
     for step in range(1, len(cuts)):
         for k in range(max(useful_from[token] - 1, 0), layer):
             step_opened[k, token] = step
-            weights, sources, _ = _read_row(bits, columns, starts, k, token, tokens)
+            weights, sources, _ = _read_row(bits, columns, starts, k, token)
+            inverted_row = _LOW_HALF - (k * tokens + token)
             for n in range(len(weights)):
                 j = _column(sources, n)
-                key = np.int64(weights[n]) << 32 | _LOW_HALF - (k * tokens + token)
-                pool[k, j] = max(pool[k, j], key)
-                best[j] = max(best[j], key if k >= useful_from[j] else 0)
+                if k >= useful_from[j]:
+                    key = np.int64(weights[n]) << 32 | inverted_row
+                    pool[k, j] = max(pool[k, j], key)
+                    best[j] = max(best[j], key)
         useful_from[token], best[token] = layer + 1, 0
         for k in range(layer + 1, layers):
             best[token] = max(best[token], pool[k, token])
@@ -118,14 +143,10 @@ def search(
             cuts[step, 0], cuts[step, 1] = _UNBEATABLE, -1
             break
 
-        top, token = 0, 0
-        for j in range(tokens):
-            top = max(top, best[j])
+        top, token = _first_maximum(best)  # ties go to the lower source
         if top <= _LOW_HALF:  # a dry pool has given up every edge that is not zero
             cuts[step, 0], cuts[step, 1] = _LOW_HALF, -1
             break
-        while best[token] != top:  # the first maximum: ties go to the lower source
-            token += 1
         cuts[step, 0], cuts[step, 1] = top, token
         layer = (_LOW_HALF - (top & _LOW_HALF)) // tokens
 
@@ -154,16 +175,17 @@ def propagate(
     for k in range(layers - 1, -1, -1):
         for i in range(tokens):  # in place: row i sends only to tokens whose turn is over
             if step_opened[k, i]:
-                weights, sources, own = _read_row(bits, columns, starts, k, i, tokens)
+                weights, sources, own = _read_row(bits, columns, starts, k, i)
                 least, last = _threshold(cuts, step_opened[k, i], k * tokens + i, tokens)
                 arriving, invalid = share[i], _is_invalid(own)
-                for n in range(len(weights)):
-                    j = _column(sources, n)
-                    is_taken = weights[n] + (j <= last) > least
-                    share[j] += arriving * _value(weights[n] if is_taken else 0)
+                for n in range(len(weights)):  # a loop of its own, so that it vectorises
                     invalid |= _is_invalid(weights[n])
                 if invalid:
                     raise InvalidContributionError(k, i)
+                for n in range(len(weights)):
+                    j = _column(sources, n)
+                    if weights[n] + (j <= last) > least:
+                        share[j] += arriving * _value(weights[n])
                 share[i] = arriving * _value(own)
     return share
 
@@ -180,7 +202,7 @@ def collect(
     for row in range(layers * tokens):
         k, i = row // tokens, row % tokens
         if step_opened[k, i]:
-            weights, sources, own = _read_row(bits, columns, starts, k, i, tokens)
+            weights, sources, own = _read_row(bits, columns, starts, k, i)
             least, last = _threshold(cuts, step_opened[k, i], row, tokens)
             count = 0
             for n in range(len(weights)):
@@ -192,7 +214,7 @@ def collect(
     for row in range(layers * tokens):
         k, i = row // tokens, row % tokens
         if step_opened[k, i]:
-            weights, sources, own = _read_row(bits, columns, starts, k, i, tokens)
+            weights, sources, own = _read_row(bits, columns, starts, k, i)
             least, last = _threshold(cuts, step_opened[k, i], row, tokens)
             first, stop = e, e + taken[row]
             for n in range(len(weights)):

@@ -1,17 +1,17 @@
 """The order in which tokens emerge as sources of a target, and the flow that carries them."""
 
 import operator
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
 import numpy as np
-from jaxtyping import Float, Float32, Float64, Int32, Int64
-from scipy import sparse
+from jaxtyping import Float32, Float64, Int32, Int64
 
 from emergence import kernel
-
-Matrices = Float[np.ndarray, "layer token token"] | Sequence[sparse.csr_array]
+from emergence.inputs import Matrices, prepare
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,19 +64,48 @@ def auto_emergence(matrices: Matrices, target: int = -1) -> Emergence:
             converted to float32. Sparse arrays stay sparse.
         target: The position to explain. A negative one counts from the end.
     """
-    if not isinstance(matrices, Sequence) or not any(map(sparse.issparse, matrices)):
-        dense = np.asarray(matrices, dtype=np.float32)
-        tokens = _tokens_up_to(target, dense.shape)
-        layers, storage = len(dense), kernel.Storage(dense.view(np.int32))
-    else:
-        shapes = {np.shape(matrix) for matrix in matrices}
-        if len(shapes) > 1:
-            raise ValueError(f"expected one shape for all layers, got {sorted(shapes)}")
-        tokens = _tokens_up_to(target, (len(matrices), *shapes.pop()))
-        layers, storage = len(matrices), _join_layers(matrices, tokens)
+    return next(auto_emergences(matrices, [target]))
 
+
+def auto_emergences(
+    matrices: Matrices, targets: Iterable[int], *, threads: int = 1
+) -> Iterator[Emergence]:
+    """Yield `auto_emergence(matrices, target)` for each of `targets`, in their order.
+
+    Sparse layers are copied once for all the targets, where separate calls would each copy them.
+    Shapes and targets are checked at once. The searches run as their results are asked for.
+
+    Args:
+        matrices: As for `auto_emergence`. They must not change while results are being read.
+        targets: The positions to explain.
+        threads: How many searches run at a time. With more than one, at most that many results
+            are computed ahead of the one last yielded. The results are the same.
+    """
+    if operator.index(threads) < 1:
+        raise ValueError(f"expected at least 1 thread, got {threads}")
+    storage, layers, lengths = prepare(matrices, targets)
+    search = partial(_search, storage, layers)
+    return map(search, lengths) if threads == 1 else _map_on_threads(search, lengths, threads)
+
+
+def _map_on_threads(
+    search: Callable[[int], Emergence], lengths: list[int], threads: int
+) -> Iterator[Emergence]:
+    """Unlike `Executor.map`, this starts a new search only when the caller takes a result."""
+    with ThreadPoolExecutor(threads) as executor:
+        started: deque[Future[Emergence]] = deque()
+        for tokens in lengths:
+            started.append(executor.submit(search, tokens))
+            if len(started) > threads:
+                yield started.popleft().result()
+        while started:
+            yield started.popleft().result()
+
+
+def _search(storage: kernel.Storage, layers: int, tokens: int) -> Emergence:
+    """Search from the last of the first `tokens` tokens."""
     order = np.zeros(tokens, np.int64)
-    step_opened, pool = np.zeros((2, layers, tokens), np.int64)
+    step_opened, pool = np.zeros((layers, tokens), np.int64), np.zeros((layers, tokens), np.int64)
     cuts = np.zeros((layers * tokens + 2, 2), np.int64)
     kernel.search(*storage, order, step_opened, pool, cuts)
     order[order == 0] = np.arange(tokens, order.max(), -1)  # never reached: from last to first
@@ -88,19 +117,3 @@ def auto_emergence(matrices: Matrices, target: int = -1) -> Emergence:
 def _list_flow(*search: kernel.Integers) -> PrincipalFlow:
     layer, target, source, bits = kernel.collect(*search)
     return PrincipalFlow(layer, target, source, bits.view(np.float32))
-
-
-def _tokens_up_to(target: int, shape: tuple[int, ...]) -> int:
-    if len(shape) != 3 or shape[1] != shape[2] or 0 in shape:
-        raise ValueError(f"expected non-empty matrices of shape [L, T, T], got {list(shape)}")
-    if not -shape[1] <= operator.index(target) < shape[1]:
-        raise IndexError(f"target {target} is out of range for {shape[1]} tokens")
-    return int(target) % shape[1] + 1
-
-
-def _join_layers(matrices: Sequence[sparse.csr_array], tokens: int) -> kernel.Storage:
-    """Stack the first `tokens` rows of every layer, which leaves the caller's arrays untouched."""
-    rows = sparse.vstack([sparse.csr_array(matrix)[:tokens] for matrix in matrices], format="csr")
-    rows.sum_duplicates()  # also sorts each row's columns, which the kernel relies on
-    bits = rows.data.astype(np.float32, copy=False).view(np.int32)
-    return kernel.Storage(bits, rows.indices, rows.indptr)
