@@ -42,7 +42,7 @@ def _join_layers(matrices: Sequence[sparse.csr_array], tokens: int) -> Storage:
     """
     room = sum(int(sparse.csr_array(matrix).indptr[tokens]) for matrix in matrices)
     # Unsigned columns spare the kernel a check for negative indices at every edge.
-    column_type = np.uint16 if np.shape(matrices[0])[1] <= 2**16 else np.uint32
+    column_type = "uint16" if np.shape(matrices[0])[1] <= 2**16 else "uint32"
     weights, columns = np.empty(room, np.float32), np.empty(room, column_type)
     starts, filled = np.empty((len(matrices), tokens + 1), np.int64), 0
     for k, matrix in enumerate(matrices):
