@@ -1,4 +1,4 @@
-"""Candidate answers, grouped by meaning and weighed."""
+"""Candidate answers, grouped by meaning, with each group's share of the probability."""
 
 import math
 from collections.abc import Iterable
@@ -11,7 +11,10 @@ from ambiguity.equivalence import Equivalence, StringEquivalence
 
 @dataclass(frozen=True)
 class Candidate:
-    """An answer and its log-probability: its tokens' sum, or their mean to discount length."""
+    """An answer and its log-probability.
+
+    That is the sum over its tokens, or their mean if long answers should not be penalised.
+    """
 
     text: str
     log_probability: float
@@ -67,9 +70,9 @@ def analyse(
 ) -> Analysis:
     """Cluster candidates by meaning, and measure their spread (Kuhn et al., 2023).
 
-    Each candidate weighs its share of exp(log_probability); one that is listed twice counts twice.
-    Equivalence need not be transitive: from the heaviest text down, each joins the first cluster
-    whose own text it matches, or starts a new one.
+    A candidate's mass is exp(log_probability), scaled so that all the masses sum to 1. One that is
+    listed twice counts twice. Equivalence need not be transitive: texts are taken from the
+    likeliest down, and each joins the first cluster whose leading text it matches, or starts one.
     """
     candidates = list(candidates)
     peak = max((candidate.log_probability for candidate in candidates), default=-math.inf)
@@ -80,7 +83,7 @@ def analyse(
     weights = [math.exp(candidate.log_probability - peak) for candidate in candidates]
 
     def gather(text: str, members: list[int]) -> Cluster:
-        # Exact sums, divided last: a part can then never come out above the whole.
+        # Summing exactly and dividing last keeps rounding from pushing a mass above 1.
         mass = math.fsum(weights[index] for index in members) / math.fsum(weights)
         return Cluster(text, tuple(sorted(members)), mass)
 
@@ -101,7 +104,7 @@ def analyse(
 
 
 def _merge(wordings: list[Cluster], equivalence: Equivalence) -> dict[str, list[int]]:
-    """The members of each meaning, under the first of its wordings."""
+    """Map the likeliest wording of each meaning to all the candidates with that meaning."""
     pairs = list(combinations((wording.text for wording in wordings), 2))
     verdicts = equivalence(pairs) if pairs else []
     if len(verdicts) != len(pairs):

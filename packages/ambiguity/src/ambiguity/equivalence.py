@@ -23,9 +23,10 @@ class Equivalence(Protocol):
 
 @dataclass(frozen=True)
 class StringEquivalence:
-    """Equal but for case, spacing, punctuation and English articles, in any script.
+    """Matches texts that differ only in case, spacing, punctuation or English articles.
 
-    Numbers keep their sign and decimal point: "3.5" is not "35", though "1,000" is "1000".
+    It works in any script. Numbers keep their sign and decimal point: "3.5" is not "35", though
+    "1,000" is "1000".
     """
 
     def __call__(self, pairs: Sequence[Pair], /) -> list[bool]:
@@ -34,7 +35,9 @@ class StringEquivalence:
 
 @dataclass(frozen=True)
 class EntailmentEquivalence:
-    """Each answer entails the other, with the question before both (Kuhn et al., 2023).
+    """Matches two answers if each entails the other (Kuhn et al., 2023).
+
+    The question is put in front of each answer, since a bare name or date states nothing.
 
     `entails` is called at most twice: for one direction of every pair, then for the other direction
     of those that passed. It never sees an empty answer or a pair that `StringEquivalence` accepts.

@@ -1,20 +1,20 @@
-"""What is left of an answer once the ways of writing it are set aside."""
+"""Normalise an answer, so that different ways of writing it compare equal."""
 
 import re
 import unicodedata
 
-# An article stands before a word, so "vitamin A" and "A.D." keep their letter.
+# "A" counts as an article only before another word, so "vitamin A" and "A.D." keep theirs.
 _ARTICLE = re.compile(r"(?<![\w.-])(?:an?|the)\s+(?=\W*\w)")
 _THOUSANDS_COMMA = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
-# A sign or point belongs to a number unless it joins it to something, as in "B-52" or "1-2".
+# A leading "-" or "." is part of a number, except after a letter or digit, as in "B-52" or "1-2".
 _NUMBER_OR_CHARACTER = re.compile(r"(?:(?<![a-z\d])-?\.?)?\d+(?:[.,]\d+)*|\S")
-_SYMBOLS = "#%"  # punctuation to Unicode, but "C#" is not "C"
+_SYMBOLS = "#%"  # Unicode calls these punctuation, but they are kept: "C#" is not "C"
 
 
 def normalise(text: str) -> tuple[str, ...]:
-    """The whole numbers and other characters of `text`, without case, punctuation or articles.
+    """Split `text` into numbers and single characters, dropping case, punctuation and articles.
 
-    Spaces go too, so nothing depends on whether a script separates its words.
+    Spaces are dropped too, so it does not matter whether a script puts them between words.
     """
     text = unicodedata.normalize("NFKC", text).casefold().replace("\N{MINUS SIGN}", "-")
     text = _THOUSANDS_COMMA.sub("", _ARTICLE.sub("", text))

@@ -1,4 +1,4 @@
-"""A tuned XGBoost calibrator, its metrics and plots, and a threshold with a guarantee."""
+"""Tuned boosted trees, their metrics and plots, and a threshold with a guarantee."""
 
 from calibrate.estimator import BoostedTrees, Calibrator
 from calibrate.guarantee import Guarantee, certify

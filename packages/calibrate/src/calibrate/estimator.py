@@ -1,4 +1,4 @@
-"""Features to the probability that an answer is correct."""
+"""The estimator that turns features into the probability that an answer is correct."""
 
 from pathlib import Path
 from typing import Self
@@ -31,7 +31,7 @@ class BoostedTrees(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     Attributes:
         settings_: The chosen XGBoost settings and number of rounds.
-        base_log_odds_: The log-odds from which `contributions` move a verdict.
+        base_log_odds_: The log-odds when no feature is known. `contributions` start from it.
         n_features_in_: The number of features.
         classes_: 0 for wrong, 1 for correct.
     """
@@ -45,6 +45,8 @@ class BoostedTrees(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
         Rows of one group stay in one fold. Fewer than four groups cannot fill the folds, so their
         rows are split one by one, and the fit then says little about other groups.
+
+        On macOS, XGBoost runs in a child interpreter, because it can crash beside torch there.
         """
         if self.trials < 1:
             raise ValueError(f"Expected at least 1 trial, got {self.trials}.")
@@ -72,7 +74,7 @@ class BoostedTrees(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return (self.predict_proba(features)[:, 1] >= 0.5).astype(int)
 
     def contributions(self, features: ArrayLike) -> Float[np.ndarray, "row feature"]:
-        """How far each feature moved each verdict, in log-odds (TreeSHAP).
+        """How far each feature moved each row's log-odds, by path-dependent TreeSHAP.
 
         A row's sum plus `base_log_odds_` is the log-odds of its probability.
         """
@@ -95,7 +97,8 @@ class BoostedTrees(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def load(cls, folder: str | Path) -> Self:
         """Read what `save` wrote.
 
-        Raises FileNotFoundError if there is no calibrator, ValueError if it is damaged or newer.
+        Raises FileNotFoundError if `calibrator.json` is missing, and ValueError if the files are
+        damaged or have another format version.
         """
         record, forest = storage.read(Path(folder))
         trees = cls(record["trials"], record["seed"])

@@ -77,7 +77,7 @@ def certify(
     ranked = probability[order]
 
     thresholds = ranked[_sizes_to_test(rows, max_risk, confidence) - 1]
-    accepted = np.searchsorted(-ranked, -thresholds, side="right")  # ties come along
+    accepted = np.searchsorted(-ranked, -thresholds, side="right")  # tied rows are accepted too
     errors = wrong[order].cumsum()[accepted - 1]
     p_values = binom.cdf(errors, accepted, max_risk)
     passed = int(np.logical_and.accumulate(p_values <= 1 - confidence).sum())
@@ -90,11 +90,12 @@ def certify(
 
 
 def _sizes_to_test(rows: int, max_risk: float, confidence: float) -> Int[np.ndarray, " test"]:
-    """How many of the top rows each test accepts. Nothing here depends on the data.
+    """How many of the most confident rows each test accepts. The labels play no part in this.
 
-    The first failure ends the walk, so it visits only the sizes at which a test can afford one
-    more error than before. It starts near the top `max_risk / 2` of the rows: higher up one
-    unlucky error would end it, and lower down the true risk may already be too high.
+    The first failed test ends the sequence, so needless tests are left out: a size is tested only
+    if it can pass with one more wrong answer than the size before. The first test accepts about
+    `max_risk / 2` of the rows. With fewer, one unlucky wrong answer would fail it. With more, the
+    true risk may already be too high.
     """
     from scipy.stats import binom
 

@@ -33,9 +33,9 @@ class Metrics:
     n: int
     auroc: Estimate | None  # None with one class, as is AUPRC
     auprc: Estimate | None  # average precision
-    spearman: Estimate | None  # with the judge's scores; None without them, or if either is flat
+    spearman: Estimate | None  # with the judge's scores; None if absent or either is constant
     pearson: Estimate | None
-    accuracy: Estimate | None  # at 0.5; None unless the scores are probabilities, as are the rest
+    accuracy: Estimate | None  # at 0.5; this, ECE and Brier are None unless given probabilities
     ece: Estimate | None  # over ten equal bins
     brier: Estimate | None
 
@@ -125,7 +125,7 @@ def risk_coverage(scores: ArrayLike, labels: ArrayLike) -> RiskCoverage:
 
 
 def both_classes(labels: ArrayLike, rows: int) -> Labels:
-    """The labels, if they leave something to tell apart."""
+    """The labels, after checking that there is both a correct and a wrong answer."""
     correct = as_labels(labels, rows)
     if correct.all() or not correct.any():
         raise ValueError(
@@ -173,7 +173,7 @@ def _bootstrap(
 
 
 def _tally(keys: Scores, amounts: Scores) -> Callable[[Weights], Weights]:
-    """From weights [row, resample] to the total amount at each distinct key, in ascending order."""
+    """A function that sums each resample's weighted amounts by key, the lowest key first."""
     level = np.unique(keys, return_inverse=True)[1]
     matrix = csr_array((amounts.astype(float), (level, np.arange(len(keys)))))
     return lambda weights: matrix @ weights
@@ -218,7 +218,7 @@ def _pearson(score: Scores, judge: Scores) -> Statistic:
     def statistic(weights: Weights) -> Values:
         mx, my, xx, yy, xy = _mean(moments, weights)
         vx, vy = xx - mx**2, yy - my**2
-        varies = (vx > 1e-12 * xx) & (vy > 1e-12 * yy)  # a flat resample leaves rounding error
+        varies = (vx > 1e-12 * xx) & (vy > 1e-12 * yy)  # anything less is rounding error
         return np.where(varies, np.clip((xy - mx * my) / np.sqrt(vx * vy), -1, 1), np.nan)
 
     return statistic

@@ -13,7 +13,7 @@ from calibrate.metrics import Labels, Scores, both_classes, probability_bins, ri
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-Curve = tuple[Scores, Scores, str]  # x, y, and the figure that the legend quotes
+Curve = tuple[Scores, Scores, str]  # x, y, and the number that the legend quotes
 
 # Okabe and Ito's palette without its yellow. Dashes tell the lines apart in grey too.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -88,7 +88,10 @@ def _draw(
     drawstyle: str = "default",
     marker: str = "",
 ) -> "Figure":
-    """One line per method, over a grey line whose ends `reference` gives from the share correct."""
+    """Draw one line for each method, and a straight grey line to compare them with.
+
+    `reference` takes the share of correct answers, and gives the grey line's height at 0 and at 1.
+    """
     from matplotlib.figure import Figure  # only plotting pays for importing matplotlib
 
     if not scores:
@@ -106,7 +109,7 @@ def _draw(
     axes.set_title(title, parse_math=False)
     axes.grid(color="0.93")
     axes.spines[["top", "right"]].set_visible(False)
-    # Named afterwards, because some releases drop an entry whose label starts with an underscore.
+    # The text is set afterwards, because matplotlib may drop a label that starts with "_".
     legend = figure.legend(lines, [""] * len(lines), loc="outside lower center", frameon=False)
     for text, entry in zip(legend.get_texts(), entries, strict=True):
         text.set(text=entry, parse_math=False)

@@ -1,4 +1,4 @@
-"""Splits that keep every group, such as an article or a passage, on one side."""
+"""Splits that keep every group, such as an article or a passage, in one part."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -17,7 +17,10 @@ Rows = Int[np.ndarray, " some"]
 def grouped_split(
     groups: ArrayLike, shares: Sequence[float] = (3, 1, 1), seed: int = 0
 ) -> tuple[Rows, ...]:
-    """Sorted row indices for each share, as near its size as whole groups allow. None is empty."""
+    """Split the rows into one part for each share, and return each part's sorted row indices.
+
+    The parts are as near their shares as whole groups allow, and no part is empty.
+    """
     if not len(shares) or not all(0 < share < np.inf for share in shares):
         raise ValueError(f"Expected positive shares, got {tuple(shares)}.")
     group = as_groups(groups)

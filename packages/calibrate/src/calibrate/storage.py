@@ -1,4 +1,4 @@
-"""A calibrator's folder: a JSON record, and its trees in safetensors."""
+"""The trees on disk: their settings as JSON, and their arrays as safetensors."""
 
 import hashlib
 import json

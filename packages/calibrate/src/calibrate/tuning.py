@@ -14,8 +14,8 @@ from calibrate.forest import MAX_DEPTH
 from calibrate.splits import Rows
 
 _MAX_ROUNDS = 200
-_STRIDE = 5  # rounds between looks at the held-out loss; a look costs as much as a round
-_PATIENCE = 15  # rounds without a gain
+_STRIDE = 5  # rounds between checks of the held-out loss, since a check costs as much as a round
+_PATIENCE = 15  # training stops after this many rounds without a lower loss
 
 
 @dataclass(frozen=True)
@@ -82,9 +82,11 @@ def tune(
 def recalibrate(
     margins: Float[np.ndarray, " row"], correct: Bool[np.ndarray, " row"]
 ) -> tuple[float, float]:
-    """Platt's slope and intercept, for margins counted from the log-odds of the share correct.
+    """Platt scaling: the slope and intercept that turn margins into calibrated log-odds.
 
-    A prior holds the slope near 1, so that a few separable rows cannot make it certain.
+    The slope applies to a margin minus the boosters' starting point, which is the log-odds of the
+    share correct. A prior holds it near 1. Otherwise a few rows that happen to separate perfectly
+    would push the probabilities to 0 and 1.
     """
     start = logit(correct.mean())
 

@@ -18,5 +18,5 @@ def concentration(layout: ArrayLike) -> float:
         raise ValueError(f"expected finite, non-negative shares, got {shares[bad[0]]} at {bad[0]}")
     if not shares.any():
         return 0.0
-    # Rounding can leave an even layout a hair below zero.
+    # Rounding can leave an even layout slightly below zero.
     return max(0.0, float(rel_entr(shares / shares.sum(), 1 / len(shares)).sum()))

@@ -1,7 +1,9 @@
 """The emergence search, compiled, with no heap.
 
-Most edges that leave the pool change nothing: their source already has a rank and its lower layers
-are open. Call the others *steps*. Two facts give exactly the result of `emergence.reference`:
+Row i of layer k holds the edges into token i in that layer. To *open* a row is to put its edges in
+the pool. Most edges that leave the pool change nothing, because their source already has a rank and
+its rows in lower layers are open. Call the other edges *steps*. Two facts let us visit only the
+steps, and still get exactly the result of `emergence.reference`:
 
 1. Of the pooled edges that share a layer and a source, only the best can be a step. So the pool is
    a [layer, source] table of maxima, as in Prim's algorithm, and opening a row is one vectorised
@@ -40,7 +42,7 @@ class Storage(NamedTuple):
 
 
 class InvalidContributionError(ValueError):
-    """Raised with a layer and a row, and worded here because numba compiles f-strings slowly."""
+    """Takes a layer and a row. The message is built here, since numba compiles f-strings slowly."""
 
     def __str__(self) -> str:
         layer, row = self.args
@@ -108,10 +110,11 @@ def search(
 ) -> None:
     """Rank the tokens that can be reached, and find each row's threshold.
 
-    An edge's key is its weight in the high half and its row, inverted, in the low half, so that of
-    two equal weights the lower layer wins, then the lower target.
+    Edges are compared by a 64-bit key. Its high half is the weight. Its low half is the row's
+    number, inverted, so that of two equal weights the lower layer wins, then the lower target.
 
-    Args, all but the storage zero on entry:
+    Args:
+        bits, columns, starts: The fields of a `Storage`. The other arrays must be zero on entry.
         order: [token], filled with ranks. Tokens never reached stay 0.
         step_opened: [layer, token], filled with the step that opened each row, counted from 1.
         pool: [layer, token] of working space.
@@ -139,18 +142,18 @@ def search(
         if order[token] == 0:
             ranked += 1
             order[token] = ranked
-        if ranked == tokens:  # what the last step opened gives only its self-edges
+        if ranked == tokens:  # rows opened by the last step keep only their self-edges
             cuts[step, 0], cuts[step, 1] = _UNBEATABLE, -1
             break
 
         top, token = _first_maximum(best)  # ties go to the lower source
-        if top <= _LOW_HALF:  # a dry pool has given up every edge that is not zero
+        if top <= _LOW_HALF:  # the pool is empty, so every edge above zero was taken
             cuts[step, 0], cuts[step, 1] = _LOW_HALF, -1
             break
         cuts[step, 0], cuts[step, 1] = top, token
         layer = (_LOW_HALF - (top & _LOW_HALF)) // tokens
 
-    for s in range(step - 1, 0, -1):
+    for s in range(step - 1, 0, -1):  # from each step's own edge to the weakest from there on
         key, source = cuts[s + 1, 0], cuts[s + 1, 1]
         if key < cuts[s, 0] or (key == cuts[s, 0] and source > cuts[s, 1]):
             cuts[s, 0], cuts[s, 1] = key, source
@@ -158,7 +161,11 @@ def search(
 
 @njit(cache=True, nogil=True)
 def _threshold(cuts: Integers, step: int, row: int, tokens: int) -> tuple[int, int]:
-    """The weight that a row's edges must exceed, and the last source that need only equal it."""
+    """Which edges of a row are in the principal flow, as a weight and a source.
+
+    An edge is in it if it is heavier than that weight, or as heavy and not from a later source.
+    Weights are integers, so callers test both at once with `weight + (source <= last) > least`.
+    """
     cut_row = _LOW_HALF - (cuts[step, 0] & _LOW_HALF)
     last = tokens if row < cut_row else cuts[step, 1] if row == cut_row else -1
     return cuts[step, 0] >> 32, last
@@ -168,12 +175,12 @@ def _threshold(cuts: Integers, step: int, row: int, tokens: int) -> tuple[int, i
 def propagate(
     bits: Integers, columns: Integers, starts: Integers, step_opened: Integers, cuts: Integers
 ) -> Floats:
-    """The last row of P^L ... P^1, without listing P. Checks every row that the search read."""
+    """The last row of P^L ... P^1, without building P. Raises if an opened row is invalid."""
     layers, tokens = step_opened.shape
     share = np.zeros(tokens)
     share[-1] = 1.0
     for k in range(layers - 1, -1, -1):
-        for i in range(tokens):  # in place: row i sends only to tokens whose turn is over
+        for i in range(tokens):  # safe in place: row i adds only to tokens before i
             if step_opened[k, i]:
                 weights, sources, own = _read_row(bits, columns, starts, k, i)
                 least, last = _threshold(cuts, step_opened[k, i], k * tokens + i, tokens)

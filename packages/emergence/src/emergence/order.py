@@ -45,8 +45,8 @@ class Emergence:
     def flow(self) -> PrincipalFlow:
         """The principal flow P.
 
-        It can outweigh the matrices, so it is read from them on first use. The result keeps them
-        alive for that, and they must not be changed before then.
+        It can be larger than the matrices, so it is built from them on first use. The result keeps
+        them in memory for that, and they must not be changed before then.
         """
         return self._list_flow()
 

@@ -1,4 +1,4 @@
-"""Algorithm 1 as it is stated: the slow twin that tests hold the compiled search to."""
+"""Algorithm 1 as the paper states it. It is slow, and tests compare the compiled search with it."""
 
 import heapq
 

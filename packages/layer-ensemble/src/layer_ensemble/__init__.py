@@ -1,4 +1,4 @@
-"""One probe per layer, stacked on out-of-fold predictions; and one probe on all at once."""
+"""Linear probes on a model's layers: a stack of one probe per layer, or one probe on them all."""
 
 from layer_ensemble.estimator import LayerEnsemble
 from layer_ensemble.joint import JointProbe

@@ -18,7 +18,7 @@ from layer_ensemble.inputs import as_readouts, one_per_row
 from layer_ensemble.logistic import fit_non_negative
 from layer_ensemble.probe import fit_probe
 
-# A normal prior with a deviation of 0.5 on each weight, so that alike layers share their say.
+# A normal prior with a standard deviation of 0.5, which spreads the weight over similar layers.
 _STACK_PENALTY = 4.0
 _STORED = ("coef_", "intercept_", "penalties_", "weights_", "bias_")
 
@@ -63,7 +63,7 @@ class LayerEnsemble(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         targets = (labels == self.classes_[1]).astype(np.float64)
 
         layers = readouts.swapaxes(0, 1)
-        # NumPy and SciPy each have a pool of BLAS threads, and the two spin against each other.
+        # NumPy and SciPy each have a pool of BLAS threads, and the two compete for the cores.
         with threadpool_limits(1, "blas"):
             probes = [fit_probe(layer.astype(np.float64), targets, fold) for layer in layers]
         self.coef_ = np.array([probe.coefficients for probe in probes])

@@ -1,4 +1,4 @@
-"""Folds that keep each group whole and share out both classes."""
+"""Folds that keep each group whole and spread both classes evenly."""
 
 import numpy as np
 from jaxtyping import Int, Shaped

@@ -19,16 +19,17 @@ from layer_ensemble.inputs import one_per_row
 class JointProbe(BaseEstimator):  # type: ignore[misc]
     """A ridge regression of two classes on blocks of read-outs, each [n, ...].
 
-    Columns are standardised, and then scaled so that a block's variance in all is its weight. A
-    few strong columns thus have as much say as thousands of weak ones.
+    Columns are standardised, and then scaled so that each block's total variance equals its
+    weight. A block of a few strong columns thus counts as much as one of thousands of weak ones.
 
     Args:
         weights: One for each block. By default all are 1.
-        penalty: On the squared coefficients, against the sum of the squared errors.
-        folds: For `oof_score_`.
+        penalty: The fit minimises the sum of squared errors + penalty |coefficients|^2.
+        folds: How many folds `oof_score_` is computed with.
 
     Attributes:
-        coef_, intercept_: From the raw blocks, flattened and side by side, to the score.
+        coef_, intercept_: The score is `columns @ coef_ + intercept_`, where the columns are the
+            raw blocks, flattened and put side by side.
         oof_score_: [n], each training row's score from a fit that never saw its fold.
     """
 
@@ -42,7 +43,10 @@ class JointProbe(BaseEstimator):  # type: ignore[misc]
     def fit(
         self, blocks: Sequence[ArrayLike], labels: ArrayLike, groups: ArrayLike | None = None
     ) -> Self:
-        """Rows that share a value in `groups` [n] stay in one fold."""
+        """Learn from `blocks` and `labels` [n] of two classes.
+
+        Rows that share a value in `groups` [n] stay in one fold.
+        """
         # Slow to import, and scoring needs neither.
         from sklearn.linear_model import Ridge
         from sklearn.preprocessing import StandardScaler
@@ -63,7 +67,8 @@ class JointProbe(BaseEstimator):  # type: ignore[misc]
         self.oof_score_ = np.empty(len(table))
         for held in (fold == f for f in range(self.folds)):
             ridge = Ridge(self.penalty).fit(table[~held], targets[~held])
-            # Centred, because a fold's own base rate is the opposite of the other folds'.
+            # The training base rate is subtracted. It is low just when the held-out fold's is
+            # high, so leaving it in would bias the scores against the labels.
             self.oof_score_[held] = ridge.predict(table[held]) - targets[~held].mean()
         ridge = Ridge(self.penalty).fit(table, targets)
         self.coef_ = ridge.coef_ * scale

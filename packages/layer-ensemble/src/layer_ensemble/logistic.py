@@ -11,7 +11,8 @@ def fit_non_negative(
 ) -> tuple[Float[np.ndarray, " score"], float]:
     """The weights w >= 0 and the bias that minimise summed log loss + penalty |w|^2 / 2.
 
-    A score that runs against the labels out of fold is noise, so it is dropped, not reversed.
+    An out-of-fold score that falls as the label rises is noise. It gets a weight of 0, where an
+    ordinary regression would give it a negative one.
     """
     mean = scores.mean(axis=0)
     design = np.column_stack([scores - mean, np.ones(len(scores))])

@@ -9,7 +9,8 @@ from jaxtyping import Float, Int
 from layer_ensemble.logistic import fit_non_negative
 from layer_ensemble.ridge import FoldedRidge
 
-# From all but least squares to all but the difference between the class means.
+# The smallest gives nearly plain least squares. With the largest, the coefficients nearly follow
+# the difference between the two classes' means.
 PENALTIES = np.logspace(-4, 2, 7)
 _LINK_PENALTY = 0.1  # keeps the slope finite when a score separates the classes
 
@@ -40,7 +41,8 @@ def fit_probe(
     """Fit a probe to targets of 0 and 1, with the penalty that does best out of fold."""
     folds, ridge = fold.max() + 1, FoldedRidge(features, targets, fold)
 
-    # scores[f, row] is fitted without fold f and without the row's own fold, so one fit serves two.
+    # scores[f, row] comes from a fit without fold f and without the row's own fold. The fit
+    # without folds f and g therefore gives both scores[f] of fold g and scores[g] of fold f.
     scores = np.empty((folds, len(fold), len(PENALTIES)))
     for f, g in combinations_with_replacement(range(folds), 2):
         coefficients, intercepts = ridge.fit(PENALTIES, without={f, g})
@@ -71,7 +73,8 @@ def _fit_link(
     spread = scores.std(axis=0)
     spread[spread == 0] = np.inf
     standard = (scores - scores.mean(axis=0)) / spread
-    # Correlation and not squared error, since the link undoes any shrinking of the scale.
+    # Chosen by correlation. Squared error would count against a large penalty that its scores are
+    # small, although the link scales them up again.
     best = int(np.argmax(targets @ standard))
     (slope,), bias = fit_non_negative(scores[:, [best]] / spread[best], targets, _LINK_PENALTY)
     return best, slope / spread[best], bias

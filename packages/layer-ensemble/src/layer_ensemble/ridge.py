@@ -8,7 +8,7 @@ from scipy.linalg import cho_factor, cho_solve
 
 
 class FoldedRidge:
-    """Keeps each fold's sums of products, so that a fit costs nothing per row."""
+    """Keeps each fold's sums of products, so that a fit need not read the rows again."""
 
     def __init__(
         self,
@@ -16,7 +16,7 @@ class FoldedRidge:
         targets: Float[np.ndarray, " row"],
         fold: Int[np.ndarray, " row"],
     ) -> None:
-        # No fit depends on this shift. It keeps a large mean from swamping a small variance.
+        # Centring changes no fit, but keeps a small variance from being lost to rounding.
         self._origin = features.mean(axis=0)
         table = np.column_stack([features - self._origin, targets, np.ones(len(targets))])
         parts = (table[fold == f] for f in range(fold.max() + 1))
