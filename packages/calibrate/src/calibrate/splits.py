@@ -1,4 +1,4 @@
-"""Splits that keep every group, such as an article or a passage, on one side."""
+"""Splits that keep every group, such as an article or a passage, in one part."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,7 +7,6 @@ import numpy as np
 from jaxtyping import Float, Int
 from numpy.typing import ArrayLike
 from sklearn.base import clone
-from sklearn.model_selection import StratifiedKFold
 from sklearn.utils.validation import has_fit_parameter
 
 from calibrate.inputs import as_groups, as_labels
@@ -18,7 +17,10 @@ Rows = Int[np.ndarray, " some"]
 def grouped_split(
     groups: ArrayLike, shares: Sequence[float] = (3, 1, 1), seed: int = 0
 ) -> tuple[Rows, ...]:
-    """Sorted row indices for each share, as near its size as whole groups allow. None is empty."""
+    """Split the rows into one part for each share, and return each part's sorted row indices.
+
+    The parts are as near their shares as whole groups allow, and no part is empty.
+    """
     if not len(shares) or not all(0 < share < np.inf for share in shares):
         raise ValueError(f"Expected positive shares, got {tuple(shares)}.")
     group = as_groups(groups)
@@ -40,6 +42,8 @@ def fold_rows(
 ) -> list[tuple[Rows, Rows]]:
     """Training and held-out rows of each fold: by group, or else stratified by label."""
     if groups is None:
+        from sklearn.model_selection import StratifiedKFold  # slow to import
+
         return list(StratifiedKFold(folds, shuffle=True, random_state=seed).split(labels, labels))
     rows = np.arange(np.size(labels))
     return [(np.delete(rows, held), held) for held in grouped_split(groups, [1] * folds, seed)]

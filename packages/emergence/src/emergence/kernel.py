@@ -1,7 +1,9 @@
 """The emergence search, compiled, with no heap.
 
-Most edges that leave the pool change nothing: their source already has a rank and its lower layers
-are open. Call the others *steps*. Two facts give exactly the result of `emergence.reference`:
+Row i of layer k holds the edges into token i in that layer. To *open* a row is to put its edges in
+the pool. Most edges that leave the pool change nothing, because their source already has a rank and
+its rows in lower layers are open. Call the other edges *steps*. Two facts let us visit only the
+steps, and still get exactly the result of `emergence.reference`:
 
 1. Of the pooled edges that share a layer and a source, only the best can be a step. So the pool is
    a [layer, source] table of maxima, as in Prim's algorithm, and opening a row is one vectorised
@@ -18,24 +20,29 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-Integers = NDArray[np.signedinteger[Any]]
+Integers = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
 
 _LOW_HALF = 2**32 - 1  # also the greatest key that a zero edge can have
 _UNBEATABLE = 2**63 - 1
+_BLOCK = 256
 _INFINITY, _MINUS_ZERO = 0x7F800000, -(2**31)  # as float32 bits
 
 
 class Storage(NamedTuple):
-    """Dense [L, T, T] `bits` alone, or the CSR arrays of all layers' rows, one under another."""
+    """The matrices as the kernel reads them.
+
+    Dense ones are `bits` [L, T, T] alone. For sparse ones, `bits` and `columns` list the entries of
+    all layers, and row i of layer k is the slice from `starts[k, i]` to `starts[k, i + 1]`.
+    """
 
     bits: Integers
-    columns: Integers = np.empty(0, np.int32)
-    starts: Integers = np.empty(0, np.int32)
+    columns: Integers = np.empty(0, np.uint16)
+    starts: Integers = np.empty((0, 0), np.int64)
 
 
 class InvalidContributionError(ValueError):
-    """Raised with a layer and a row, and worded here because numba compiles f-strings slowly."""
+    """Takes a layer and a row. The message is built here, since numba compiles f-strings slowly."""
 
     def __str__(self) -> str:
         layer, row = self.args
@@ -44,13 +51,13 @@ class InvalidContributionError(ValueError):
 
 @njit(cache=True, nogil=True)
 def _read_row(
-    bits: Integers, columns: Integers, starts: Integers, k: int, i: int, tokens: int
+    bits: Integers, columns: Integers, starts: Integers, k: int, i: int
 ) -> tuple[Integers, Integers | None, int]:
     """Row i of layer k: the weights left of the diagonal, their columns, and the self-edge."""
     if bits.ndim == 3:  # decided when compiling
         # No copy if the row itself is contiguous, and the loops over it then vectorise.
         return np.ascontiguousarray(bits[k, i, :i]), None, bits[k, i, i]
-    start, stop = starts[k * tokens + i], starts[k * tokens + i + 1]
+    start, stop = starts[k, i], starts[k, i + 1]
     own = 0
     while stop > start and columns[stop - 1] >= i:
         stop -= 1
@@ -74,6 +81,24 @@ def _is_invalid(bits: int) -> bool:
 
 
 @njit(cache=True, nogil=True)
+def _first_maximum(keys: Integers) -> tuple[int, int]:
+    """The greatest of these non-negative keys, and its first index.
+
+    Taking a maximum vectorises and looking for it does not, so only the best block is searched.
+    """
+    top, index = 0, 0
+    for start in range(0, len(keys), _BLOCK):
+        block, most = keys[start : start + _BLOCK], 0
+        for n in range(len(block)):
+            most = max(most, block[n])
+        if most > top:
+            top, index = most, start
+    while keys[index] != top:
+        index += 1
+    return top, index
+
+
+@njit(cache=True, nogil=True)
 def search(
     bits: Integers,
     columns: Integers,
@@ -85,10 +110,11 @@ def search(
 ) -> None:
     """Rank the tokens that can be reached, and find each row's threshold.
 
-    An edge's key is its weight in the high half and its row, inverted, in the low half, so that of
-    two equal weights the lower layer wins, then the lower target.
+    Edges are compared by a 64-bit key. Its high half is the weight. Its low half is the row's
+    number, inverted, so that of two equal weights the lower layer wins, then the lower target.
 
-    Args, all but the storage zero on entry:
+    Args:
+        bits, columns, starts: The fields of a `Storage`. The other arrays must be zero on entry.
         order: [token], filled with ranks. Tokens never reached stay 0.
         step_opened: [layer, token], filled with the step that opened each row, counted from 1.
         pool: [layer, token] of working space.
@@ -102,34 +128,32 @@ def search(
     for step in range(1, len(cuts)):
         for k in range(max(useful_from[token] - 1, 0), layer):
             step_opened[k, token] = step
-            weights, sources, _ = _read_row(bits, columns, starts, k, token, tokens)
+            weights, sources, _ = _read_row(bits, columns, starts, k, token)
+            inverted_row = _LOW_HALF - (k * tokens + token)
             for n in range(len(weights)):
                 j = _column(sources, n)
-                key = np.int64(weights[n]) << 32 | _LOW_HALF - (k * tokens + token)
-                pool[k, j] = max(pool[k, j], key)
-                best[j] = max(best[j], key if k >= useful_from[j] else 0)
+                if k >= useful_from[j]:
+                    key = np.int64(weights[n]) << 32 | inverted_row
+                    pool[k, j] = max(pool[k, j], key)
+                    best[j] = max(best[j], key)
         useful_from[token], best[token] = layer + 1, 0
         for k in range(layer + 1, layers):
             best[token] = max(best[token], pool[k, token])
         if order[token] == 0:
             ranked += 1
             order[token] = ranked
-        if ranked == tokens:  # what the last step opened gives only its self-edges
+        if ranked == tokens:  # rows opened by the last step keep only their self-edges
             cuts[step, 0], cuts[step, 1] = _UNBEATABLE, -1
             break
 
-        top, token = 0, 0
-        for j in range(tokens):
-            top = max(top, best[j])
-        if top <= _LOW_HALF:  # a dry pool has given up every edge that is not zero
+        top, token = _first_maximum(best)  # ties go to the lower source
+        if top <= _LOW_HALF:  # the pool is empty, so every edge above zero was taken
             cuts[step, 0], cuts[step, 1] = _LOW_HALF, -1
             break
-        while best[token] != top:  # the first maximum: ties go to the lower source
-            token += 1
         cuts[step, 0], cuts[step, 1] = top, token
         layer = (_LOW_HALF - (top & _LOW_HALF)) // tokens
 
-    for s in range(step - 1, 0, -1):
+    for s in range(step - 1, 0, -1):  # from each step's own edge to the weakest from there on
         key, source = cuts[s + 1, 0], cuts[s + 1, 1]
         if key < cuts[s, 0] or (key == cuts[s, 0] and source > cuts[s, 1]):
             cuts[s, 0], cuts[s, 1] = key, source
@@ -137,7 +161,11 @@ def search(
 
 @njit(cache=True, nogil=True)
 def _threshold(cuts: Integers, step: int, row: int, tokens: int) -> tuple[int, int]:
-    """The weight that a row's edges must exceed, and the last source that need only equal it."""
+    """Which edges of a row are in the principal flow, as a weight and a source.
+
+    An edge is in it if it is heavier than that weight, or as heavy and not from a later source.
+    Weights are integers, so callers test both at once with `weight + (source <= last) > least`.
+    """
     cut_row = _LOW_HALF - (cuts[step, 0] & _LOW_HALF)
     last = tokens if row < cut_row else cuts[step, 1] if row == cut_row else -1
     return cuts[step, 0] >> 32, last
@@ -147,23 +175,24 @@ def _threshold(cuts: Integers, step: int, row: int, tokens: int) -> tuple[int, i
 def propagate(
     bits: Integers, columns: Integers, starts: Integers, step_opened: Integers, cuts: Integers
 ) -> Floats:
-    """The last row of P^L ... P^1, without listing P. Checks every row that the search read."""
+    """The last row of P^L ... P^1, without building P. Raises if an opened row is invalid."""
     layers, tokens = step_opened.shape
     share = np.zeros(tokens)
     share[-1] = 1.0
     for k in range(layers - 1, -1, -1):
-        for i in range(tokens):  # in place: row i sends only to tokens whose turn is over
+        for i in range(tokens):  # safe in place: row i adds only to tokens before i
             if step_opened[k, i]:
-                weights, sources, own = _read_row(bits, columns, starts, k, i, tokens)
+                weights, sources, own = _read_row(bits, columns, starts, k, i)
                 least, last = _threshold(cuts, step_opened[k, i], k * tokens + i, tokens)
                 arriving, invalid = share[i], _is_invalid(own)
-                for n in range(len(weights)):
-                    j = _column(sources, n)
-                    is_taken = weights[n] + (j <= last) > least
-                    share[j] += arriving * _value(weights[n] if is_taken else 0)
+                for n in range(len(weights)):  # a loop of its own, so that it vectorises
                     invalid |= _is_invalid(weights[n])
                 if invalid:
                     raise InvalidContributionError(k, i)
+                for n in range(len(weights)):
+                    j = _column(sources, n)
+                    if weights[n] + (j <= last) > least:
+                        share[j] += arriving * _value(weights[n])
                 share[i] = arriving * _value(own)
     return share
 
@@ -180,7 +209,7 @@ def collect(
     for row in range(layers * tokens):
         k, i = row // tokens, row % tokens
         if step_opened[k, i]:
-            weights, sources, own = _read_row(bits, columns, starts, k, i, tokens)
+            weights, sources, own = _read_row(bits, columns, starts, k, i)
             least, last = _threshold(cuts, step_opened[k, i], row, tokens)
             count = 0
             for n in range(len(weights)):
@@ -192,7 +221,7 @@ def collect(
     for row in range(layers * tokens):
         k, i = row // tokens, row % tokens
         if step_opened[k, i]:
-            weights, sources, own = _read_row(bits, columns, starts, k, i, tokens)
+            weights, sources, own = _read_row(bits, columns, starts, k, i)
             least, last = _threshold(cuts, step_opened[k, i], row, tokens)
             first, stop = e, e + taken[row]
             for n in range(len(weights)):
