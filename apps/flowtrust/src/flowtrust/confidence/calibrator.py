@@ -12,7 +12,7 @@ from layer_ensemble import LayerEnsemble
 
 from flowtrust.confidence.feature_sets import FeatureSet
 from flowtrust.confidence.probes import (
-    PLENTY,
+    ENOUGH_PER_LABEL,
     Joint,
     Labelled,
     fit_probe,
@@ -33,7 +33,8 @@ class Calibrator:
 
     Attributes:
         recipe: What it was fitted for.
-        scalars: The features that it reads. Each of `probes` adds its stack and its disagreement.
+        scalars: The features that the trees read.
+        probes: Each adds two columns: its layers' combined probability, and their disagreement.
         answerability: Gives the probability that the context has an answer at all. Only there if
             enough of the rows were unanswerable.
         held_out: (probability, correct) of rows that it was not fitted on, to certify thresholds.
@@ -70,7 +71,10 @@ class Calibrator:
         known = [at for at, row in enumerate(rows) if row.answerable is not None]
         answerable = np.array([rows[at].answerable for at in known], bool)
         answerability = None
-        if features.answerability and min(answerable.sum(), (~answerable).sum()) >= PLENTY:
+        if (
+            features.answerability
+            and min(answerable.sum(), (~answerable).sum()) >= ENOUGH_PER_LABEL
+        ):
             answerability = BoostedTrees(max(1, trials // 5))
             answerability.fit(table[known], answerable, [groups[at] for at in known])
         return cls(recipe, scalars, probes, trees, answerability, joint=joint)

@@ -43,7 +43,7 @@ def fit(
     features: FeatureSet,
     trials: int = 50,
 ) -> tuple[Calibrator, Metrics]:
-    """A calibrator that never saw `held`, so that those rows can certify its thresholds."""
+    """Fit on `rows`. The calibrator never sees `held`, so those can certify its thresholds."""
     calibrator = Calibrator.fit(rows, recipe, features, trials)
     probabilities = calibrator.probabilities([row.record for row in held])
     labels = [row.correct for row in held]

@@ -54,7 +54,8 @@ def save_calibrator(calibrator: Calibrator, folder: Path) -> None:
             if calibrator.joint is not None:
                 calibrator.joint.probe.save(draft / "joint")
             (draft / _MANIFEST).write_text(json.dumps(manifest) + "\n", encoding="utf-8")
-            # The manifest goes first and returns last, so a mixture of two fits never opens.
+            # Without a manifest the folder won't open. So it is removed first and written last,
+            # and an interrupted save can't be mistaken for a whole calibrator.
             (folder / _MANIFEST).unlink(missing_ok=True)
             files = [path for path in draft.rglob("*") if path.is_file()]
             for path in sorted(files, key=lambda path: path.name == _MANIFEST):

@@ -11,8 +11,8 @@ from layer_ensemble import JointProbe, LayerEnsemble
 from flowtrust.errors import FlowtrustError
 from flowtrust.signals.record import Record
 
-# With fewer rows of a class than this, a second model on top of the first learns only noise.
-PLENTY = 30
+# With fewer rows of a class than this, a probe learns only noise, and so is left out.
+ENOUGH_PER_LABEL = 30
 _FOLDS = 5
 _SCALARS_WEIGHT = 0.5  # in the joint probe, where each read-out has 1
 
@@ -72,7 +72,9 @@ def fit_probe(rows: Sequence[Labelled], name: str) -> LayerEnsemble | None:
 def _teaches(labels: Sequence[bool | None], groups: Sequence[str]) -> bool:
     pairs = list(zip(labels, groups, strict=True))
     sides = [[group for own, group in pairs if own == label] for label in (False, True)]
-    return None not in labels and all(len(s) >= PLENTY and len(set(s)) >= _FOLDS for s in sides)
+    return None not in labels and all(
+        len(s) >= ENOUGH_PER_LABEL and len(set(s)) >= _FOLDS for s in sides
+    )
 
 
 def stack_scalars(records: Sequence[Record], names: Sequence[str]) -> np.ndarray:

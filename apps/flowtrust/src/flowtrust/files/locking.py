@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 
 @contextmanager
 def exclusively(target: Path) -> Iterator[None]:
-    """Wait until no other process is writing `target`. A killed one's lock dies with it."""
+    """Wait until no other process is writing `target`. Killing a process frees its lock."""
     path = target.with_name(f".{target.name}.lock")
     lock = FileLock(path)
     try:

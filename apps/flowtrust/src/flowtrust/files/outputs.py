@@ -14,12 +14,12 @@ STANDARD = Path("-")  # standard input or output, as a file's name
 
 
 def refuse_to_overwrite(source: Path, *targets: Path) -> None:
-    """Compares the files themselves, so that a link or a redirection hides nothing."""
+    """Raise if a target is the source, even through a link or a redirection."""
     for target in (*targets, *map(_draft_of, targets)):
         with suppress(OSError):  # a file that doesn't exist is no input
             read = os.fstat(sys.stdin.fileno()) if source == STANDARD else source.stat()
             written = os.fstat(sys.stdout.fileno()) if target == STANDARD else target.stat()
-            # A terminal is rightly both, and has no size.
+            # A terminal may be both input and output. It has no size, unlike a file.
             if os.path.samestat(read, written) and read.st_size:
                 name = "Standard output" if target == STANDARD else f"The output {target}"
                 raise FlowtrustError(f"{name} is the input file; choose another.")
@@ -32,7 +32,7 @@ def is_stream(target: Path) -> bool:
 
 @contextmanager
 def replacing(target: Path) -> Iterator[IO[bytes]]:
-    """A stream that takes the name only when it is whole, so an earlier file outlives a failure."""
+    """Write to a draft, and rename it when it is whole. A failure leaves the old file alone."""
     if is_stream(target):
         with nullcontext(sys.stdout.buffer) if target == STANDARD else target.open("wb") as stream:
             yield stream

@@ -70,7 +70,7 @@ def _by_words(question: str, answer: str, gold: Sequence[str]) -> bool | None:
         # An answer that repeats "A or B?" holds the gold answer without choosing it.
         if _holds(said, truth) and not negated and not _holds(asked, truth):
             return True
-    # The entailment model is shown the question, and takes any option in it as stated.
+    # The entailment model is shown the question, and treats any option in it as true.
     if all(_holds(asked, truth) and _is_other_option(said, truth, asked) for truth in truths):
         return False
     return None

@@ -1,4 +1,4 @@
-"""The little that a verdict keeps of a trace, so that it can be drawn later."""
+"""What a verdict keeps of a trace, so that it can be drawn later."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -19,7 +19,7 @@ _RELEVANT_WITHIN, _LIKELY = 8.0, 0.2
 
 
 def overlapping(pairs: Sequence[tuple[str, str]]) -> list[bool]:
-    """An `Equivalence` that needs no model: "Rollo" is "the Viking Rollo", said more briefly."""
+    """An `Equivalence` that needs no model: "Rollo" counts as "the Viking Rollo"."""
     words = [(stems(first), stems(second)) for first, second in pairs]
     return [max(share(a, b), share(b, a)) >= _HOLDS for a, b in words]
 
@@ -39,9 +39,14 @@ def compare(candidates: Sequence[Candidate], equivalence: Equivalence = overlapp
 
 
 def candidates_of(trace: AnswerTrace) -> list[Candidate]:
-    """The answer, its branches, and each passage's own answer as if a passage were drawn by lot."""
-    lot = math.log(len(trace.example.passages))
-    alone = [Candidate(one.text, one.log_probability - lot) for one in trace.by_passage.values()]
+    """The answer, its branches, and each passage's own answer.
+
+    The passages share one unit of probability equally, as if one were chosen at random.
+    """
+    log_count = math.log(len(trace.example.passages))
+    alone = [
+        Candidate(one.text, one.log_probability - log_count) for one in trace.by_passage.values()
+    ]
     return [*trace.candidates, *sorted(alone, key=lambda one: -one.log_probability)]
 
 
@@ -63,7 +68,7 @@ def is_grounded(trace: AnswerTrace) -> bool:
 
 
 def _disputes(trace: AnswerTrace) -> dict[int, str]:
-    """The relevant passages that lack the answer and state another, with that other."""
+    """Passage -> its own answer, for each relevant passage that lacks ours and states another."""
     scores = trace.relevance.sentence_scores
     said, asked = stems(trace.answer), stems(trace.example.question)
     owners = np.array([trace.prompt.passage_at(start) for start, _ in trace.relevance.sentences])
@@ -82,7 +87,7 @@ def _disputes(trace: AnswerTrace) -> dict[int, str]:
 
 
 def _holds(text: set[str], words: set[str]) -> bool:
-    """One digit makes another number, so every number must be there."""
+    """Whether the text has most of the words, and every one of the numbers among them."""
     numbers = {word for word in words if word[0].isdigit()}
     return share(words, text) >= _HOLDS and numbers <= text
 

@@ -121,7 +121,7 @@ class Prompter:
     def _encode(
         self, text: str, users: list[tuple[int, int]], shift: int = 0
     ) -> Iterator[tuple[int, int, int]]:
-        """(token, start, end), with any marker that the user's text spells taken apart."""
+        """Yield (token, start, end). A control token in the user's text is split into plain ones."""
         encoded = self._tokenizer(
             text, add_special_tokens=False, return_offsets_mapping=True, verbose=False
         )

@@ -53,7 +53,7 @@ def first_sentence(text: str) -> str:
         return ""
     start, end = sentence_spans(text)[0]
     sentence = text[start:end].strip()
-    # A full stop that no sentence could follow belongs to an abbreviation.
+    # The stop belongs to an abbreviation if a capital after it would start no new sentence.
     ends_it = sentence.endswith((".", "。")) and len(sentence_spans(f"{sentence} Navy")) > 1
     return sentence[:-1].rstrip() if ends_it else sentence
 
