@@ -92,8 +92,11 @@ def report(frame: pd.DataFrame, _: Path) -> Section:
         alone = with_interval(area(frame, f"only {name}"))
         lines.append([name, "yes" if used else "no", alone, signed(lead(frame, *pair))])
     text = (
-        f"Fitted on {frame.attrs['fitted']} training rows. AUROC on {len(frame)} validation rows "
-        f"of the three data sets, where the default has {with_interval(area(frame, 'default'))}."
+        f"What each group of features adds. The trees are fitted on {frame.attrs['fitted']} "
+        f"training rows and scored by AUROC on {len(frame)} validation rows of the three data "
+        f"sets. With the default features, the AUROC is {with_interval(area(frame, 'default'))}. "
+        "The last column is the AUROC with the group minus the AUROC without it, when all the "
+        "other default groups are present."
     )
     header = ["Group", "In the default", "Alone", "Gain beside the default's others"]
     return Section(f"{text}\n\n{table(header, lines)}")

@@ -35,8 +35,9 @@ def report(frame: pd.DataFrame, _: Path) -> Section:
         lines.append([DATASETS[dataset], name, len(rows), *after])
         gains += [(gain, f"{name}, {DATASETS[dataset]}")] if gain else []
     text = (
-        "AUROC out of fold, and its change from the raw score's. Each fold has its own calibrator, "
-        "whose steps and offset differ from the others', so a weak score loses a little."
+        "Each baseline's AUROC after calibration, out of fold, and the change from the AUROC of "
+        "its raw score. Each fold has its own calibrator, with its own steps and offset. Pooling "
+        "the folds therefore reorders some rows, which costs a weak score a little AUROC."
     )
     largest, where = max(gains, key=lambda pair: pair[0].value)
     claim = Claim(

@@ -66,7 +66,8 @@ def report(frame: pd.DataFrame, _: Path) -> Section:
     lines.append(["A random word", *(f"{rows.chance.mean():.3f}" for rows in parts.values())])
     text = (
         "The share of answerable questions where a method's top word lies in the gold answer's "
-        "sentence, or in a supporting fact. Flow and attention show where the answer came from, so "
-        "for a wrong answer they may rightly point elsewhere; the reranker never sees the answer."
+        "sentence (SQuAD) or in a supporting fact (HotpotQA). Flow and attention show where the "
+        "model's answer came from, so for a wrong answer they may rightly point elsewhere. The "
+        "reranker never sees the answer."
     )
     return Section(f"{text}\n\n{table(['Method', *parts], lines)}")

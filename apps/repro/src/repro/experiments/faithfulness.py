@@ -30,8 +30,9 @@ def report(frame: pd.DataFrame, _: Path) -> Section:
             counts.append(f"{top.sum()} against {bottom.sum()}")
     text = (
         f"The share of {len(frame)} correct SQuAD answers that stay correct once {TOKENS} tokens "
-        "of the context are deleted. The paper has .19 to .48 for the top tokens, and .94 to .99 "
-        "for the bottom ones."
+        "of the context are deleted: either those that a ranking puts at the top, or those at the "
+        "bottom. The paper reports .19 to .48 without the top tokens, and .94 to .99 without the "
+        "bottom ones."
     )
     claim = Claim(
         "Removing the top tokens breaks more answers than the bottom ones",

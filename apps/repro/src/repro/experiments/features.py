@@ -67,8 +67,9 @@ def report(frame: pd.DataFrame, figures: Path) -> Section:
         Claim("Together they beat the best alone", f"{signed(gain)} against `{best}`", above(gain)),
     ]
     parts = [
-        f"AUROC on {len(frame)} SQuAD rows: of each raw feature, and out of fold of the calibrator "
-        "on it and those above it.",
+        f"AUROC on {len(frame)} SQuAD rows. The first figure is that of the raw feature alone. For "
+        "the last, the trees are fitted on that feature and all those above it in the table, and "
+        "scored out of fold.",
         table(["Feature", "Alone", "Paper's models", "With those above"], lines),
         save(figure, figures, "features", 680),
     ]

@@ -32,7 +32,10 @@ def report(frame: pd.DataFrame, _: Path) -> Section:
         gaps[dataset] = lead(rows, "flow", "relevance")
         areas = (with_interval(area(rows, column)) for column in ("flow", "relevance"))
         lines.append([title, len(rows), *areas, signed(gaps[dataset])])
-    text = "AUROC. On SQuAD the paper has .693 for the flow features and .585 for relevance."
+    text = (
+        "The AUROC of the paper's 11 flow features, against that of the reranker's score alone. On "
+        "SQuAD the paper reports .693 for the flow features and .585 for relevance."
+    )
     header = ["Data set", "n", "11 flow features, out of fold", "Relevance alone", "Lead"]
     claim = Claim("Flow beats relevance on SQuAD", signed(gaps["squad"]), above(gaps["squad"]))
     return Section(f"{text}\n\n{table(header, lines)}", [claim])

@@ -55,9 +55,14 @@ def report(frame: pd.DataFrame, _: Path) -> Section:
     header = ["Maximum risk", "Threshold", "Coverage", "Resplits certified"]
     header += ["Broken (0.1 allowed)", "Risk on rows left out"]
     text = (
-        f"Thresholds are certified at 90% confidence on all {frame.attrs['rows']} test rows. Each "
-        f"of {len(frame) // len(lines)} resplits draws their passages with replacement and "
-        "certifies anew. It is broken if its threshold's risk on all the test rows, which is the "
-        "true risk for such draws, is too high."
+        "With `--max-risk`, Flowtrust accepts only answers whose confidence reaches a certified "
+        "threshold. The risk is the share of accepted answers that are wrong, and the coverage is "
+        "the share of answers that are accepted. The thresholds below are certified at 90% "
+        f"confidence on all {frame.attrs['rows']} test rows.\n\n"
+        f"The last three columns check that guarantee on {len(frame) // len(lines)} resplits. Each "
+        "resplit draws the test passages with replacement, and certifies a new threshold on the "
+        "rows that it drew. For such draws, a threshold's true risk is its risk on all the test "
+        "rows. The guarantee is broken when that risk exceeds the maximum, which is allowed in at "
+        "most 10% of resplits. The last column is the risk on the rows that a resplit did not draw."
     )
     return Section(f"{text}\n\n{table(header, lines)}")

@@ -73,9 +73,9 @@ def report(frame: pd.DataFrame, _: Path) -> Section:
         for name in frame.columns[2:]
     ]
     text = (
-        "Agreement with people's verdicts in one half of EVOUNA; the aim is 0.90. The judges' "
-        "rules and token F1's threshold were tuned on the other half. EVOUNA's gold answers are "
-        "short, so this says little of MS MARCO's long ones."
+        "How often each judge agrees with people's verdicts on one half of EVOUNA. The aim is "
+        "0.90. The judges' rules and token F1's threshold were tuned on the other half. EVOUNA's "
+        "gold answers are short, so this says little about MS MARCO's long ones."
     )
     return Section(f"{text}\n\n{table(['Judge', *header], lines)}")
 

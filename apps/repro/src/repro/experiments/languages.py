@@ -34,9 +34,10 @@ def report(frame: pd.DataFrame, _: Path) -> Section:
         means = f"{rows.correct.mean():.0%}", f"{rows[OURS].mean():.0%}"
         lines.append([language, len(rows), *areas, *means, ece])
     text = (
-        "AUROC on the same XQuAD questions in each language, from test articles, with the "
-        "calibrator, prompt and reranker that serve English. All are answerable. The judge's "
-        "entailment model reads English, so other languages are labelled mostly by matching words."
+        "AUROC on the same XQuAD questions in each language. All are answerable, and come from "
+        "test articles. The calibrator, prompt and reranker are the ones used for English. The "
+        "judge's entailment model reads only English, so answers in other languages are labelled "
+        "mostly by matching words."
     )
     header = ["Language", "n", OURS, PAPER, "PPL", "Right", "Mean confidence", "ECE"]
     return Section(f"{text}\n\n{table(header, lines)}")

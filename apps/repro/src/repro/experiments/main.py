@@ -37,20 +37,22 @@ _IN_THE_PAPER = {
 _PAPERS_AUPRC = (".833 (.684)", ".934 (.814)", ".778 (.627)")
 _PAPERS_ECE = (".041 (.008)", ".006 (.017)", ".021 (.062)")
 _METHOD = """\
-Each trained method is scored out of fold, over the five folds of articles, so every row counts. \
-Flowtrust is fitted on the three data sets together, as it ships. Its rivals are fitted both that \
-way and on each data set alone, and the better figure stands. Flowtrust's features were chosen on \
-four of the folds, so only the line "test fold" is free of that choice.
+Each trained method is scored out of fold: a row's score comes from a fit on the other four folds \
+of articles, so every row can be used. Flowtrust is fitted on the three data sets together, as the \
+shipped calibrator is. Each trained rival is fitted both that way and on each data set alone, and \
+the better figure is shown. Flowtrust's features were chosen on four of the five folds, so only \
+the lines marked "test fold" are independent of that choice. "Sampled" rows are those with the \
+ten sampled answers that the two entropy baselines need.
 
-Cost is the time for an answer and its score, over that of plain generation: the median and range \
-of {timed} questions with nothing cached. The paper's method costs what Flowtrust does only \
-because it runs on Flowtrust's code and budget.
+Cost is the time to answer and score a question, divided by the time of plain generation. The \
+tables give its median and range over {timed} questions, with nothing cached. The paper's method \
+costs the same as Flowtrust here only because it runs on Flowtrust's code and reranker budget.
 
-Where a definition names a model that is not used here, the nearest small one stands in. Semantic \
-Entropy and the Utility Ranker's targets use nli-deberta-v3-xsmall. Focus finds keywords with \
-TextBlob's tagger, not spaCy's, and takes its IDF from the study's passages. The Utility Ranker \
-starts from {encoder}, and learns from {utility} other questions of each data set with five \
-passages retrieved by TF-IDF."""
+Where a baseline's definition names a model that is not used here, the nearest small one replaces \
+it. Semantic Entropy and the Utility Ranker's training targets use nli-deberta-v3-xsmall. Focus \
+finds keywords with TextBlob's tagger instead of spaCy's, and takes its IDF from the study's \
+passages. The Utility Ranker starts from {encoder}. It trains on {utility} other questions from \
+each data set, each with five passages retrieved by TF-IDF."""
 
 
 def measure(study: Study) -> pd.DataFrame:
@@ -92,7 +94,7 @@ def report(frame: pd.DataFrame, figures: Path) -> Section:
     own, costs = frame[frame.model == first], frame.attrs["costs"]
     encoder, utility = short(frame.attrs["encoder"]), frame.attrs["utility"]
     parts = [_METHOD.format(timed=len(costs[OURS]), encoder=encoder, utility=utility)]
-    parts += ["Flowtrust against the best of its rivals on the same rows:", _summary(frame)]
+    parts += ["Flowtrust's AUROC, and its lead over the best rival on those rows:", _summary(frame)]
     for at, (dataset, title) in enumerate(DATASETS.items()):
         rows = own[own.dataset == dataset]
         scores = {name: rows[name] for name in METHODS if rows[name].notna().all()}
@@ -142,7 +144,7 @@ def _summary(frame: pd.DataFrame) -> str:
                     best = _best(some, list(METHODS[1:]))
                     line = [short(model), title, name, len(some), with_interval(area(some, OURS))]
                     lines.append([*line, best, signed(lead(some, OURS, best))])
-    return table(["Model", "Data set", "Cases", "n", OURS, "Best rival", "Lead"], lines)
+    return table(["Model", "Data set", "Rows", "n", OURS, "Best rival", "Lead"], lines)
 
 
 def _areas(rows: pd.DataFrame, costs: dict[str, list[float]], dataset: int) -> str:

@@ -33,6 +33,8 @@ def report(frame: pd.DataFrame, _: Path) -> Section:
         all_of([side for one in found for side in (above(one, -0.02), below(one, 0.02))]),
     )
     text = (
-        f"The paper's method on {len(frame)} SQuAD rows, out of fold. The paper has .742 to .749."
+        "The persistence p sets how far down two rankings their rank-biased overlap looks. The "
+        f"table scores the paper's method at each p on {len(frame)} SQuAD rows, out of fold. The "
+        "paper reports AUROCs from .742 to .749."
     )
     return Section(f"{text}\n\n{table(['Persistence', 'AUROC', 'Change'], lines)}", [claim])

@@ -41,6 +41,10 @@ def report(frame: pd.DataFrame, _: Path) -> Section:
                 with_interval(m.ece),
             )
             lines.append([short(model), m.n, calibrator, *cells])
-    text = "Test rows of all three data sets. The portable calibrator saw the first model alone."
+    text = (
+        "The portable calibrator is for models that have no calibrator of their own. It is fitted "
+        "on the first model's rows only. The table compares it with each model's own calibrator, "
+        "on the test rows of all three data sets."
+    )
     header = ["Model", "n", "Calibrator", "AUROC", "Change", "ECE"]
     return Section(f"{text}\n\n{table(header, lines)}")

@@ -36,8 +36,9 @@ def report(frame: pd.DataFrame, _: Path) -> Section:
     own, other, *_rest = names = frame.attrs["rerankers"]
     lines = [[n, with_interval(area(frame, n)), signed(lead(frame, n, own))] for n in names]
     text = (
-        f"The paper's method on {len(frame)} SQuAD rows, out of fold. The paper has .71 with "
-        "MiniLM-L12, .74 with BGE-reranker-v2-m3 and .75 with Qwen3-Reranker-8B."
+        f"The paper's method with each reranker, on {len(frame)} SQuAD rows, out of fold. The "
+        "paper reports AUROCs of .71 with MiniLM-L12, .74 with BGE-reranker-v2-m3 and .75 with "
+        "Qwen3-Reranker-8B."
     )
     gain = lead(frame, other, own)
     claim = Claim(

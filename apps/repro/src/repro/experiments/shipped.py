@@ -37,15 +37,16 @@ def report(frame: pd.DataFrame, figures: Path) -> Section:
         metrics = map(with_interval, (m.auroc, m.auprc, m.ece, m.brier))
         quality.append([name, m.n, f"{rows.correct.mean():.0%}", *metrics])
     parts = [
-        f"{short(frame.attrs['model'])}, fitted on {frame.attrs['fitted']} rows of the three data "
-        f"sets and tested on {len(frame)}. The aims on SQuAD are an AUROC of 0.85, an ECE of 0.04, "
-        "and a lead of 0.05 over each rival, on answerable questions too.",
+        f"The calibrator for {short(frame.attrs['model'])} is fitted on {frame.attrs['fitted']} "
+        f"rows of the three data sets, and tested on {len(frame)} others. The aims on SQuAD are an "
+        "AUROC of 0.85, an ECE of 0.04, and a lead of 0.05 over each rival, also on answerable "
+        "questions alone.",
         table(["Test rows", "n", "Right", "AUROC", "AUPRC", "ECE", "Brier"], quality),
-        "If the SQuAD rows' probabilities were exactly right, chance alone would show an ECE of "
-        f"{with_interval(ece_by_chance(squad[OURS]))} at this size.",
-        "Against its rivals on SQuAD:",
+        f"With {len(squad)} SQuAD rows, even a perfect calibrator would measure an ECE of "
+        f"{with_interval(ece_by_chance(squad[OURS]))}, by chance alone.",
+        "Flowtrust against other methods on the SQuAD test rows:",
         _paired(squad, list(scores)),
-        "On those of the rows that have ten samples each:",
+        "The entropy baselines need ten sampled answers. On the rows that have those samples:",
         _paired(squad.dropna(subset=_SAMPLING), [*scores, *_SAMPLING]),
         plots,
     ]

@@ -54,8 +54,10 @@ def report(frame: pd.DataFrame, _: Path) -> Section:
             [case, len(rows), *counts, right, with_interval(proportion(rows.said == right))]
         )
     text = (
-        "What the verdict said of the passages. RAMDocs questions are those with at most "
-        f"{frame.attrs['words']} words of context, other than the ones that tuned the rule."
+        "A verdict's `support` says whether the passages support one answer, several different "
+        "ones, or none. The table counts the states given to each kind of question. The RAMDocs "
+        f"questions have at most {frame.attrs['words']} words of context, and exclude those that "
+        "the rule for `several` was tuned on."
     )
     header = ["Test questions", "n", *get_args(Support), "Right state", "Share right"]
     return Section(f"{text}\n\n{table(header, lines)}")

@@ -42,8 +42,9 @@ def report(frame: pd.DataFrame, _: Path) -> Section:
     for name, rows in targets.items():
         header += [f"{DATASETS[name]} (n = {len(rows)})", "ECE"]
     text = (
-        "AUROC, out of fold. Fitted on SQuAD, the paper has .658 on HotpotQA and .695 on MS MARCO, "
-        "against .671 and .727 when fitted on each."
+        "AUROC and ECE, out of fold, when a method is fitted on one data set and scored on each. "
+        "For its method fitted on SQuAD, the paper reports AUROCs of .658 on HotpotQA and .695 on "
+        "MS MARCO. Fitted on those data sets themselves, it reports .671 and .727."
     )
     gaps = {
         DATASETS[name]: lead(targets[name], f"{PAPER}: squad", f"{PAPER}: {name}")

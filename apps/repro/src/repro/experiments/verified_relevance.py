@@ -33,9 +33,10 @@ def report(frame: pd.DataFrame, _: Path) -> Section:
             changes += [some.value - every.value] if every and some else []
     text = (
         "The paper had people check the relevance layouts, and they accepted 84 to 94%. Here the "
-        "data sets' own marks stand in: a layout is verified if its top word lies in the gold "
-        f"answer's sentence or in a supporting fact. That share is {' and '.join(shares)}. "
-        "AUROC on answerable questions:"
+        "data sets' own evidence marks replace that check: a layout is verified if its top word "
+        "lies in the gold answer's sentence or in a supporting fact. The share of verified layouts "
+        f"is {' and '.join(shares)}. The table gives each feature's AUROC on all answerable "
+        "questions, and on those with a verified layout."
     )
     rose = sum(change > 0 for change in changes)
     claim = Claim(

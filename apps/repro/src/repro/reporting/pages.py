@@ -1,4 +1,4 @@
-"""A folder of results, and the page and figures that are drawn from it with no model."""
+"""Save and load the tables of results, and put a page together from its sections."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,16 +13,22 @@ from repro.reporting.tables import table
 
 PUBLISHED = Path(__file__).parent.parent / "published"
 _PREFACE = """\
-`repro report` writes this page from the rows that `repro --profile {profile}` measured. The \
-generator is {model} in the template `{template}`, the reranker is {reranker} with {budget} \
-calls a context, and labels come from the judge `{judge}`.
+`repro report` writes this page from the rows that `repro --profile {profile}` measured. A row is \
+one question with its answer and label. The answers come from {model}, with the prompt template \
+`{template}`. The reranker is {reranker}, with {budget} calls for each context. The `{judge}` \
+judge labels each answer right or wrong.
 
-- Brackets are 95% intervals: by bootstrap over passages for AUROC and the like, and Wilson's for \
-a share. A lead or a change is paired, on the same rows. An ECE's interval tends to lie above \
-its value, because resampling adds noise that ECE counts as error.
-- SQuAD is drawn at two answerable questions to one unanswerable, HotpotQA has its gold \
-paragraphs, and MS MARCO has one passage. A hash of its name puts each article in one of five \
-folds: three for training, one for validation and one for the test."""
+- Brackets are 95% intervals. Those of AUROC and similar metrics come from a bootstrap over \
+passages, and those of shares are Wilson intervals. A lead or a change is a paired difference on \
+the same rows. An ECE's interval tends to lie above its value, because resampling adds noise that \
+ECE counts as error.
+- The SQuAD sample has two answerable questions for each unanswerable one. A HotpotQA question \
+comes with its gold paragraphs, and an MS MARCO question with one passage.
+- Each article goes to one of five folds, by a hash of its name. Three folds are for training, one \
+for validation and one for the test."""
+_OTHER_MODELS = """
+- Figures that are marked as the paper's come from **other models**: Llama-3.2-3B and, in \
+parentheses, Gemma-3-4B, with Qwen3-Reranker-8B."""
 
 
 def save(frame: pd.DataFrame, folder: Path, name: str) -> None:
@@ -40,18 +46,24 @@ def load(folder: Path, name: str) -> pd.DataFrame:
 
 
 def page(title: str, sections: Mapping[str, Section], study: Mapping[str, Any], notes: str) -> str:
-    """The notes, the paper's claims, and then each section under its title."""
-    parts = [f"# {title}", _PREFACE.format(**study), notes.strip()]
+    """A page with a preface, the notes, the paper's claims, and each section under its title.
+
+    Whatever the notes say before their first heading opens the page, ahead of the preface.
+    """
     claims = [
         [f"[{name}](#{name.lower().replace(' ', '-')})", claim.text, claim.measured, claim.held]
         for name, section in sections.items()
         for claim in section.claims
     ]
+    opening, heading, rest = f"\n{notes}".partition("\n## ")
+    preface = _PREFACE.format(**study) + (_OTHER_MODELS if claims else "")
+    parts = [f"# {title}", opening.strip(), preface, (heading + rest).strip()]
     if claims:
         parts += [
             "## The paper's claims",
-            "Each is judged on the paper's own 12 features. It is undecided where the interval "
-            'allows both answers. The bounds that stand for "little" and "hardly" are ours.',
+            "Each claim is tested with the paper's own 12 features. A claim is undecided if its "
+            'interval allows both answers. Where a claim says "little" or "hardly", the numeric '
+            "bound is ours.",
             table(["Experiment", "Claim", "Measured here", "Held"], claims),
         ]
     parts += [f"## {name}\n\n{section.text}" for name, section in sections.items()]
