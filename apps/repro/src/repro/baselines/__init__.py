@@ -1,4 +1,4 @@
-"""The detectors that Flowtrust is compared with, one to a file.
+"""The methods that Flowtrust is compared with, one in each file.
 
 Each scores the very answer that was labelled, on every row, with the context in view. A module's
 `score(fitted, rows)` is higher for an answer that it trusts more. Only trained ones read `fitted`.

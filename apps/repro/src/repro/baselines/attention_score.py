@@ -13,7 +13,7 @@ def signal(reading: Reading) -> Float[np.ndarray, " layer"]:
 
 
 def score(fitted: Cases, rows: Cases) -> np.ndarray:
-    """In the layer and with the sign that do best on the fitted rows, in their deviations."""
+    """Use the layer and sign with the best AUROC on `fitted`, standardised on those rows."""
     layers = fitted.signal("attention_score").T
     leads = np.array([roc_auc_score(fitted.labels, layer) - 0.5 for layer in layers])
     best = np.abs(leads).argmax()

@@ -7,7 +7,8 @@ from jaxtyping import Float
 from repro.baselines.reading import Reading
 from repro.data.cases import Cases
 
-_TRIALS = 3  # a trial on a thousand columns costs as much as twenty on the scalar features
+# Few, because one trial on a thousand columns costs as much as twenty on the scalar features.
+_TRIALS = 3
 
 
 def signal(reading: Reading) -> Float[np.ndarray, " width"]:

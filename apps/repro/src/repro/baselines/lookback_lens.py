@@ -1,4 +1,4 @@
-"""Lookback Lens (Chuang et al. 2024): logistic regression on each head's share of looking back."""
+"""Lookback Lens (Chuang et al. 2024): logistic regression on each head's lookback ratio."""
 
 import numpy as np
 from jaxtyping import Float
@@ -12,7 +12,10 @@ from repro.data.cases import Cases
 
 
 def signal(reading: Reading) -> Float[np.ndarray, " head"]:
-    """Mean attention on the prompt, over that plus mean attention on the answer so far."""
+    """Each head's lookback ratio, P / (P + A), averaged over the answer's tokens.
+
+    P is the head's mean attention on the prompt, and A its mean attention on the answer so far.
+    """
     length, attention = len(reading.prompt.tokens), reading.attention[:, :, 1:]
     layers, heads, steps, _ = attention.shape
     if not steps:

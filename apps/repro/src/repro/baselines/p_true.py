@@ -11,7 +11,7 @@ FOLLOW_UP = "\nIs this answer true or false?\nThe answer is"
 
 
 def signal(reading: Reading, tokenizer: Any) -> float:
-    """The probability of "true", as a share of that of "true" or "false"."""
+    """P("true") / (P("true") + P("false")), for the token that follows `FOLLOW_UP`."""
 
     def probability(word: str) -> float:
         spellings = tokenizer([f" {word}", f" {word.title()}"], add_special_tokens=False)

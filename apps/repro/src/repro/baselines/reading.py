@@ -1,4 +1,4 @@
-"""One stock pass over a prompt and its labelled answer, for the baselines that look inside.
+"""One forward pass over a prompt and its answer, for the baselines that read a model's internals.
 
 It uses transformers' own eager attention, so no baseline depends on Flowtrust's tracer.
 """
@@ -16,7 +16,10 @@ from transformers import DynamicCache
 
 @dataclass(frozen=True, eq=False)
 class Reading:
-    """What the model computed. A `step` is the prompt's last position, then each answer token's."""
+    """What the model computed in that pass.
+
+    The `step` axis has the prompt's last position, and then each answer token's position.
+    """
 
     prompt: Prompt
     answer: str
@@ -27,12 +30,12 @@ class Reading:
     log_self_attention: Float[np.ndarray, "layer token"]
     # The last layer's states.
     hidden: Float[np.ndarray, "token width"]
-    # The distribution after the follow-up that comes behind the answer.
+    # The next token's distribution after the follow-up question, which is appended to the answer.
     reply: Float[np.ndarray, " vocabulary"]
 
 
 class Reader:
-    """Reads answers one at a time. A prompt that starts like the last one reuses its work."""
+    """Reads answers one at a time. A prefix shared with the last prompt is not computed again."""
 
     def __init__(self, model: Any, tokenizer: Any, template: str, follow_up: str) -> None:
         model.set_attn_implementation("eager")

@@ -1,6 +1,6 @@
 """Regular Entropy (Malinin and Gales 2021): minus the samples' mean token log-probability.
 
-The product computes it for `--thorough`, from the samples that Semantic Entropy also reads.
+Flowtrust computes it for `--thorough`, from the samples that Semantic Entropy also reads.
 """
 
 import numpy as np

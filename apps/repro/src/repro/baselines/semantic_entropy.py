@@ -1,6 +1,6 @@
 """Semantic Entropy (Kuhn et al. 2023): the entropy of the samples, clustered by entailment.
 
-The product computes it for `--thorough`, from the samples that Regular Entropy also reads.
+Flowtrust computes it for `--thorough`, from the samples that Regular Entropy also reads.
 """
 
 import numpy as np

@@ -25,7 +25,11 @@ _MARGIN, _EPOCHS, _LEARNING_RATE = 0.1, 2, 3e-5
 
 @dataclass(frozen=True)
 class Lesson:
-    """A question, its retrieved passages, and the answer from each: if right, and if entailed."""
+    """One training question, with its retrieved passages.
+
+    For each passage, `accuracy` says whether the answer from it alone is right, and `entailment`
+    how strongly the passage entails that answer.
+    """
 
     question: str
     passages: Sequence[str]

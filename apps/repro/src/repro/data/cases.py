@@ -1,4 +1,4 @@
-"""A question with its record and its label, and columns of many."""
+"""A `Case` is one labelled row. `Cases` is a list of them, with filters and column views."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -16,7 +16,10 @@ from repro.data.splits import Split, fold_of, split_of
 
 @dataclass(frozen=True)
 class Case:
-    """`signals` holds what the baselines read, by their names."""
+    """A question, the record of its answer, and the judge's label for that answer.
+
+    `signals` holds the values that the baselines score from, by name.
+    """
 
     question: Question
     record: Record
@@ -50,7 +53,7 @@ class Cases(list[Case]):
         return Cases(row for row, keep in zip(self, chosen, strict=True) if keep)
 
     def with_signals(self, by_id: Mapping[str, Mapping[str, Any]]) -> "Cases":
-        """The same rows, of which those that `by_id` names have gained signals."""
+        """A copy of the rows, with the signals in `by_id` added by question id."""
         return Cases(
             replace(row, signals={**row.signals, **by_id.get(row.question.id, {})}) for row in self
         )
@@ -58,7 +61,7 @@ class Cases(list[Case]):
     def out_of_fold(
         self, score: Callable[["Cases", "Cases"], np.ndarray], folds: np.ndarray | None = None
     ) -> np.ndarray:
-        """Each row's `score(fitted, rows)`, where the fitted rows are those of the other folds."""
+        """Score each fold with `score(fitted, rows)`, where `fitted` is all the other folds."""
         folds = np.array([*map(fold_of, self.groups)]) if folds is None else folds
         scores = np.empty(len(self))
         for fold in np.unique(folds):
@@ -66,7 +69,7 @@ class Cases(list[Case]):
         return scores
 
     def frame(self, columns: Mapping[str, Any]) -> pd.DataFrame:
-        """Columns of results, beside what identifies and labels each row. It holds no text."""
+        """A table of `columns` with each row's ids and labels. It holds no data set text."""
         known = {
             "id": [row.question.id for row in self],
             "dataset": [row.question.dataset for row in self],
@@ -79,7 +82,7 @@ class Cases(list[Case]):
         return pd.DataFrame(known | dict(columns))
 
     def signal(self, name: str) -> np.ndarray:
-        """NaN where a row lacks it."""
+        """Each row's value of a signal, or NaN where the row has none."""
         return np.array([row.signals.get(name, np.nan) for row in self], float)
 
     def feature(self, name: str) -> np.ndarray:
@@ -107,5 +110,5 @@ class Cases(list[Case]):
 
     @property
     def passages(self) -> np.ndarray:
-        """A name for each row's context."""
+        """A hash of each row's passages, which is equal for rows that share a context."""
         return np.array([digest(repr(row.question.example.passages)) for row in self])

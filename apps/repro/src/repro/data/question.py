@@ -50,5 +50,5 @@ class Question:
 
 
 def digest(text: str) -> str:
-    """Name a text the same way in every process and on every machine."""
+    """A short hash of a text, which is the same in every process and on every machine."""
     return hashlib.sha256(text.encode()).hexdigest()[:16]

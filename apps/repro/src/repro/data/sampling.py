@@ -1,4 +1,4 @@
-"""Draw questions so that a longer run begins with a shorter one's."""
+"""Draw questions in a fixed order, so that a larger sample starts with every smaller one."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -8,7 +8,8 @@ from flowtrust import FlowtrustError
 
 from repro.data.question import Question, digest
 
-# Half of SQuAD's dev set is unanswerable, against a third of its training set.
+# Two answerable questions, then an unanswerable one. This is the mix of SQuAD's training set; in
+# its dev set, half are unanswerable.
 _SQUAD_MIX = (True, True, False)
 
 Passage = list[Question]
@@ -36,7 +37,7 @@ def sample(
 
 def _shuffled(questions: Sequence[Question], seed: int) -> list[Article]:
     def rank(question: Question) -> str:
-        # Without the data set's name, so that "hotpotqa" and "hotpotqa-full" draw alike.
+        # Drop the data set's name, so that "hotpotqa" and "hotpotqa-full" get the same order.
         return digest(f"{seed}:{question.id.partition(':')[2]}")
 
     groups: dict[str, dict[tuple[str, ...], Passage]] = defaultdict(lambda: defaultdict(list))
@@ -48,7 +49,7 @@ def _shuffled(questions: Sequence[Question], seed: int) -> list[Article]:
 def _in_turns(
     articles: list[Article], kinds: Iterator[bool | None], per_passage: int
 ) -> Iterator[Question]:
-    """Yield questions whose answerability follows `kinds`, where None takes either."""
+    """Yield one question for each of `kinds`: answerable (True), not (False) or either (None)."""
 
     def fitting(passage: Passage) -> Question | None:
         return next((question for question in passage if kind in (None, question.answerable)), None)

@@ -13,11 +13,11 @@ Item = dict[str, Any]
 
 
 class DataUnavailableError(FlowtrustError):
-    """A data set can't be had from where it was asked for."""
+    """A data set can't be read from the hub, or from the folder that was given."""
 
 
 def find_files(data_dir: Path, *names: str) -> list[Path]:
-    """Return those of `names` that the folder has, plain or gzipped; at least one."""
+    """Return the files among `names` that the folder has, plain or gzipped. Raise if none."""
     paths = [data_dir / (name + suffix) for name in names for suffix in ("", ".gz")]
     if found := [path for path in paths if path.is_file()]:
         return found
@@ -58,7 +58,7 @@ def _explained(failure: str, advice: str) -> Iterator[None]:
 
 
 def _is_full_disk(error: BaseException) -> bool:
-    """`datasets` checks for room before it writes, and that error has no number."""
+    """Also match the message, since the free-space check in `datasets` sets no errno."""
     return isinstance(error, OSError) and (
         error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) or "disk space" in str(error)
     )

@@ -10,7 +10,7 @@ FOLDS = len(_SHARES)
 
 
 def fold_of(group: str) -> int:
-    """One of five, by a hash of the article's name, so it is the same in every run and file."""
+    """The group's fold, from 0 to 4. It comes from a hash of the name, so it never changes."""
     return int(digest(group), 16) % FOLDS
 
 

@@ -1,4 +1,4 @@
-"""One file to an experiment, in the order of the report.
+"""The experiments, one in each file. `TITLES` lists them in the order of the pages.
 
 `measure(study)` gives a table with a line for each row and no data set text. `report(table,
 figures)` turns that table alone into a section, and draws its plots in the folder `figures`.
@@ -24,5 +24,5 @@ TITLES = {
     "judge": "Judge",
 }
 
-# The page for users has these. The paper's page has all the others.
+# These go on results.md, the page for users. All the others go on paper.md.
 FOR_USERS = ("shipped", "guarantee", "support", "portable", "languages")

@@ -1,4 +1,4 @@
-"""What each group of features earns, fitted on training articles and scored on validation ones."""
+"""What each group of features adds, fitted on training articles and scored on validation ones."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -41,7 +41,7 @@ def measure(study: Study) -> pd.DataFrame:
     with terminal.progress("Ablated groups", len(groups)) as advance:
         for name in groups:
             toggled = {n: groups[n] for n in groups if used[n] != (n == name)}
-            if _JOINT in toggled:  # a group that is left out must not return through this probe
+            if _JOINT in toggled:  # refit it, or it would still read the group that is left out
                 toggled |= _joint(train, held, toggled)
             columns[f"only {name}"] = predictions([groups[name]])
             columns[f"toggled {name}"] = predictions(toggled.values())
@@ -52,7 +52,10 @@ def measure(study: Study) -> pd.DataFrame:
 
 
 def _joint(train: Cases, held: Cases, groups: Collection[str]) -> dict[str, Columns]:
-    """The joint probe on these groups, as a group of its own; nothing if the rows are too few."""
+    """Fit the joint probe on `groups`, and return its score as one more group.
+
+    The result is empty if there are too few rows to fit the probe.
+    """
     first = train[0].record
     scalars = FeatureSet(tuple(groups)).select(first.features)
     readouts = [name for name in first.readouts if f"layers: {name}" in groups]

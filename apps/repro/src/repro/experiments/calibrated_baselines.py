@@ -1,4 +1,4 @@
-"""Each scalar baseline through the paper's calibrator: its Tables 12 and 13."""
+"""Each scalar baseline after calibration by the trees: the paper's Tables 12 and 13."""
 
 from pathlib import Path
 

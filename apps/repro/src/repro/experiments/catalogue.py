@@ -72,7 +72,7 @@ def run(study: Study, name: str) -> None:
 
 
 def measured(results: Path, names: Iterable[str] = TITLES) -> list[str]:
-    """Those of the experiments that the folder has a table for."""
+    """The names, among `names`, of the experiments that have a table in `results`."""
     return [name for name in names if (results / f"{name}.parquet").exists()]
 
 
@@ -83,7 +83,7 @@ def page(
     title: str = "Results",
     notes: Path | None = None,
 ) -> str:
-    """A page with a section for each of those experiments that the folder has."""
+    """A page with a section for each experiment in `names` that has a table in `results`."""
     frames = {name: pages.load(results, name) for name in measured(results, names)}
     if not frames:
         raise FlowtrustError(f"There are no results in {results}; run `repro --profile cpu`.")
@@ -93,7 +93,7 @@ def page(
 
 
 def write_pages(results: Path, folder: Path) -> list[Path]:
-    """Write each page that has results, with the notes of the same name that lie beside them."""
+    """Write each page that has results. Its notes are the file of the same name in `results`."""
     written = []
     for file, (title, names) in PAGES.items():
         if measured(results, names) or not measured(results):

@@ -14,7 +14,7 @@ _RISKS, _RESPLITS = (0.1, 0.2, 0.3), 1000
 
 
 def measure(study: Study) -> pd.DataFrame:
-    """A line for each risk and resplit."""
+    """A table with one line for each maximum risk and resplit."""
     calibrator, rows = study.calibrators["default"], study.rows().within("test")
     scores, labels, names = calibrator.probabilities(rows.records), rows.labels, rows.passages
     rng, passages = np.random.default_rng(0), [np.flatnonzero(names == n) for n in np.unique(names)]

@@ -1,6 +1,6 @@
 """Measure a judge against people's verdicts on EVOUNA (Wang et al. 2023; Apache-2.0).
 
-A hash of each question puts it in the tuning part or the test part, with all its answers.
+Each question goes, with all its answers, to the tuning part or the test part, by its hash.
 """
 
 import gzip

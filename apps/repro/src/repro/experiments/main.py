@@ -22,7 +22,7 @@ from repro.study.study import Study
 METHODS = (OURS, PAPER, *BASELINES)
 _SAMPLING = ("Regular Entropy", "Semantic Entropy")
 _PROBABILITIES = (OURS, PAPER, "KnowingMore", "Lookback Lens")
-# AUROC with Llama-3.2-3B and, in brackets, Gemma-3-4B, for each of the data sets.
+# AUROC with Llama-3.2-3B and, in parentheses, Gemma-3-4B, for each of the data sets.
 _IN_THE_PAPER = {
     PAPER: (".748 (.703)", ".671 (.650)", ".727 (.706)"),
     "PPL": (".622 (.639)", ".582 (.605)", ".592 (.561)"),

@@ -10,7 +10,10 @@ from repro.data.cases import Case, Cases
 
 
 def with_marks(rows: Cases) -> Cases:
-    """MS MARCO is left out: it marks whole passages, and its context here is one passage."""
+    """The rows whose data set marks evidence inside the context.
+
+    MS MARCO is left out, because it marks whole passages and its context here is one passage.
+    """
     return rows.where(
         row.question.dataset != "msmarco" and bool(row.question.marks) for row in rows
     )

@@ -1,4 +1,4 @@
-"""What the portable calibrator loses, on its own model and on those that it never saw."""
+"""The portable calibrator against each model's own, including models that it never saw."""
 
 from pathlib import Path
 

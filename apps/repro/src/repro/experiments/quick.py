@@ -26,7 +26,7 @@ def run(lab: Lab, questions: Sequence[Question]) -> None:
     probabilities = {"The paper's 12 features": calibrated}
     scores = probabilities | {
         "Relevance alone": rows.feature("relevance"),
-        # The mean log-probability ranks answers exactly as minus the perplexity does.
+        # The mean log-probability ranks answers in the same order as negative perplexity.
         "PPL": rows.feature("probability_mean"),
     }
     source = "SQuAD 2.0" if questions[0].dataset == "squad" else SAMPLE_NOTICE

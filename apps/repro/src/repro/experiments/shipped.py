@@ -1,4 +1,4 @@
-"""The calibrator that ships, on the articles that no fitting or choice has seen."""
+"""The shipped calibrator on the test articles, on which nothing was fitted or chosen."""
 
 from pathlib import Path
 

@@ -1,1 +1,1 @@
-"""From tables of results to Markdown and figures. No model runs here."""
+"""Turn tables of results into Markdown and figures. No model runs here."""

@@ -1,4 +1,4 @@
-"""The standard plots of a comparison of detectors."""
+"""The four standard plots that compare methods."""
 
 from collections.abc import Mapping
 from io import BytesIO
@@ -15,7 +15,10 @@ Scores = Mapping[str, ArrayLike]
 def save_plots(
     folder: Path, name: str, title: str, scores: Scores, probabilities: Scores, labels: ArrayLike
 ) -> str:
-    """Returns markup that shows them. `probabilities` are the scores that claim calibration."""
+    """Save the four plots, and return the HTML that shows them.
+
+    `probabilities` holds the scores that are meant to be calibrated, for the reliability plot.
+    """
     figures = {
         "roc": roc_plot(scores, labels, title),
         "precision-recall": precision_recall_plot(scores, labels, title),
@@ -26,7 +29,7 @@ def save_plots(
 
 
 def save(figure: Figure, folder: Path, name: str, width: int) -> str:
-    """Returns markup that shows the figure on a page that lies beside its folder."""
+    """Save a figure as PNG, and return an `<img>` tag for a page in the parent of `folder`."""
     picture = BytesIO()
     figure.savefig(picture, format="png", dpi=90)
     write_whole(folder / f"{name}.png", picture.getvalue())

@@ -23,14 +23,17 @@ class Section:
 
 
 def area(rows: pd.DataFrame, column: str) -> Estimate | None:
-    """A column's AUROC, with passages resampled; None if a row lacks it or one label is missing."""
+    """A column's AUROC, with an interval from resampling the passages.
+
+    None if some row has no value in the column, or if all rows have the same label.
+    """
     if not _rankable(rows, column):
         return None
     return auroc(rows[column], rows.correct, rows.passage)
 
 
 def lead(rows: pd.DataFrame, first: str, second: str) -> Estimate | None:
-    """The first column's AUROC less the second's, on the same resamples."""
+    """The first column's AUROC minus the second's, on the same resamples."""
     if first == second or not _rankable(rows, first, second):
         return None
     return auroc_difference(rows[first], rows[second], rows.correct, rows.passage)
@@ -41,7 +44,7 @@ def signed(estimate: Estimate | None) -> str:
 
 
 def above(estimate: Estimate | None, bound: float = 0) -> str:
-    """Whether the interval lies above the bound, below it, or across it."""
+    """Whether the whole interval lies above the bound; "undecided" if it includes the bound."""
     if estimate is not None and estimate.low > bound:
         return "yes"
     return "no" if estimate is not None and estimate.high < bound else "undecided"

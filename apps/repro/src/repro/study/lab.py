@@ -29,14 +29,17 @@ from repro.data.cases import Case, Cases
 from repro.data.question import digest
 from repro.study.profiles import draw
 
-# Part of the key of all that `remembered` stores. Raise it whenever a step would give another
+# Part of every cache key in `remembered`. Raise it whenever a step would give a different
 # result for the same settings; `tests/study/test_versions.py` fails until you do.
 STEPS_VERSION = 1
 
 
 @dataclass(frozen=True)
 class Lab:
-    """`out` holds the tables and plots, and under cache/ all that a killed run resumes from."""
+    """Extracts and labels rows, and caches the work.
+
+    Tables and plots go to `out`. The cache is `out/cache`, and a killed run resumes from it.
+    """
 
     data: Path | None
     out: Path
@@ -85,7 +88,10 @@ class Lab:
         compute: Callable[[list[int]], Iterable[Mapping[str, Any]]],
         at_once: int = 16,
     ) -> list[dict[str, Any]]:
-        """A stored row for each key. `compute` is given the indices of a few that are missing."""
+        """Return the cached row for each key, after computing and storing any that are missing.
+
+        `compute` gets up to `at_once` indices into `keys`, and gives a row for each.
+        """
         run = Run(self.out / "cache", {**settings, "steps": STEPS_VERSION})
         stored = run.keys()
         missing = list({key: at for at, key in enumerate(keys) if key not in stored}.values())

@@ -15,7 +15,10 @@ Method = Callable[[Cases, Cases], np.ndarray]
 
 
 def flowtrust_method(features: str, trials: int) -> Method:
-    """Flowtrust's calibrator on a feature set. It is never saved, so its recipe doesn't matter."""
+    """A method that fits a `Calibrator` on the named feature set, and scores rows with it.
+
+    The calibrator is never saved, so its recipe doesn't matter.
+    """
 
     def score(fitted: Cases, rows: Cases) -> np.ndarray:
         # Whether a question is answerable plays no part in the confidence.
@@ -26,7 +29,7 @@ def flowtrust_method(features: str, trials: int) -> Method:
 
 
 def calibrated(rows: Cases, columns: np.ndarray, trials: int) -> np.ndarray:
-    """Out-of-fold probabilities from the paper's trees, on `columns` ([row] or [row, k])."""
+    """Out-of-fold probabilities from the trees, fitted on `columns` ([row] or [row, k])."""
     table = columns.reshape(len(rows), -1)
     by_id = {row.question.id: {"columns": own} for row, own in zip(rows, table, strict=True)}
 
@@ -35,6 +38,7 @@ def calibrated(rows: Cases, columns: np.ndarray, trials: int) -> np.ndarray:
         return np.asarray(model.predict_proba(held.signal("columns"))[:, 1])
 
     folds = np.array([*map(fold_of, rows.groups)])
-    if len(set(folds)) == 1:  # samples go to the test fold first, and may all lie in it
+    # Test questions are sampled first, so the rows that have samples may all be in that one fold.
+    if len(set(folds)) == 1:
         folds = np.unique(rows.groups, return_inverse=True)[1] % FOLDS
     return rows.with_signals(by_id).out_of_fold(score, folds)

@@ -1,4 +1,4 @@
-"""Check that the paper's models can be fetched and held, before hours of work depend on it."""
+"""Check that the paper's models can be fetched and fit in memory, before a run of many hours."""
 
 from pathlib import Path
 

@@ -9,7 +9,7 @@ from repro.data import Question, sample
 
 DATASETS = {"squad": "SQuAD 2.0", "hotpotqa": "HotpotQA", "msmarco": "MS MARCO"}
 QUICK_QUESTIONS = 300
-# Questions on one passage share most of their cost.
+# Questions on the same passage share most of their computation, so several are drawn from each.
 _PER_PASSAGE = 8
 
 
@@ -33,18 +33,18 @@ class Profile:
     """The main experiment runs on every generator, and the others on the first.
 
     Attributes:
-        recipe: All but the model, which is the generator's.
+        recipe: Every setting except the model, which each generator names.
         training_files: Whether to draw from the training sets, where the dev sets are too small.
-        rerankers: (name, budget) of each that is compared with the recipe's own, on `reranked`
-            SQuAD questions.
+        rerankers: The (name, budget) of each reranker to compare with the recipe's own.
+        reranked: How many SQuAD questions the rerankers are compared on.
         encoder: The model that the Utility Ranker starts from.
-        removed: How many correct answers lose tokens of their context.
-        translated: XQuAD questions in each language.
-        disputed: RAMDocs questions, of at most `disputed_words` words of context.
-        judged: EVOUNA answers of each system.
-        timed: Questions of each data set that the costs are measured on.
-        trials: Settings that a calibrator tries in the main experiment. The other experiments fit
-            hundreds of calibrators, with a fifth as many.
+        removed: How many correct answers are asked for again with context tokens deleted.
+        translated: How many XQuAD questions to take in each language.
+        disputed: How many RAMDocs questions to take, of at most `disputed_words` words of context.
+        judged: How many EVOUNA answers to take from each system.
+        timed: How many questions of each data set the costs are measured on.
+        trials: How many settings of the trees to try in the main experiment and the shipped
+            calibrators. The other experiments need hundreds of fits, so they try a fifth as many.
     """
 
     name: str
@@ -123,5 +123,5 @@ PROFILES = {
 
 
 def draw(questions: Sequence[Question], count: int) -> list[Question]:
-    """The same order for every profile, so that a longer run reuses a shorter one's rows."""
+    """Sample in the same order for every profile, so that a larger run reuses cached rows."""
     return sample(questions, count, per_passage=_PER_PASSAGE)

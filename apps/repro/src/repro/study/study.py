@@ -35,7 +35,7 @@ class Study:
         return max(1, self.profile.trials // 5)
 
     def models(self, generator: Generator | None = None) -> StepModels:
-        """Models go when their step ends, so that only those of one step are in memory."""
+        """A new set of models for one step. It is not kept, so its memory is freed afterwards."""
         recipe = replace(self.profile.recipe, model=(generator or self.first).model)
         return StepModels(recipe, self.lab.workers.device)
 
@@ -43,25 +43,25 @@ class Study:
         return self.lab.rows(questions, self.models(generator).recipe)
 
     def rows(self, generator: Generator | None = None) -> Cases:
-        """The generator's labelled rows from the three data sets; by default the first's."""
+        """A generator's labelled rows from the three data sets. The default is `first`."""
         generator = generator or self.first
         if generator.model not in self._rows:
             self._rows[generator.model] = self.extract(self._drawn(generator), generator)
         return self._rows[generator.model]
 
     def read(self, generator: Generator | None = None) -> Cases:
-        """The same rows, with what a stock pass over each gives the baselines."""
+        """`rows`, with the baselines' signals from one ordinary forward pass over each."""
         corpus = {text for one in self._drawn(self.first) for text in one.example.passages}
         rows = self.rows(generator)
         return rows.with_signals(signals.read(self.lab, self.models(generator), rows, [*corpus]))
 
     def with_baselines(self, generator: Generator) -> Cases:
-        """The same rows, with every baseline's signals where the profile pays for them."""
+        """`read`, plus the sampling and Utility Ranker signals that the profile asks for."""
         rows, models = self.read(generator), self.models(generator)
         questions = [row.question for row in rows]
         for dataset in DATASETS if generator.sampled else ():
             own = [question for question in questions if question.dataset == dataset]
-            # Test questions come first in line, so that they can judge the shipped calibrator.
+            # Sample test questions first: the shipped calibrator is compared on those.
             own.sort(key=lambda question: split_of(question.group) != "test")
             rows = rows.with_signals(signals.sample(self.lab, models, own[: generator.sampled]))
         if generator.utility:
@@ -72,9 +72,10 @@ class Study:
 
     @cached_property
     def calibrators(self) -> dict[str, Calibrator]:
-        """Fitted on training and validation articles, with the test articles held out.
+        """Calibrators fitted on training and validation articles, with the test ones held out.
 
-        They are the first generator's on each feature set, and each other's under its model's name.
+        The first generator has one for each feature set, under the set's name. Every other
+        generator has one with the default features, under its model's name.
         """
         plans = {name: (self.first, name) for name in FEATURE_SETS}
         plans |= {other.model: (other, "default") for other in self.profile.generators[1:]}
@@ -119,7 +120,7 @@ class Study:
         return [one for name, count in sizes for one in draw(self._questions[name], count)]
 
     def _others(self, dataset: str, taken: Sequence[Question], count: int) -> list[Question]:
-        """The last questions in line, on passages that none of `taken` has."""
+        """The last `count` questions in the drawing order that share no passage with `taken`."""
         used = {passage for question in taken for passage in question.example.passages}
         every = self._questions[dataset]
         unused = [one for one in draw(every, len(every)) if used.isdisjoint(one.example.passages)]

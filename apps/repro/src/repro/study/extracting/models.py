@@ -1,4 +1,4 @@
-"""The models that extraction steps share. None loads unless a step lacks some of its rows."""
+"""The models that the steps share. Each loads only when a step has rows left to compute."""
 
 from dataclasses import asdict
 from functools import cached_property

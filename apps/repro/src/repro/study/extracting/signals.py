@@ -1,4 +1,4 @@
-"""What the baselines read: one stock pass over each labelled answer, and ten samples for some."""
+"""The baselines' signals: one forward pass over every answer, and ten samples for some rows."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -21,7 +21,7 @@ Signals = dict[str, dict[str, Any]]  # by the question's id
 
 
 def read(lab: Lab, models: StepModels, rows: Cases, corpus: Sequence[str]) -> Signals:
-    """`corpus` gives Focus its inverse document frequencies."""
+    """The signals from one pass over each row. Focus takes its IDF from `corpus`."""
 
     @cache
     def idf() -> np.ndarray:
@@ -55,7 +55,7 @@ def signals_of(reading: Reading, tokenizer: Any, idf: np.ndarray) -> dict[str, A
 
 
 def sample(lab: Lab, models: StepModels, questions: Sequence[Question]) -> Signals:
-    """Both entropies, from the same samples."""
+    """Regular Entropy and Semantic Entropy, from the same ten samples of each question."""
 
     def compute(some: list[int]) -> Iterator[dict[str, float]]:
         for example in (questions[at].example for at in some):

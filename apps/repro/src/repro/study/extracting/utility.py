@@ -1,4 +1,4 @@
-"""Teach the Utility Ranker on questions of its own, and have it score the study's."""
+"""Train the Utility Ranker on separate questions, and then score the study's with it."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -22,7 +22,11 @@ def rank(
     teaching: Sequence[Sequence[Question]],
     questions: Sequence[Question],
 ) -> Signals:
-    """`teaching` holds each data set's training questions. Their passages are its pool."""
+    """The Utility Ranker's score for each of `questions`.
+
+    `teaching` holds a list of training questions for each data set. A training question's
+    passages are retrieved from all the passages in its list.
+    """
 
     @cache
     def ranker() -> Ranker:
@@ -46,7 +50,7 @@ def _lessons(lab: Lab, models: StepModels, questions: Sequence[Question]) -> lis
         for one, passages in zip(questions, retrieved, strict=True)
         for passage in passages
     ]
-    # Neighbours on one passage share its computation.
+    # Sort by passage, so that consecutive prompts can share the computation of their passage.
     ordered = sorted(pairs, key=lambda pair: pair.example.passages)
 
     def compute(some: list[int]) -> Iterator[dict[str, Any]]:
