@@ -2,7 +2,7 @@
 
 import os
 
-# Set before anything here imports Gradio, which would otherwise report to its makers.
+# Set before anything here imports Gradio, which would otherwise send usage analytics.
 os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
 
 __all__: list[str] = []

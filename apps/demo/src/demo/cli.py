@@ -1,4 +1,4 @@
-"""The `demo` command. Work is imported inside it, so that --help is instant."""
+"""The `demo` command. Slow imports are inside the function, so that --help is instant."""
 
 import socket
 from typing import Annotated
@@ -39,7 +39,7 @@ def demo(
 
 
 def _check_free(host: str, port: int) -> None:
-    """Before Gradio takes its seconds to import."""
+    """Fail at once if the address can't be used, before the seconds that Gradio takes to import."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         socket.create_server((host.strip("[]"), port), family=family).close()

@@ -16,7 +16,7 @@ _TEMPLATES.filters |= {"percent": percent, "base64": lambda data: b64encode(data
 
 
 def fragment(name: str, *arguments: Any) -> str:
-    """What the macro `name` in assets/fragments.html makes of its arguments."""
+    """Render the macro `name` from assets/fragments.html with these arguments."""
     return str(getattr(_TEMPLATES.get_template("fragments.html").module, name)(*arguments))
 
 

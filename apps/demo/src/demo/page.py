@@ -12,7 +12,7 @@ from demo.workbench import Workbench
 
 
 def serve(service: Service, host: str, port: int, open_browser: bool) -> gr.Blocks:
-    """Start the server in a thread. Nothing in the environment can make it public or remote."""
+    """Start the server in a thread. No environment variable can make it public or remote."""
     page = gr.Blocks(title="Flowtrust", analytics_enabled=False, fill_width=True)
     with page:
         html_block(fragment("header"))
@@ -33,7 +33,7 @@ def serve(service: Service, host: str, port: int, open_browser: bool) -> gr.Bloc
         mcp_server=False,
         run_history=False,
         enable_monitoring=False,
-        max_file_size=1,  # files are read in the browser, so the server need accept none
+        max_file_size=1,  # files are read in the browser, so the server needs no uploads
         state_session_capacity=256,
         footer_links=[],
         theme=_theme(),

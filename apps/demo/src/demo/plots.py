@@ -8,7 +8,7 @@ from io import BytesIO
 import numpy as np
 from calibrate import reliability_plot, risk_coverage_plot, roc_plot
 
-_PROBABILITIES = 2  # the first methods give probabilities; the others, only scores
+_PROBABILITIES = 2  # the first two methods give probabilities, and the others only scores
 
 
 @dataclass(frozen=True)

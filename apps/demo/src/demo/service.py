@@ -12,7 +12,7 @@ from flowtrust import Evidence, Example, FlowtrustError, Verdict
 if TYPE_CHECKING:
     from flowtrust import Assessor
 
-# Far below the library's own limits, which still apply: visitors wait for one another.
+# Small, because visitors wait for one another. The library's far higher limits also apply.
 MAX_CHARACTERS = {"question": 500, "context": 8_000, "answer": 1_000}
 DEFAULT_RISK = 0.3
 
@@ -54,7 +54,7 @@ class Service:
 
 
 def explain(error: Exception) -> str:
-    """A sentence for a visitor. A fault that they can't fix goes to the terminal instead."""
+    """The message to show a visitor. Details of a fault that they can't fix go to the log."""
     if isinstance(error, FlowtrustError) and error.kind != "model":
         return str(error)
     logging.getLogger(__name__).error("A request failed.", exc_info=error)
@@ -74,7 +74,7 @@ def checked(question: str, context: str | list[str], answer: str | None) -> Exam
 
 
 def from_form(question: str, passages: str, answer: str) -> Example:
-    """In the page's one box of passages, a blank line separates them."""
+    """An example from the page's form, where blank lines separate the passages."""
     if not question.strip():
         raise FlowtrustError("Type a question first, or choose an example.")
     if not passages.strip():

@@ -27,7 +27,10 @@ _SCROLL_TO_RESULT = """() => {
 
 @dataclass(frozen=True)
 class Shown:
-    """What one visitor is looking at. After a removal, `whole` is what came before any."""
+    """What one visitor is looking at.
+
+    Once evidence has been removed, `whole` is the result from before the first removal.
+    """
 
     example: Example
     verdict: Verdict
@@ -84,14 +87,14 @@ class Workbench:
         starts = [*asking, *(button.click for button in self.examples)]
         in_browser = partial(gr.on, api_visibility="private")
         in_browser(starts, None, js=_SCROLL_TO_RESULT)
-        # The server says nothing to a visitor while it is serving others.
+        # The server sends nothing while a request is queued, so the browser shows this status.
         waiting = json.dumps(fragment("working", "Waiting for the model…"))
         waits = [*starts, self.remove.click, self.restore.click]
         in_browser(waits, None, None, self.status, js=f"() => {waiting}")
         upload = (ASSETS / "upload.js").read_text("utf-8")
         upload = f"(passages) => ({upload})(passages, {_MAX_UPLOAD_BYTES})"
         in_browser(self.upload.click, None, self.passages, [self.passages, self.status], js=upload)
-        # Gradio patches the old result into the new one, which would keep its chosen word.
+        # Gradio updates the result in place, so the word chosen in the old one must be cleared.
         reset = "() => document.querySelector('.flowtrust')?.reset()"
         in_browser(self.result.change, None, js=reset)
 
@@ -143,7 +146,7 @@ class Workbench:
         whole: Shown | None = None,
         removed: tuple[str, ...] = (),
     ) -> Updates:
-        """Progress, and then the verdict on what `ask` gives, or else a sentence on why not."""
+        """Show progress, and then the verdict on the example from `ask`, or an error message."""
         try:
             example = ask()
             if not self.service.loaded:
