@@ -1,4 +1,4 @@
-"""What each group of features earns, fitted on training articles and scored on validation ones."""
+"""What each group of features adds, fitted on training articles and scored on validation ones."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -41,7 +41,7 @@ def measure(study: Study) -> pd.DataFrame:
     with terminal.progress("Ablated groups", len(groups)) as advance:
         for name in groups:
             toggled = {n: groups[n] for n in groups if used[n] != (n == name)}
-            if _JOINT in toggled:  # a group that is left out must not return through this probe
+            if _JOINT in toggled:  # refit it, or it would still read the group that is left out
                 toggled |= _joint(train, held, toggled)
             columns[f"only {name}"] = predictions([groups[name]])
             columns[f"toggled {name}"] = predictions(toggled.values())
@@ -52,7 +52,10 @@ def measure(study: Study) -> pd.DataFrame:
 
 
 def _joint(train: Cases, held: Cases, groups: Collection[str]) -> dict[str, Columns]:
-    """The joint probe on these groups, as a group of its own; nothing if the rows are too few."""
+    """Fit the joint probe on `groups`, and return its score as one more group.
+
+    The result is empty if there are too few rows to fit the probe.
+    """
     first = train[0].record
     scalars = FeatureSet(tuple(groups)).select(first.features)
     readouts = [name for name in first.readouts if f"layers: {name}" in groups]
@@ -92,8 +95,11 @@ def report(frame: pd.DataFrame, _: Path) -> Section:
         alone = with_interval(area(frame, f"only {name}"))
         lines.append([name, "yes" if used else "no", alone, signed(lead(frame, *pair))])
     text = (
-        f"Fitted on {frame.attrs['fitted']} training rows. AUROC on {len(frame)} validation rows "
-        f"of the three data sets, where the default has {with_interval(area(frame, 'default'))}."
+        f"What each group of features adds. The trees are fitted on {frame.attrs['fitted']} "
+        f"training rows and scored by AUROC on {len(frame)} validation rows of the three data "
+        f"sets. With the default features, the AUROC is {with_interval(area(frame, 'default'))}. "
+        "The last column is the AUROC with the group minus the AUROC without it, when all the "
+        "other default groups are present."
     )
     header = ["Group", "In the default", "Alone", "Gain beside the default's others"]
     return Section(f"{text}\n\n{table(header, lines)}")
