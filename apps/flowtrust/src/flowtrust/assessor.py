@@ -10,8 +10,9 @@ from flowtrust.confidence.settings import resolve
 from flowtrust.errors import FlowtrustError, blaming
 from flowtrust.example import ExampleLike, as_example
 from flowtrust.models.loading import Models, load_generator
+from flowtrust.models.packing import packs_weights
 from flowtrust.pipeline import Pipeline
-from flowtrust.recipe import DEFAULT_MODEL, Detail
+from flowtrust.recipe import DEFAULT_MODEL
 from flowtrust.signals.extractor import Extractor
 from flowtrust.verdict import Verdict
 
@@ -77,10 +78,11 @@ class Assessor:
     ) -> Self:
         """Load a model from the hub or a folder. `options` are those of the constructor.
 
+        On a CPU, the weights are packed as 16-bit integers, which is faster and needs less memory.
         A `model` or `dtype` of None is the one that the calibrator was fitted with.
         """
         _, recipe = resolve(options.get("calibrator"), model=model, dtype=dtype)
-        generator = load_generator(recipe, device)
+        generator = load_generator(recipe, device, packs_weights())
         with blaming("bad_input"):
             return cls(*generator, **options)
 
@@ -92,14 +94,19 @@ class Assessor:
         *,
         max_risk: float | None = None,
         confidence_level: float = 0.9,
+        brief: bool = False,
     ) -> Verdict:
         """Answer from `context`, a text or a list of passages; or judge the `answer` given.
 
         With `max_risk`, the verdict also says whether to accept the answer: with probability
         `confidence_level`, accepted answers are wrong no more often than that.
+
+        With `brief`, only the confidence, the decision and the evidence are computed.
         """
         rows = [(question, context, answer)]
-        [verdict] = self.assess_many(rows, max_risk=max_risk, confidence_level=confidence_level)
+        [verdict] = self.assess_many(
+            rows, max_risk=max_risk, confidence_level=confidence_level, brief=brief
+        )
         return verdict
 
     def assess_many(
@@ -108,6 +115,7 @@ class Assessor:
         *,
         max_risk: float | None = None,
         confidence_level: float = 0.9,
+        brief: bool = False,
     ) -> Iterator[Verdict]:
         """Stream a verdict for each row, in order, working on a few rows at a time.
 
@@ -115,7 +123,9 @@ class Assessor:
         `Example`. Neighbours with the same context share its computation. A bad row raises
         FlowtrustError when its turn comes, after the verdicts of the rows before it.
         """
-        for result in self.assess_each(rows, max_risk=max_risk, confidence_level=confidence_level):
+        for result in self.assess_each(
+            rows, max_risk=max_risk, confidence_level=confidence_level, brief=brief
+        ):
             if isinstance(result, FlowtrustError):
                 raise result
             yield result
@@ -126,11 +136,13 @@ class Assessor:
         *,
         max_risk: float | None = None,
         confidence_level: float = 0.9,
+        brief: bool = False,
     ) -> Iterator[Verdict | FlowtrustError]:
         """Like `assess_many`, but a bad row yields its error, and the rows after it go on."""
         with blaming("bad_input"):
             examples = map(as_example, rows)
-        return self._pipeline.results(examples, max_risk, confidence_level, Detail.VIEW)
+        detail = self._pipeline.calibrator.detail(brief, view=True)
+        return self._pipeline.results(examples, max_risk, confidence_level, detail)
 
     def forget(self) -> None:
         """Free what was kept of the last context for the next question on it."""

@@ -25,7 +25,7 @@ class Pipeline:
         rows: Iterable[Example | FlowtrustError],
         max_risk: float | None = None,
         confidence_level: float = 0.9,
-        detail: Detail = Detail.NONE,
+        detail: Detail = Detail.USUAL,
     ) -> Iterator[Verdict | FlowtrustError]:
         """A verdict or an error for each row, in order.
 
@@ -41,7 +41,8 @@ class Pipeline:
                 yield record
                 continue
             try:
-                verdict = decide(self.calibrator, record, guarantee, self._differences)
+                reasons = Detail.REASONS in detail
+                verdict = decide(self.calibrator, record, guarantee, self._differences, reasons)
             except Exception as error:
                 yield as_flowtrust_error(error, "calibrator").about(row.id)
             else:

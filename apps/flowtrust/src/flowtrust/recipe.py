@@ -50,11 +50,15 @@ class Recipe:
 
 
 class Detail(Flag):
-    """What to extract beside the signals that every confidence needs."""
+    """What to extract beside the answer, its evidence, and the signals that cost little."""
 
     NONE = 0
+    LAYOUTS = auto()  # the paper's flow features, which need every row of the prompt's matrices
+    SAMPLES = auto()  # if the recipe is thorough
+    REASONS = auto()  # the rivals, the support, and what moved the confidence
     VIEW = auto()  # what the report draws
     FLOW_BY_DEPTH = auto()  # the read-out "flow", which only the ablation reads
+    USUAL = LAYOUTS | SAMPLES | REASONS
 
 
 def canonical(name: str) -> str:

@@ -55,7 +55,8 @@ class Verdict:
     Attributes:
         calibrated: Whether the calibrator was fitted for this model, template and reranker.
         evidence: Spans of the passages, best first.
-        support: Whether the passages support one answer, several different ones, or none.
+        support: Whether the passages support one answer, several different ones, or none. It is
+            None in a brief verdict, which has no rivals, drivers, votes or view either.
         sentences: Evidence by sentence, for a supplied answer of more than one.
         drivers: How far each feature moved the confidence, in log-odds, largest first.
         votes: Each layer's own probability that the answer is right, from the first layer up.
@@ -69,7 +70,7 @@ class Verdict:
     calibrated: bool
     evidence: tuple[Evidence, ...]
     features: Mapping[str, float]
-    support: Support = "one"
+    support: Support | None = "one"
     rivals: tuple[Rival, ...] = ()
     sentences: tuple[Sentence, ...] = ()
     drivers: Mapping[str, float] = field(default_factory=dict)

@@ -47,7 +47,7 @@ def test_a_new_hub_revision_starts_a_new_run(download, tmp_path, name):
 
 def test_so_do_new_code_new_wording_and_more_detail(download, tmp_path, monkeypatch):
     folders = {open_run(tmp_path, RECIPE).folder}
-    folders.add(open_run(tmp_path, RECIPE, Detail.FLOW_BY_DEPTH).folder)
+    folders.add(open_run(tmp_path, RECIPE, Detail.USUAL | Detail.FLOW_BY_DEPTH).folder)
     monkeypatch.setattr(keys, "RECORD_VERSION", 99)
     folders.add(open_run(tmp_path, RECIPE).folder)
     monkeypatch.setitem(TEMPLATES, "example", replace(TEMPLATES["example"], after="\nA:"))

@@ -31,7 +31,7 @@ def in_brief(value):
 @pytest.mark.real
 def test_records_are_those_of_their_version(pinned):
     extractor = Extractor(Models(Recipe("HuggingFaceTB/SmolLM2-135M-Instruct"), "cpu"))
-    records = list(extractor.extract(EXAMPLES, Detail.FLOW_BY_DEPTH))
+    records = list(extractor.extract(EXAMPLES, Detail.USUAL | Detail.FLOW_BY_DEPTH))
     assert any(rival.supported for rival in records[-1].rivals)  # so that rule is pinned too
     stored = [record.to_stored() for record in records]
     for one in stored:

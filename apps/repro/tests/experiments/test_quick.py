@@ -64,13 +64,13 @@ def test_a_killed_run_resumes_with_the_rows_of_an_unbroken_one(lab, tmp_path):
         "rows = [one.example for one in sample(load('sample', None), 60, per_passage=8)]\n"
         f"extractor = Workers('cpu').extractor({lab.recipe!r})\n"
         f"source = Resuming(extractor, Path({str(tmp_path / 'cache')!r}))\n"
-        "for _ in source.extract(rows, Detail.FLOW_BY_DEPTH): time.sleep(0.1)"
+        "for _ in source.extract(rows, Detail.USUAL | Detail.FLOW_BY_DEPTH): time.sleep(0.1)"
     )
     with subprocess.Popen([sys.executable, "-c", code]) as process:
         while process.poll() is None and not list(tmp_path.glob("cache/*/part-*")):
             time.sleep(0.02)
         process.send_signal(signal.SIGKILL)
-    run = open_run(tmp_path / "cache", lab.recipe, Detail.FLOW_BY_DEPTH)
+    run = open_run(tmp_path / "cache", lab.recipe, Detail.USUAL | Detail.FLOW_BY_DEPTH)
     before = set(run.folder.glob("part-*"))
     assert 0 < len(run.keys()) < 60
 

@@ -4,6 +4,7 @@ from flow_attrib.contribution import METHODS
 from flow_attrib.decoding import Continuation, StopRule
 from flow_attrib.families import FAMILIES, UnsupportedModelError, family_of
 from flow_attrib.layouts import direct_contributions, layouts, layouts_by_depth
+from flow_attrib.packing import can_pack, pack
 from flow_attrib.readouts import Readouts
 from flow_attrib.storage import Matrices
 from flow_attrib.tracing import Generation, Request, Trace, Tracer, trace
@@ -20,9 +21,11 @@ __all__ = [
     "Trace",
     "Tracer",
     "UnsupportedModelError",
+    "can_pack",
     "direct_contributions",
     "family_of",
     "layouts",
     "layouts_by_depth",
+    "pack",
     "trace",
 ]

@@ -17,17 +17,20 @@ from jaxtyping import Float
 from torch import Tensor, nn
 from transformers import AttentionInterface
 
-from flow_attrib import few_rows
+from flow_attrib import shortcuts
 from flow_attrib.attention import Attention, Rule
 from flow_attrib.contribution import EXACT_UP_TO, Scorer, TritonScorer
 from flow_attrib.families import Anatomy, UnsupportedModelError
-from flow_attrib.kernels import runs_triton
+from flow_attrib.kernels import attention_output, runs_triton
 from flow_attrib.layer import Layer
+from flow_attrib.packed.linear import PackedLinear
 from flow_attrib.strand import Step, Strand, common_prefix
 
 # Rows are cheapest computed all at once, after the answer. A pass with more tokens than this
 # computes them layer by layer instead, so that its activations are never all held.
 _DEFER_UP_TO = 384
+# The rows of a longer pass are scored in bands, so that its working memory grows only linearly.
+MOST_ROWS = 2560
 # Tracing changes a model's settings while it runs, so traces take turns.
 _TURN = threading.RLock()
 
@@ -51,6 +54,7 @@ class Capture:
         self.anatomy = anatomy
         self._triton = runs_triton(anatomy.model.device)
         self._scorer = (TritonScorer if self._triton else Scorer)(anatomy.model.device, rank)
+        self._packed = isinstance(anatomy.blocks[0].output, PackedLinear)
         self._rules: dict[int, Rule] = {}
         self._pass = _Pass([], defer=False)
 
@@ -104,11 +108,12 @@ class Capture:
         for strand, new in self._pass.parts:
             strand.cache[index].append(torch.cat([key[:, :, new], value[:, :, new]]))
             keys, values = strand.keys_and_values(index)
-            attention = Attention(query[0, :, new], keys, values, *rule)
+            attention = Attention(query[0, :, new], keys, values, *rule, packed=self._packed)
             # The exact form is about to need these weights again, if they are few enough to hold.
-            exact = strand.storage is not None and strand.method == "exact"
+            whole = strand.storage is not None and not strand.traced_from
+            exact = whole and strand.method == "exact"
             keep = exact and not self._pass.defer and len(strand.tokens) <= EXACT_UP_TO
-            outputs.append(attention.output(keep))
+            outputs.append(attention.output(keep=True) if keep else attention_output(attention))
             self._pass.weights[strand] = attention.kept
         return torch.cat([output.transpose(0, 1) for output in outputs])[None]
 
@@ -155,8 +160,10 @@ class Capture:
         scale = (
             None if norm is None else (seen["update"].float().square().mean(1) + norm.eps).rsqrt()
         )
-        for strand, new in self._pass.parts:
-            if strand.storage is not None:
+        for strand, part in self._pass.parts:
+            traced = max(0, len(strand.tokens) - strand.traced_from)
+            new = slice(max(part.start, part.stop - traced), part.stop)
+            if strand.storage is not None and traced:
                 own_scale = None if scale is None else scale[new]
                 query, weights = seen["query"][:, new], self._pass.weights.pop(strand, {})
                 step = Step(query, weights, seen["x"][new], y[new], own_scale)
@@ -180,7 +187,16 @@ class Capture:
             shared = 0
             if previous is not None and previous.method == strand.method:
                 shared = common_prefix(previous.tokens, strand.tokens)
-            strand.storage.write(index, self._scorer.rows(layer, strand.method, shared))
+            bands = -(-len(layer.y) // MOST_ROWS)
+            step = -(-len(layer.y) // bands)
+            for first in range(0, len(layer.y), step):
+                rows = self._scorer.rows(
+                    layer.band(slice(first, first + step)), strand.method, shared
+                )
+                strand.storage.write(index, rows)
+                if strand.watch is not None:
+                    strand.watch.see_rows(rows)
+                shared = rows.shape[1]
             if strand.watch is not None:
                 strand.watch.see_layer(index, layer)
             strand.pending[index].clear()
@@ -195,18 +211,19 @@ class Capture:
         kept = steps[0].weights if len(steps) == 1 else {}
         output = block.output_weight.float()
         bias = None if block.output.bias is None else block.output.bias.float()
-        scale = None
+        scale = gain = None
         if block.output_norm is not None:
             gain = 1 + block.output_norm.get_parameter("weight").float()
             output, bias = output * gain, None if bias is None else bias * gain
             scale = torch.cat([step.scale for step in steps if step.scale is not None])
         return Layer(
-            Attention(query, keys, values, *self._rules[index], kept),
+            Attention(query, keys, values, *self._rules[index], kept, self._packed),
             _join([step.x for step in steps], 0).float(),
             _join([step.y for step in steps], 0).float(),
             output.unflatten(0, (len(query), -1)),
             bias,
             scale,
+            (block.output, gain) if isinstance(block.output, PackedLinear) else None,
         )
 
     def _require_finite(self, values: Tensor) -> None:
@@ -229,7 +246,7 @@ def capturing(anatomy: Anatomy, rank: int) -> Iterator[Capture]:
             if module.training:
                 stack.callback(setattr, module, "training", True)
                 module.training = False
-        few_rows.speed_up(anatomy.model, stack)
+        shortcuts.speed_up(anatomy, stack)
         capture = Capture(anatomy, rank)
         capture.hook(stack)
         yield capture

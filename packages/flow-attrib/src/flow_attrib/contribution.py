@@ -74,7 +74,7 @@ class Scorer:
 
     def _fast(self, layer: Layer) -> Tensor:
         """s_ij <= sum_h A^h_ij (g^h_i . v^h_j), with g^h_i = (W_O^h)^T sign(y_i)."""
-        g = (layer.y.sign() @ layer.output.flatten(0, 1).T).unflatten(1, layer.output.shape[:2])
+        g = layer.through_output(layer.y.sign())
         scores = self._blank(layer)
         self._refine(layer, *self._kernels.bounds(layer, g, scores, _EXACT_ENTRIES + 2), scores)
         return scores

@@ -1,11 +1,14 @@
 """The supported model families, and where each keeps the parts that a trace reads."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import nn
 from transformers import PreTrainedModel
 from transformers.pytorch_utils import Conv1D
+
+from flow_attrib.packed.linear import PackedLinear
 
 
 class UnsupportedModelError(ValueError):
@@ -25,6 +28,7 @@ class Family:
     reads_y: str | None = "post_attention_layernorm"
     # An RMS norm with gain 1 + weight, between attention and the residual sum.
     output_norm: str | None = None
+    mlp: str = "mlp"
 
 
 _GEMMA = {"reads_y": "pre_feedforward_layernorm", "output_norm": "post_attention_layernorm"}
@@ -50,9 +54,10 @@ class Block:
     """One transformer block's modules, in the roles that `Family` names."""
 
     module: nn.Module
-    output: nn.Linear | Conv1D
+    output: nn.Linear | Conv1D | PackedLinear
     reads_y: nn.Module | None
     output_norm: nn.Module | None
+    mlp: nn.Module
 
     @property
     def output_weight(self) -> torch.Tensor:
@@ -116,20 +121,19 @@ def dissect(model: PreTrainedModel) -> Anatomy:
 
 
 def _block(module: nn.Module, family: Family, name: str) -> Block:
-    output = module.get_submodule(family.output)
+    output: Any = module.get_submodule(family.output)
     if hasattr(output, "lora_A"):
         raise UnsupportedModelError(f"{name} has unmerged LoRA adapters; merge them first.")
     # Quantised layers often subclass Linear, so only the exact types are trusted.
-    if not (type(output) is nn.Linear or type(output) is Conv1D) or (
-        not output.weight.is_floating_point()
-    ):
+    trusted = type(output) in (nn.Linear, Conv1D, PackedLinear)
+    if not trusted or not output.weight.is_floating_point():
         raise UnsupportedModelError(
             f"{name} has packed or quantised weights ({type(output).__name__}); "
             "load it in float32, bfloat16 or float16."
         )
     reads_y = module.get_submodule(family.reads_y) if family.reads_y else None
     output_norm = module.get_submodule(family.output_norm) if family.output_norm else None
-    return Block(module, output, reads_y, output_norm)
+    return Block(module, output, reads_y, output_norm, module.get_submodule(family.mlp))
 
 
 def _window(model: PreTrainedModel) -> int:

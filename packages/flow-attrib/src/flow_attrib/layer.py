@@ -1,6 +1,6 @@
 """Everything that determines some rows of one layer's contribution matrix."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import torch
@@ -9,6 +9,7 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from flow_attrib.attention import Attention
+from flow_attrib.packed.linear import PackedLinear
 from flow_attrib.simd import LANES
 
 
@@ -27,11 +28,32 @@ class Layer:
     output: Float[Tensor, "head size width"]
     bias: Float[Tensor, " width"] | None = None
     scale: Float[Tensor, " row"] | None = None
+    # Where the model holds W_O as packed integers: that layer, and any gain that follows it.
+    packed: tuple[PackedLinear, Tensor | None] | None = None
 
     def weights(self, rows: slice) -> Float[Tensor, "head block source"]:
         """scale_i A^h_ij."""
         weights = self.attention.weights(rows)
         return weights if self.scale is None else weights * self.scale[rows, None]
+
+    def through_output(self, vectors: Float[Tensor, "row width"]) -> Float[Tensor, "row head size"]:
+        """(W_O^h)^T of each vector, for every head."""
+        if self.packed is None:
+            flat = vectors @ self.output.flatten(0, 1).T
+        else:
+            layer, gain = self.packed
+            flat = layer.transposed(vectors if gain is None else vectors * gain)
+        return torch.unflatten(flat, 1, self.output.shape[:2])
+
+    def band(self, rows: slice) -> "Layer":
+        """The same terms for a run of the rows."""
+        if rows.start == 0 and rows.stop >= len(self.y):
+            return self
+        whole, end = self.attention, self.attention.start + min(rows.stop, len(self.y))
+        key, value = whole.key[:, :end], whole.value[:, :end]
+        attention = replace(whole, query=whole.query[:, rows], key=key, value=value, kept={})
+        scale = None if self.scale is None else self.scale[rows]
+        return replace(self, attention=attention, x=self.x[rows], y=self.y[rows], scale=scale)
 
     @cached_property
     def output_panels(self) -> Float[Tensor, "head panel size lane"]:
@@ -43,11 +65,15 @@ class Layer:
     def adds_up(self) -> bool:
         """Whether the last row's shares and the bias sum to the model's own y, to its rounding."""
         last = slice(len(self.y) - 1, len(self.y))
-        update = self.attention.mix(self.weights(last)).flatten() @ self.output.flatten(0, 1)
+        mixed = self.attention.mix(self.weights(last)).flatten()
+        update = mixed @ self.output.flatten(0, 1)
         if self.bias is not None:
             update += self.bias if self.scale is None else self.bias * self.scale[-1]
         x, y = self.x[-1], self.y[-1]
         norms = torch.linalg.vector_norm(torch.stack([x + update - y, update, x, y]), dim=1)
         error, size, *streams = norms.tolist()
         rounding = 2 * torch.finfo(self.attention.value.dtype).eps * sum(streams)
+        if self.packed is not None and error > rounding + 1e-3 * size:
+            # Packing errs in proportion to what the update would be if none of its terms cancelled.
+            size = float(mixed.norm() * self.output.norm()) / len(mixed) ** 0.5
         return bool(error <= rounding + 1e-3 * size)

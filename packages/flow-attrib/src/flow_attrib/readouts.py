@@ -43,8 +43,11 @@ class Readouts:
 class Watch:
     """Collects read-outs while the positions from `first` on pass through the model."""
 
-    def __init__(self, layers: int, first: int, context: range, question: range) -> None:
-        self.first = first
+    def __init__(
+        self, layers: int, first: int, context: range, question: range, capacity: int
+    ) -> None:
+        self.first, self._shape = first, (capacity - first, capacity)
+        self._reads: Tensor | None = None
         self._context = slice(context.start, context.stop)
         self._question = slice(question.start, question.stop)
         self._hidden: list[list[Tensor]] = [[] for _ in range(layers)]
@@ -62,6 +65,19 @@ class Watch:
                 self._attention[index].append(
                     torch.stack([context.sum(-1), question.sum(-1), peak], -1)
                 )
+
+    def see_rows(self, rows: Float[Tensor, "row source"]) -> None:
+        """One layer's matrix rows, for the last `len(rows)` of `rows.shape[1]` tokens."""
+        end = rows.shape[1]
+        if (count := min(len(rows), end - self.first)) > 0:
+            if self._reads is None:
+                self._reads = rows.new_zeros(self._shape)
+            self._reads[end - count - self.first : end - self.first, :end] += rows[-count:]
+
+    def reads(self, tokens: int) -> Float32[np.ndarray, "position source"]:
+        """The watched positions' matrix rows, summed over the layers."""
+        assert self._reads is not None
+        return self._reads[: tokens - self.first, :tokens].cpu().numpy()
 
     def see_predictions(
         self, log_p: Float[Tensor, "position vocabulary"], known: list[int]

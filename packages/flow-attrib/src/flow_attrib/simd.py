@@ -1,4 +1,4 @@
-"""A 16-lane float32 vector type for numba.
+"""16-lane vector types for numba: of float32, and of int32.
 
 LLVM's own vectoriser will not keep a tile of partial sums in registers across a loop over heads,
 and that is where the kernels' speed comes from. LLVM splits the lanes to fit any instruction set.
@@ -24,12 +24,13 @@ _FAST = ("contract", "reassoc", "nsz")
 
 
 class _Vector(types.Type):
-    def __init__(self) -> None:
-        super().__init__(f"float32x{LANES}")
+    def __init__(self, element: str, lowered: Any) -> None:
+        super().__init__(f"{element}x{LANES}")
+        self.lowered = lowered
 
 
-_vector = _Vector()
-register_model(_Vector)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FLOATS))
+_vector, _integers = _Vector("float32", _FLOATS), _Vector("int32", _INTS)
+register_model(_Vector)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.lowered))
 
 
 def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
@@ -121,6 +122,61 @@ def exp2(_: Any, lanes: Any) -> Any:
         return builder.fmul(series, power)
 
     return _vector(_vector), emit
+
+
+@intrinsic
+def zero_sums(_: Any) -> Any:
+    """An int32 zero in every lane."""
+    return _integers(), lambda *_: _INTS(None)
+
+
+@intrinsic
+def add_pair_products(_: Any, sums: Any, array: Any, index: Any, pair: Any) -> Any:
+    """Add a0 * b0 + a1 * b1 to each lane, where every int32 holds a pair of int16.
+
+    `a` is that lane's pair, from a flat index into a contiguous int32 array, and `b` is `pair`.
+    On x86, LLVM turns this pattern into one instruction that does twice the work of a float's.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(signature.args[1])(context, builder, arguments[1]).data
+        address = builder.bitcast(builder.gep(data, [arguments[2]]), _INTS.as_pointer())
+        first = builder.insert_element(_INTS(ir.Undefined), arguments[3], ir.IntType(32)(0))
+        both = (
+            builder.load(address, align=4, typ=_INTS),
+            builder.shuffle_vector(first, first, _INTS(None)),
+        )
+        narrow, wide = (ir.VectorType(ir.IntType(bits), 2 * LANES) for bits in (16, 32))
+        products = builder.mul(*(builder.sext(builder.bitcast(one, narrow), wide) for one in both))
+        even, odd = (
+            builder.shuffle_vector(products, products, _INTS([*range(start, 2 * LANES, 2)]))
+            for start in (0, 1)
+        )
+        return builder.add(arguments[0], builder.add(even, odd))
+
+    return _integers(_integers, array, types.intp, types.int32), emit
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Ask for the cache line at a flat index. An index past the array's end does no harm."""
+
+    def emit(context: Any, builder: Any, *call: Any) -> Any:
+        address = builder.bitcast(_address(context, builder, *call), ir.IntType(8).as_pointer())
+        # To be read, kept in the second-level cache, and data.
+        arguments = [address, *map(ir.IntType(32), (0, 2, 1))]
+        kind = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
+        builder.call(
+            cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), arguments
+        )
+
+    return types.void(array, types.intp), emit
+
+
+@intrinsic
+def as_floats(_: Any, sums: Any) -> Any:
+    """Each int32 lane as a float32."""
+    return _vector(_integers), lambda _context, builder, _, args: builder.sitofp(args[0], _FLOATS)
 
 
 def _define(operation: Callable[..., Any], instruction: str) -> None:

@@ -1,6 +1,6 @@
-"""Where a sequence's contribution matrices grow: dense, or only each row's largest entries."""
+"""Where a sequence's contribution matrices grow: dense, sparse, or nowhere."""
 
-from typing import Self, TypeAlias
+from typing import Literal, Self, TypeAlias
 
 import numpy as np
 import torch
@@ -10,11 +10,18 @@ from torch import Tensor
 
 Matrices: TypeAlias = Float32[np.ndarray, "layer target source"] | tuple[sparse.csr_array, ...]
 
+# A number of entries for each row; None for all; or "auto" for all while they are few enough.
+Keep: TypeAlias = int | Literal["auto"] | None
+
 _BAND = 512
+_MOST_DENSE_BYTES = 1 << 30
+_AUTO_KEEP = 128
 
 
 class DenseStorage:
     """Every entry, in one array with room for `capacity` tokens."""
+
+    keep = None
 
     def __init__(self, layers: int, capacity: int) -> None:
         self._values = np.zeros((layers, capacity, capacity), np.float32)
@@ -25,7 +32,7 @@ class DenseStorage:
         end = rows.shape[1]
         place = self._values[layer, end - len(rows) : end, :end]
         if not rows.is_cuda:
-            place[:] = rows.cpu().numpy()
+            _copy_triangle(rows.cpu(), place)
             return
         # The host stores one layer's rows while the GPU computes and sends the next's.
         sent = rows.to("cpu", non_blocking=True)
@@ -47,23 +54,27 @@ class DenseStorage:
             return
         (place, rows, arrived), self._arriving = self._arriving, None
         arrived.synchronize()
-        # In bands, to skip the zeros above the diagonal; through torch, which uses every core.
-        for first in range(0, len(rows), _BAND):
-            band = np.s_[first : first + _BAND, : rows.shape[1] - len(rows) + first + _BAND]
-            torch.from_numpy(place[band]).copy_(rows[band])
+        _copy_triangle(rows, place)
+
+
+def _copy_triangle(rows: Tensor, place: np.ndarray) -> None:
+    """In bands, to skip the zeros above the diagonal; through torch, which uses every core."""
+    for first in range(0, len(rows), _BAND):
+        band = np.s_[first : first + _BAND, : rows.shape[1] - len(rows) + first + _BAND]
+        torch.from_numpy(place[band]).copy_(rows[band])
 
 
 class SparseStorage:
     """Each row's `keep` largest entries, scaled to sum to 1 again, in their sources' order."""
 
     def __init__(self, layers: int, capacity: int, keep: int) -> None:
-        shape = (layers, capacity, min(keep, capacity))
+        self.keep, shape = keep, (layers, capacity, min(keep, capacity))
         self._values, self._sources = np.zeros(shape, np.float32), np.zeros(shape, np.int32)
 
     def write(self, layer: int, rows: Tensor) -> None:
         """Store the rows of the last `len(rows)` of `rows.shape[1]` tokens."""
         end = rows.shape[1]
-        values, sources = rows.topk(min(self._values.shape[2], end), sorted=True)
+        values, sources = rows.topk(min(self._values.shape[2], end), sorted=False)
         at = np.s_[layer, end - len(rows) : end, : values.shape[1]]
         sources, order = sources.int().sort()
         self._values[at] = (values / values.sum(1, keepdim=True)).gather(1, order).cpu().numpy()
@@ -85,8 +96,35 @@ class SparseStorage:
         return tuple(layers)
 
 
-Storage: TypeAlias = DenseStorage | SparseStorage
+class NoStorage:
+    """For a trace that needs only the rows that are watched."""
+
+    keep = 0
+
+    def write(self, layer: int, rows: Tensor) -> None: ...
+
+    def inherit(self, other: object, tokens: int) -> None: ...
+
+    def matrices(self, tokens: int) -> Matrices:
+        return ()
 
 
-def new_storage(layers: int, capacity: int, keep: int | None) -> Storage:
-    return DenseStorage(layers, capacity) if keep is None else SparseStorage(layers, capacity, keep)
+Storage: TypeAlias = DenseStorage | SparseStorage | NoStorage
+
+
+def new_storage(layers: int, capacity: int, keep: Keep) -> Storage:
+    if (kept := _entries_kept(layers, capacity, keep)) is None:
+        return DenseStorage(layers, capacity)
+    return SparseStorage(layers, capacity, kept)
+
+
+def bytes_needed(layers: int, capacity: int, keep: Keep) -> int:
+    """For the matrices. Sparse ones are copied once to be handed out, and once to be searched."""
+    kept = _entries_kept(layers, capacity, keep)
+    return layers * capacity * (4 * capacity if kept is None else 3 * 8 * min(kept, capacity))
+
+
+def _entries_kept(layers: int, capacity: int, keep: Keep) -> int | None:
+    if keep == "auto":
+        return None if 4 * layers * capacity**2 <= _MOST_DENSE_BYTES else _AUTO_KEEP
+    return keep

@@ -7,7 +7,7 @@ from jaxtyping import Float
 from torch import Tensor
 
 from flow_attrib.readouts import Watch
-from flow_attrib.storage import Storage
+from flow_attrib.storage import NoStorage, Storage
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,8 @@ class Strand:
     watch: Watch | None = None
     # False where no token will follow, so that a layer's keys and values go as soon as it is done.
     continues: bool = True
+    # Matrix rows are computed from this position on.
+    traced_from: int = 0
     tokens: list[int] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -41,6 +43,13 @@ class Strand:
             [] for _ in range(self.layers)
         ]
         self.pending: list[list[Step]] = [[] for _ in range(self.layers)]
+
+    def can_inherit(self, parent: "Strand") -> bool:
+        """Whether the parent has every row that this strand would compute for the same tokens."""
+        if self.storage is None or isinstance(self.storage, NoStorage):
+            return True
+        stores_alike = parent.storage is not None and parent.storage.keep == self.storage.keep
+        return stores_alike and parent.method == self.method
 
     def keys_and_values(self, layer: int) -> tuple[Tensor, Tensor]:
         chunks = self.cache[layer]

@@ -1,19 +1,20 @@
 """The front doors: trace given tokens, or generate answers and trace them in the same pass."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
 from transformers import PreTrainedModel
 
-from flow_attrib.capture import Capture, capturing
+from flow_attrib.capture import MOST_ROWS, Capture, capturing
 from flow_attrib.contribution import resolve
 from flow_attrib.decoding import LEAST_LOG_P, Continuation, Draft, StopRule, decode, sampler
 from flow_attrib.families import Anatomy, dissect
 from flow_attrib.readouts import Readouts, Watch
-from flow_attrib.storage import Matrices, new_storage
+from flow_attrib.storage import Keep, Matrices, NoStorage, bytes_needed, new_storage
 from flow_attrib.strand import Strand, common_prefix
 
 DEFAULT_RANK = 128
@@ -40,6 +41,8 @@ class Request:
         samples: How many answers to draw as well, as `Tracer.sample` does.
         parts: Stretches of the context that are each to be answered from alone as well. Only the
             text after the context passes through the model again, blind to the other stretches.
+        matrices: If False, only the rows from `watched_from` on are computed, and memory grows
+            linearly with the prompt. The generation then has `reads`, and no matrices.
     """
 
     prompt: Sequence[int]
@@ -48,6 +51,7 @@ class Request:
     answer: Sequence[int] | None = None
     samples: int = 0
     parts: Sequence[range] = ()
+    matrices: bool = True
 
     @property
     def watched_from(self) -> int:
@@ -66,6 +70,9 @@ class Generation(Trace):
     samples: tuple[Continuation, ...] = ()
     # The answer from each of the request's parts; None where its probability fell below 4%.
     by_part: tuple[Continuation | None, ...] = ()
+    # [position, source]: the matrices' rows from `readouts.first` on, summed over the layers. They
+    # are whole, whatever is kept of the matrices.
+    reads: np.ndarray = field(default_factory=partial(np.zeros, (0, 0), np.float32))
 
     @property
     def targets(self) -> range:
@@ -79,7 +86,7 @@ def trace(
     input_ids: torch.Tensor | np.ndarray | Sequence[int],
     method: str = "exact",
     *,
-    keep: int | None = None,
+    keep: Keep = None,
     rank: int = DEFAULT_RANK,
 ) -> Trace:
     """The contribution matrices of `input_ids` ([T]), from one pass over a stock model.
@@ -87,7 +94,7 @@ def trace(
     `method` is "exact"; "fast" (a bound, with each row's largest entries exact); "auto" (exact for
     short inputs, else fast); "lowrank" (the residual stream projected to `rank` dimensions); or
     "reference" (the formula in plain torch, which needs T x T x d memory). `keep` stores only that
-    many entries of each row.
+    many entries of each row; "auto" stores them all while they fit in 1 GiB, and otherwise 128.
     """
     anatomy = dissect(model)
     _check_options(method, keep, rank)
@@ -116,7 +123,7 @@ class Tracer:
         model: PreTrainedModel,
         method: str = "auto",
         *,
-        keep: int | None = None,
+        keep: Keep = None,
         rank: int = DEFAULT_RANK,
     ) -> None:
         _check_options(method, keep, rank)
@@ -132,6 +139,25 @@ class Tracer:
     def forget(self) -> None:
         """Drop what was kept of the last prompt."""
         self._recent = []
+
+    def memory(self, request: Request, max_new_tokens: int = 16) -> int:
+        """About how many bytes of the host's memory `generate` will need for this request."""
+        model, layers = self._anatomy.model, len(self._anatomy.blocks)
+        room = max_new_tokens if request.answer is None else len(request.answer)
+        tokens, config = len(request.prompt) + room, model.config.get_text_config()
+        watched, width = tokens - request.watched_from, config.hidden_size
+        host = 4 * watched * (tokens + 3 * layers * width)  # the read-outs
+        host += bytes_needed(layers, tokens, self.keep) if request.matrices else 0
+        if model.device.type != "cpu":
+            return int(host)
+        heads, inner = config.num_attention_heads, len(self._anatomy.blocks[0].output_weight)
+        cached = 2 * layers * inner * getattr(config, "num_key_value_heads", heads) // heads
+        scored = min(tokens if request.matrices else watched, MOST_ROWS)
+        projected = heads * width * (resolve(self.method, tokens) != "fast")
+        # For each token: keys and values, which samples copy; activations; and rows being scored.
+        each = cached * model.dtype.itemsize * (1 + bool(request.samples))
+        each += 4 * (16 * width + scored + projected)
+        return int(host + tokens * each + 4 * 4 * watched * config.vocab_size)
 
     def generate(
         self,
@@ -249,9 +275,12 @@ class Tracer:
         for at, (request, room) in enumerate(zip(requests, rooms, strict=True)):
             size = len(request.prompt) + room
             method = resolve(self.method, size)
-            watch = Watch(layers, request.watched_from, request.context, request.question)
-            strand = Strand(layers, method, new_storage(layers, size, self.keep), watch)
-            _inherit_most(strand, shareable[at], [s for s in sources if s.method == method])
+            watch = Watch(layers, request.watched_from, request.context, request.question, size)
+            if request.matrices:
+                strand = Strand(layers, method, new_storage(layers, size, self.keep), watch)
+            else:
+                strand = Strand(layers, method, NoStorage(), watch, traced_from=watch.first)
+            _inherit_most(strand, shareable[at], [*filter(strand.can_inherit, sources)])
             later = (common_prefix(shareable[at], other) for other in shareable[at + 1 :])
             if (shared := max(later, default=0)) >= len(strand.tokens) + _WORTH_SHARING:
                 strand.watch = None
@@ -281,6 +310,7 @@ class Tracer:
             tuple(draft.continuations()[1:]),
             tuple(asides[-1].continuations() if request.samples else ()),
             tuple(next(iter(one.continuations()), None) for one in asides[: len(request.parts)]),
+            strand.watch.reads(length + len(tokens)),
         )
 
 
@@ -290,10 +320,10 @@ def _inherit_most(strand: Strand, tokens: list[int], sources: Sequence[Strand]) 
         strand.inherit(best, common_prefix(tokens, best.tokens))
 
 
-def _check_options(method: str, keep: int | None, rank: int) -> None:
+def _check_options(method: str, keep: Keep, rank: int) -> None:
     resolve(method, 0)
     for name, value in (("keep", keep), ("rank", rank)):
-        if value is not None and value < 1:
+        if value is not None and value != "auto" and value < 1:
             raise ValueError(f"{name} must be at least 1, not {value}.")
 
 

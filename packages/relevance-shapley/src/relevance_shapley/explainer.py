@@ -55,11 +55,12 @@ class Explainer:
         dtype: str = "float32",
         budget: int = DEFAULT_BUDGET,
         strategy: str = "focused",
+        local_files_only: bool = False,
     ) -> Self:
         """Load a cross-encoder, or a causal yes/no model, from the hub or a folder."""
         from relevance_shapley.rerankers import load_reranker  # torch takes seconds to import
 
-        return cls(load_reranker(name, device, dtype), budget, strategy)
+        return cls(load_reranker(name, device, dtype, local_files_only), budget, strategy)
 
     @property
     def name(self) -> str:

@@ -26,18 +26,21 @@ _BATCH_PADDING = 24  # on a CPU, one more forward pass costs about as much as th
 Frame = dict[str, tuple[list[int], int | None, list[int]]]
 
 
-def load_reranker(name: str, device: str, dtype: str) -> Reranker:
+def load_reranker(name: str, device: str, dtype: str, local_files_only: bool = False) -> Reranker:
     """Load a reranker from the hub or a folder; its architecture tells which kind it is."""
     if dtype not in _DTYPES:
         raise ValueError(f"dtype must be one of {', '.join(_DTYPES)}, got {dtype!r}")
-    architecture = (AutoConfig.from_pretrained(name).architectures or ["unnamed model"])[0]
+    source: dict[str, Any] = {"local_files_only": local_files_only, "trust_remote_code": False}
+    architecture = (AutoConfig.from_pretrained(name, **source).architectures or ["unnamed model"])[
+        0
+    ]
     for suffix, loader, kind in (
         ("ForSequenceClassification", AutoModelForSequenceClassification, CrossEncoder),
         ("ForCausalLM", AutoModelForCausalLM, YesNoReranker),
     ):
         if architecture.endswith(suffix):
-            model = loader.from_pretrained(name, dtype=_DTYPES[dtype]).to(device)
-            return kind(name, model.eval(), AutoTokenizer.from_pretrained(name))
+            model = loader.from_pretrained(name, dtype=_DTYPES[dtype], **source).to(device)
+            return kind(name, model.eval(), AutoTokenizer.from_pretrained(name, **source))
     raise ValueError(
         f"a reranker must be a ...ForSequenceClassification or a ...ForCausalLM, "
         f"but {name} is a {architecture}"

@@ -6,12 +6,16 @@ posterior mean is multilinear, so a Shapley value is the integral of one partial
 the diagonal from no one to everyone (Owen 1972), and an interaction that of a mixed one.
 """
 
+import threading
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import scipy.linalg
 from jaxtyping import Float
+from threadpoolctl import ThreadpoolController
 
 from relevance_shapley.game import Coalitions, Scores, Values
 
@@ -19,6 +23,19 @@ _Signs = Float[np.ndarray, "coalition player"]
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(8)
 _NOISE = 1e-4  # keeps the solve stable when two coalitions differ only in players that weigh little
+_TURN = threading.Lock()
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
+@contextmanager
+def _on_one_thread() -> Iterator[None]:
+    """BLAS's idle threads spin on after a call, and would slow the reranker that runs next."""
+    with _TURN, _blas().limit(limits=1):
+        yield
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +46,7 @@ class Attribution:
     links: Float[np.ndarray, " player-1"]
 
 
+@_on_one_thread()
 def attribute(
     coalitions: Coalitions, scores: Scores, prior: Values, refits: int = 0
 ) -> Attribution:
@@ -51,6 +69,7 @@ def attribute(
     return Attribution(values, links)
 
 
+@_on_one_thread()
 def most_informative(candidates: Coalitions, count: int, prior: Values) -> list[int]:
     """Pick `count` candidates, each the one that most lowers the variance of the Shapley values.
 

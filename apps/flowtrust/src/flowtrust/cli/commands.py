@@ -7,6 +7,7 @@ import typer
 
 from flowtrust.cli import terminal
 from flowtrust.cli.options import (
+    Brief,
     Budget,
     CalibratorFolder,
     Column,
@@ -50,6 +51,7 @@ def ask(
     html: Annotated[Path | None, typer.Option(help="Also write a report to this file.")] = None,
     max_risk: MaxRisk = None,
     confidence_level: Level = 0.9,
+    brief: Brief = False,
     thorough: Thorough = False,
     model: Model = None,
     reranker: Reranker = None,
@@ -82,6 +84,7 @@ def score(
     ] = None,
     max_risk: MaxRisk = None,
     confidence_level: Level = 0.9,
+    brief: Brief = False,
     thorough: Thorough = False,
     judge: Judge = "entailment",
     column: Column = None,
@@ -109,7 +112,7 @@ def score(
 def fit(
     file: File,
     out: Annotated[Path, typer.Option(help="The folder to save the calibrator in.")],
-    features: Annotated[str, typer.Option(help="default, paper or portable.")] = "default",
+    features: Annotated[str, typer.Option(help="default, brief, paper or portable.")] = "default",
     trials: Annotated[int, typer.Option(min=1, help="Settings that the tuner tries.")] = 50,
     thorough: Thorough = False,
     judge: Judge = "entailment",

@@ -26,12 +26,13 @@ def show(verdict: Verdict, passages: Sequence[str], console: Console) -> None:
     line("Confidence", f"{verdict.confidence:.0%}{caveat}", "bold")
     if verdict.decision:
         line("Decision", f"{verdict.decision}. {verdict.guarantee}")
-    line("Support", _SUPPORT[verdict.support])
+    if verdict.support:
+        line("Support", _SUPPORT[verdict.support])
     for rival in verdict.rivals:
         source = "not in the context" if rival.passage is None else f"passage {rival.passage + 1}"
         line("Rival", f"{rival.text} ({rival.mass:.0%}; {source})")
-    drivers = list(verdict.drivers.items())[:3]
-    line("Moved by", ", ".join(f"{name} {move:+.2f}" for name, move in drivers))
+    if drivers := list(verdict.drivers.items())[:3]:
+        line("Moved by", ", ".join(f"{name} {move:+.2f}" for name, move in drivers))
     line("Evidence", _listed(verdict.evidence))
     for sentence in verdict.sentences:
         line("Sentence", f"{sentence.text} <- {_listed(sentence.evidence)}")

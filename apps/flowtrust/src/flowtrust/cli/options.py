@@ -29,6 +29,7 @@ Keep = Annotated[
 Budget = Annotated[int | None, typer.Option(min=2, help="Reranker calls for each context.")]
 Strategy = Annotated[str | None, typer.Option(help="How to spend them: focused, paper or captum.")]
 Thorough = Annotated[bool, typer.Option("--thorough", help="Also sample answers, to find rivals.")]
+Brief = Annotated[bool, typer.Option("--brief", help="Only the confidence, decision and evidence.")]
 MaxRisk = Annotated[
     float | None,
     typer.Option(help="Accept only answers that are wrong at most this often, as 0.2."),
@@ -61,6 +62,7 @@ class Options:
     ray: str | None = None
     max_risk: float | None = None
     confidence_level: float = 0.9
+    brief: bool = False
 
     @classmethod
     def among(cls, given: dict[str, Any]) -> Self:
@@ -71,7 +73,7 @@ class Options:
         from flowtrust.confidence.settings import resolve
         from flowtrust.runs.workers import Workers
 
-        elsewhere = ("device", "ray", "max_risk", "confidence_level")
+        elsewhere = ("device", "ray", "max_risk", "confidence_level", "brief")
         calibrator, recipe = resolve(
             **{k: v for k, v in asdict(self).items() if k not in elsewhere}
         )

@@ -17,6 +17,7 @@ from flowtrust.files.writing import write_rows
 from flowtrust.labels.judgement import label
 from flowtrust.labels.judges import load_judge
 from flowtrust.pipeline import Pipeline
+from flowtrust.recipe import Detail
 from flowtrust.runs.keys import open_run
 from flowtrust.runs.resuming import Resuming
 from flowtrust.runs.workers import RecordSource
@@ -35,6 +36,7 @@ def score(
     # Reading the first row now reports a bad file before the models take their time to load.
     rows, work = tee(chain([next(examples)], examples))
     (calibrator, extractor), judge, failed = options.open(), load_judge(judge_name), 0
+    detail = calibrator.detail(options.brief)
 
     def scored(row: Example | FlowtrustError, result: Verdict | FlowtrustError) -> dict[str, Any]:
         nonlocal failed
@@ -50,12 +52,12 @@ def score(
         return {"id": row.id, **result.to_dict(), **correct}
 
     with (
-        nullcontext(extractor) if is_stream(out) else _resuming(extractor, out) as source,
+        nullcontext(extractor) if is_stream(out) else _resuming(extractor, out, detail) as source,
         replacing(out) as stream,
         terminal.progress("Scored rows") as advance,
     ):
         pipeline = Pipeline(calibrator, source)
-        results = pipeline.results(work, options.max_risk, options.confidence_level)
+        results = pipeline.results(work, options.max_risk, options.confidence_level, detail)
         write_rows((scored(*pair) for pair in zip(rows, results, strict=True)), stream, out.suffix)
     if failed:
         terminal.errors.print(f"Rows that failed: {failed}. Their 'error' says why.")
@@ -63,7 +65,7 @@ def score(
 
 
 @contextmanager
-def _resuming(extractor: RecordSource, out: Path) -> Iterator[Resuming]:
+def _resuming(extractor: RecordSource, out: Path, detail: Detail) -> Iterator[Resuming]:
     """Keep records in `OUT.run`. That folder stays only if there is work to resume."""
     target = out.resolve()
     if not target.parent.is_dir():
@@ -71,7 +73,7 @@ def _resuming(extractor: RecordSource, out: Path) -> Iterator[Resuming]:
     try:
         with exclusively(target):
             resuming = Resuming(extractor, Path(f"{target}.run"))
-            run = open_run(resuming.root, extractor.recipe)
+            run = open_run(resuming.root, extractor.recipe, detail)
             if stored := len(run.keys()):
                 terminal.errors.print(f"Resuming: {stored} rows are already extracted.")
             try:

@@ -10,7 +10,7 @@ from calibrate import BoostedTrees, Guarantee, certify
 from jaxtyping import Float
 from layer_ensemble import LayerEnsemble
 
-from flowtrust.confidence.feature_sets import FeatureSet
+from flowtrust.confidence.feature_sets import FROM_LAYOUTS, FeatureSet
 from flowtrust.confidence.probes import (
     ENOUGH_PER_LABEL,
     Joint,
@@ -20,7 +20,7 @@ from flowtrust.confidence.probes import (
     stack_scalars,
 )
 from flowtrust.errors import FlowtrustError
-from flowtrust.recipe import Recipe
+from flowtrust.recipe import Detail, Recipe
 from flowtrust.signals.record import Record
 
 _MUST_MATCH = ("model", "template", "reranker", "keep", "budget", "strategy", "pooling")
@@ -111,6 +111,13 @@ class Calibrator:
         for name, probe in self.probes.items():
             return tuple(probe.votes(stack_readouts([record], name))[0].tolist())
         return ()
+
+    def detail(self, brief: bool, view: bool = False) -> Detail:
+        """What to extract for a verdict. For a brief one, that is only what the trees read."""
+        if not brief:
+            return Detail.USUAL | Detail.VIEW if view else Detail.USUAL
+        needs = Detail.SAMPLES if self.recipe.thorough else Detail.NONE
+        return needs | Detail.LAYOUTS if FROM_LAYOUTS.select(self.scalars) else needs
 
     def differences(self, recipe: Recipe) -> list[str]:
         """The settings in which `recipe` is so unlike its own that the calibration is lost."""

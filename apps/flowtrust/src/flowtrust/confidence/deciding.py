@@ -16,27 +16,37 @@ def decide(
     record: Record,
     guarantee: Guarantee | None = None,
     differences: Sequence[str] = (),
+    reasons: bool = True,
 ) -> Verdict:
-    """With a `guarantee`, the verdict also has a decision.
+    """With a `guarantee`, the verdict also has a decision. Without `reasons`, it is brief.
 
     `differences` are the settings in which the record was not made as the calibrator's rows were.
     """
     table = calibrator.table([record])
     confidence = float(calibrator.trees.predict_proba(table)[0, 1])
-    moves = zip(calibrator.names, calibrator.trees.contributions(table)[0].tolist(), strict=True)
+    features = dict(zip(calibrator.names, table[0].tolist(), strict=True))
     verdict = Verdict(
-        answer=record.answer,
-        confidence=confidence,
-        calibrated=not differences,
-        evidence=record.evidence,
-        features={**record.features, **dict(zip(calibrator.names, table[0].tolist(), strict=True))},
-        support=_support(calibrator, record, table),
-        rivals=record.rivals,
+        record.answer,
+        confidence,
+        not differences,
+        record.evidence,
+        features,
+        None,
         sentences=record.sentences,
-        drivers=dict(sorted(moves, key=lambda move: -abs(move[1]))),
-        votes=calibrator.votes(record),
-        view=record.view and replace(record.view, guarantee=None if differences else guarantee),
     )
+    if reasons:
+        moves = zip(
+            calibrator.names, calibrator.trees.contributions(table)[0].tolist(), strict=True
+        )
+        verdict = replace(
+            verdict,
+            features={**record.features, **features},
+            support=_support(calibrator, record, table),
+            rivals=record.rivals,
+            drivers=dict(sorted(moves, key=lambda move: -abs(move[1]))),
+            votes=calibrator.votes(record),
+            view=record.view and replace(record.view, guarantee=None if differences else guarantee),
+        )
     if guarantee is None:
         return verdict
     if differences:

@@ -22,7 +22,9 @@ class FeatureSet:
         return tuple(name for name in names if name.partition("_")[0] in self.groups)
 
 
-_PAPER = ("simulatability", "concentration", "relevance")
+FROM_LAYOUTS = FeatureSet(("simulatability", "concentration"))
+_PAPER = (*FROM_LAYOUTS.groups, "relevance")
+_PROBES = ("heads", "answer", "question")
 # The last two are there only in a thorough record.
 _SCALARS = (
     *_PAPER,
@@ -36,7 +38,8 @@ _SCALARS = (
 )
 
 FEATURE_SETS = {
-    "default": FeatureSet(_SCALARS, ("heads", "answer", "question"), joint=True),
+    "default": FeatureSet(_SCALARS, _PROBES, joint=True),
+    "brief": FeatureSet(_SCALARS[len(FROM_LAYOUTS.groups) :], _PROBES, joint=True),
     "paper": FeatureSet(_PAPER, answerability=False),
     "portable": FeatureSet(_SCALARS),
 }

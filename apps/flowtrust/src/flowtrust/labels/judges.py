@@ -5,6 +5,7 @@ from typing import Any
 from flowtrust.errors import FlowtrustError
 from flowtrust.labels.judgement import Judge
 from flowtrust.labels.matching import EntailmentJudge, MatchJudge
+from flowtrust.models.packing import packs_weights
 from flowtrust.models.revisions import revision
 from flowtrust.recipe import ENTAILMENT_MODEL, PAPER_JUDGE_MODELS
 
@@ -30,4 +31,9 @@ def load_judge(name: str = "entailment", device: str = "cpu") -> Judge:
 def judge_identity(name: str) -> dict[str, Any]:
     """All that a judge's labels depend on, for the key of a cache."""
     revisions = [revision(model) for model in _MODELS.get(name, ())]
-    return {"judge": name, "version": JUDGE_VERSION, "revisions": revisions}
+    return {
+        "judge": name,
+        "version": JUDGE_VERSION,
+        "revisions": revisions,
+        "packed": packs_weights(),
+    }

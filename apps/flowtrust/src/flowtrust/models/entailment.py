@@ -5,10 +5,13 @@ from typing import Any, Self
 
 import numpy as np
 import torch
+from flow_attrib import pack
 from numpy.typing import NDArray
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from flowtrust.errors import FlowtrustError
+from flowtrust.models.packing import packs_weights
+from flowtrust.models.revisions import source_options
 from flowtrust.recipe import ENTAILMENT_MODEL
 
 _BATCH = 32
@@ -28,18 +31,22 @@ class Entailment:
         self._model, self._tokenizer, self._label = model, tokenizer, int(labels["entailment"])
 
     @classmethod
-    def from_pretrained(cls, name: str = ENTAILMENT_MODEL, device: str = "cpu") -> Self:
+    def from_pretrained(
+        cls, name: str = ENTAILMENT_MODEL, device: str = "cpu", packed: bool | None = None
+    ) -> Self:
         try:
-            model = AutoModelForSequenceClassification.from_pretrained(
-                name, trust_remote_code=False
-            )
-            tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+            source = source_options(name)
+            model = AutoModelForSequenceClassification.from_pretrained(name, **source)
+            tokenizer = AutoTokenizer.from_pretrained(name, **source)
         except (OSError, ValueError) as error:
             raise FlowtrustError(
                 f"Can't load the entailment model '{name}'; check its name and your connection.",
                 kind="model",
             ) from error
-        return cls(model.to(device), tokenizer)
+        model.to(device)
+        if packs_weights() if packed is None else packed:
+            pack(model)
+        return cls(model, tokenizer)
 
     @torch.inference_mode()
     def __call__(self, pairs: Sequence[tuple[str, str]]) -> NDArray[np.float64]:

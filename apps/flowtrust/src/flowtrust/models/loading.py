@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from flow_attrib import UnsupportedModelError, family_of
+from flow_attrib import UnsupportedModelError, family_of, pack
 from huggingface_hub.errors import (
     GatedRepoError,
     HFValidationError,
@@ -20,6 +20,8 @@ from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 
 from flowtrust.errors import FlowtrustError, as_flowtrust_error, causes, is_out_of_memory
 from flowtrust.models.entailment import Entailment
+from flowtrust.models.packing import packs_weights
+from flowtrust.models.revisions import is_downloaded, source_options
 from flowtrust.recipe import Recipe
 
 # In order: a gated repository is also one that was not found.
@@ -38,7 +40,10 @@ _HUB_ADVICE = {
 
 
 class Models:
-    """A recipe's models. Each loads when it is first needed, unless it was given ready."""
+    """A recipe's models. Each loads when it is first needed, unless it was given ready.
+
+    `packed` says whether those that load get 16-bit weights. One that was given is never changed.
+    """
 
     def __init__(
         self,
@@ -46,48 +51,56 @@ class Models:
         device: str = "auto",
         generator: tuple[Any, Any] | None = None,
         explainer: Explainer | None = None,
+        packed: bool | None = None,
     ) -> None:
         self.recipe, self.device = recipe, device
+        self.packed = packs_weights() if packed is None else packed
         self._generator, self._explainer = generator, explainer
 
     @cached_property
     def generator(self) -> tuple[Any, Any]:
         """The language model and its tokenizer."""
-        return self._generator or load_generator(self.recipe, self.device)
+        return self._generator or load_generator(self.recipe, self.device, self.packed)
 
     @cached_property
     def explainer(self) -> Explainer:
         if self._explainer is None:
-            return load_explainer(self.recipe, self.device)
+            return load_explainer(self.recipe, self.device, self.packed)
         return replace(self._explainer, budget=self.recipe.budget, strategy=self.recipe.strategy)
 
     @cached_property
     def entailment(self) -> Entailment:
-        return Entailment.from_pretrained(device=resolve_device(self.device))
+        return Entailment.from_pretrained(device=resolve_device(self.device), packed=self.packed)
 
 
-def load_generator(recipe: Recipe, device: str) -> tuple[Any, Any]:
+def load_generator(recipe: Recipe, device: str, packed: bool = False) -> tuple[Any, Any]:
     """The model and its tokenizer. An unsupported family is refused before its weights download."""
     name, place = recipe.model, resolve_device(device)
     with _explained("model", name):
-        config = AutoConfig.from_pretrained(name, trust_remote_code=False)
+        source = source_options(name)
+        config = AutoConfig.from_pretrained(name, **source)
         family_of(config.model_type, name)
-        tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        tokenizer = AutoTokenizer.from_pretrained(name, **source)
         loaded: Any = AutoModelForCausalLM.from_pretrained(
-            name,
-            dtype=getattr(torch, recipe.dtype),
-            trust_remote_code=False,
-            output_loading_info=True,
+            name, dtype=getattr(torch, recipe.dtype), output_loading_info=True, **source
         )
         model, report = loaded
         if missing := sorted(report["missing_keys"]):  # transformers would fill them at random
             raise ValueError(f"it has no weights for {missing[0]}")
-        return model.to(place), tokenizer
+        model.to(place)
+        if packed:
+            pack(model)
+    return model, tokenizer
 
 
-def load_explainer(recipe: Recipe, device: str) -> Explainer:
+def load_explainer(recipe: Recipe, device: str, packed: bool = False) -> Explainer:
     with _explained("reranker", recipe.reranker):
-        loaded = Explainer.from_pretrained(recipe.reranker, device=resolve_device(device))
+        place, local = resolve_device(device), is_downloaded(recipe.reranker)
+        loaded: Any = Explainer.from_pretrained(
+            recipe.reranker, device=place, local_files_only=local
+        )
+        if packed:
+            pack(loaded.reranker.model)
     return Explainer(loaded.reranker, recipe.budget, recipe.strategy)
 
 

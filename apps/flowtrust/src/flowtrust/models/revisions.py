@@ -1,6 +1,8 @@
-"""Which weights a model's name stands for now, so that other weights' results are not reused."""
+"""Which files a model's name stands for on this machine."""
 
+import json
 from pathlib import Path
+from typing import Any
 
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
@@ -36,6 +38,28 @@ def changed_at(name: str) -> float:
     else:
         files = [] if (snapshot := _snapshot(name)) is None else [*snapshot.iterdir()]
     return max((file.lstat().st_mtime for file in files), default=0)
+
+
+def is_downloaded(name: str) -> bool:
+    """Whether a hub model's weights and tokenizer are all here. The hub is then not asked."""
+
+    def here(file: str) -> str | None:
+        return found if isinstance(found := try_to_load_from_cache(name, file), str) else None
+
+    if Path(name).is_dir():
+        return False
+    weights = ["model.safetensors", "pytorch_model.bin"]
+    if index := here("model.safetensors.index.json"):
+        shards = {*json.loads(Path(index).read_bytes())["weight_map"].values()}
+        weights += ["model.safetensors.index.json"] * all(map(here, shards))
+    vocabularies = "tokenizer.json", "tokenizer.model", "spm.model", "vocab.txt"
+    needs = ["config.json"], ["tokenizer_config.json"], vocabularies, weights
+    return all(any(map(here, choices)) for choices in needs)
+
+
+def source_options(name: str) -> dict[str, Any]:
+    """For transformers' `from_pretrained`: run no model's own code, and don't wait for the hub."""
+    return {"trust_remote_code": False, "local_files_only": is_downloaded(name)}
 
 
 def _snapshot(name: str) -> Path | None:

@@ -51,7 +51,7 @@ class RayExtractor:
     device: str
 
     def extract(
-        self, rows: Iterable[Example | FlowtrustError], detail: Detail = Detail.NONE
+        self, rows: Iterable[Example | FlowtrustError], detail: Detail = Detail.USUAL
     ) -> Iterator[Record | FlowtrustError]:
         """Results in order. Ray restarts an actor that dies, and runs its chunk again."""
         rows = list(rows)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from flowtrust.example import Example
+from flowtrust.models.packing import packs_weights
 from flowtrust.models.revisions import changed_at, revision
 from flowtrust.recipe import ENTAILMENT_MODEL, Detail, Recipe
 from flowtrust.runs.store import JSON, Run, folder_of
@@ -15,17 +16,19 @@ from flowtrust.signals.record import RECORD_VERSION
 from flowtrust.text.templates import template_named
 
 
-def open_run(root: Path, recipe: Recipe, detail: Detail = Detail.NONE) -> Run:
+def open_run(root: Path, recipe: Recipe, detail: Detail = Detail.USUAL) -> Run:
     """The run under `root` that holds the records of this recipe, code and models."""
     models = [recipe.model, recipe.reranker, *[ENTAILMENT_MODEL] * recipe.thorough]
     settings: dict[str, Any] = asdict(recipe) | {
         "features": RECORD_VERSION,
+        "packed": packs_weights(),
         "detail": [one.name for one in detail],
         "wording": asdict(template_named(recipe.template)),
         "revisions": [revision(model) for model in models],
     }
     run = Run(root, settings)
-    # A run of version 2 may name no revisions. Its rows hold if no model has changed since then.
+    # A run of version 2 names no revisions. Its rows are the float32 results that today's
+    # approximate, so they hold if no model has changed since it was made.
     unpinned = folder_of(root, _unpinned_settings(recipe))
     with suppress(FileNotFoundError):
         if (unpinned / "run.json").stat().st_mtime > max(map(changed_at, models)):

@@ -29,7 +29,7 @@ class Resuming:
         return self.source.recipe
 
     def extract(
-        self, rows: Iterable[Example | FlowtrustError], detail: Detail = Detail.NONE
+        self, rows: Iterable[Example | FlowtrustError], detail: Detail = Detail.USUAL
     ) -> Iterator[Record | FlowtrustError]:
         """A chunk is stored whole or not at all. Errors are not stored."""
         run = open_run(self.root, self.recipe, detail)

@@ -20,7 +20,7 @@ class RecordSource(Protocol):
     def recipe(self) -> Recipe: ...
 
     def extract(
-        self, rows: Iterable[Example | FlowtrustError], detail: Detail = Detail.NONE
+        self, rows: Iterable[Example | FlowtrustError], detail: Detail = Detail.USUAL
     ) -> Iterator[Record | FlowtrustError]:
         """A record or an error for each row, in order."""
         ...

@@ -11,6 +11,7 @@ from relevance_shapley import Explanation
 from flowtrust.errors import FlowtrustError, as_flowtrust_error, blaming, is_out_of_memory
 from flowtrust.example import Example
 from flowtrust.models.loading import Models
+from flowtrust.models.memory import free_memory
 from flowtrust.recipe import Detail
 from flowtrust.signals.chunks import chunked
 from flowtrust.signals.record import Record
@@ -18,10 +19,9 @@ from flowtrust.signals.summary import summarise, view_of, with_samples
 from flowtrust.tracing.answerer import Answerer
 from flowtrust.tracing.prompt import Prompt
 
-_SAMPLES = 10
 # The matrices of a batch's rows are held together: at most as many entries as one 1,500-token row.
 _BATCH_ENTRIES = 1500**2
-_TOO_LARGE = "There is not enough memory for this row; shorten its context."
+_ADVICE = "use fewer or shorter passages, or free some memory"
 
 
 class Extractor:
@@ -48,7 +48,7 @@ class Extractor:
                 _ = self.models.entailment
 
     def extract(
-        self, rows: Iterable[Example | FlowtrustError], detail: Detail = Detail.NONE
+        self, rows: Iterable[Example | FlowtrustError], detail: Detail = Detail.USUAL
     ) -> Iterator[Record | FlowtrustError]:
         """A record or an error for each row, in order. Only a model that won't load raises."""
         for chunk in chunked(rows):
@@ -72,6 +72,7 @@ class Extractor:
     def _results(self, prompts: Sequence[Prompt], detail: Detail) -> list[Record | FlowtrustError]:
         """A batch that fails is tried again row by row, so that a row fails alone."""
         try:
+            self._require_memory(prompts, detail)
             return [*self._records(prompts, detail)]
         except Exception as error:
             failure = _failure(prompts[0].example, error)
@@ -80,11 +81,24 @@ class Extractor:
             return [failure]
         return [result for prompt in prompts for result in self._results([prompt], detail)]
 
+    def _require_memory(self, prompts: Sequence[Prompt], detail: Detail) -> None:
+        """Check first, as a system may grant memory that it lacks, and then kill the process."""
+        needed = sum(self.answerer.memory(prompt, detail) for prompt in prompts)
+        if needed > free_memory():
+            self.answerer.tracer.forget()
+            if needed > (free := free_memory()):
+                message = (
+                    f"There is not enough memory for this row: its {len(prompts[0].tokens):,} "
+                    f"tokens need about {needed / 1e9:.1f} GB, and {free / 1e9:.1f} GB are free; "
+                    f"{_ADVICE}."
+                )
+                raise as_flowtrust_error(MemoryError(), "too_large", message)
+
     def _records(self, prompts: Sequence[Prompt], detail: Detail) -> Iterator[Record]:
         batch = [(prompt, self._relevance(prompt)) for prompt in prompts]
-        for trace in self.answerer.trace(batch, _SAMPLES * self.recipe.thorough, detail):
+        for trace in self.answerer.trace(batch, detail):
             record = summarise(trace, self.recipe.pooling)
-            if self.recipe.thorough:
+            if trace.samples:
                 same = EntailmentEquivalence(self.models.entailment, trace.example.question)
                 record = with_samples(record, trace, same)
             if Detail.VIEW in detail:
@@ -113,5 +127,7 @@ def _batches(rows: Iterable[Prompt | FlowtrustError]) -> Iterator[list[Prompt | 
 
 def _failure(example: Example, error: Exception) -> FlowtrustError:
     logging.getLogger(__name__).debug("A row failed.", exc_info=error)
-    message = _TOO_LARGE if is_out_of_memory(error) else None
+    message = (
+        f"There is not enough memory for this row; {_ADVICE}." if is_out_of_memory(error) else None
+    )
     return as_flowtrust_error(error, "model", message).about(example.id)

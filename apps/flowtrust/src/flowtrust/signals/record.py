@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 # Part of a run's key. Raise it whenever the same example and recipe would give another record;
 # `tests/signals/test_versions.py` fails until you do. A stored calibrator reads features by name,
 # so a name keeps its meaning for good.
-RECORD_VERSION = 2
+RECORD_VERSION = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +39,8 @@ class Layouts:
 class Record:
     """One answer's signals. Each of `readouts` is a [layer, k] array for a layer ensemble.
 
-    `layouts` and `relevance` are None in records of version 1. `view` is never stored.
+    `layouts` is None unless it was asked for, and so is `relevance` in version 1.
+    `view` is never stored.
     """
 
     answer: str

@@ -8,14 +8,13 @@ from ambiguity import Analysis, Candidate, Equivalence, analyse
 
 from flowtrust.text.refusals import is_refusal
 from flowtrust.text.words import ARTICLES, share, stems
-from flowtrust.tracing.trace import AnswerTrace
+from flowtrust.tracing.trace import RELEVANT_WITHIN, AnswerTrace
 from flowtrust.verdict import Rival
 
 # A sentence holds an answer if it has this share of the answer's words.
 _HOLDS = 0.75
-# A passage can dispute the answer if the reranker scores its best sentence within this many logits
-# of the best of all, and the model, asked on it alone, gives its answer at least this probability.
-_RELEVANT_WITHIN, _LIKELY = 8.0, 0.2
+# A relevant passage can dispute the answer if, asked alone, it gives its own this probability.
+_LIKELY = 0.2
 
 
 def overlapping(pairs: Sequence[tuple[str, str]]) -> list[bool]:
@@ -71,14 +70,14 @@ def _disputes(trace: AnswerTrace) -> dict[int, str]:
     """Passage -> its own answer, for each relevant passage that lacks ours and states another."""
     scores = trace.relevance.sentence_scores
     said, asked = stems(trace.answer), stems(trace.example.question)
-    owners = np.array([trace.prompt.passage_at(start) for start, _ in trace.relevance.sentences])
+    best = trace.prompt.best_by_passage(trace.relevance.sentences, scores)
     disputes = {}
     for passage, other in trace.by_passage.items():
         held = stems(trace.example.passages[passage])
         new = stems(other.text) - asked - ARTICLES
         if (
             other.log_probability >= math.log(_LIKELY)
-            and scores[owners == passage].max(initial=-np.inf) >= scores.max() - _RELEVANT_WITHIN
+            and best.get(passage, -np.inf) >= scores.max() - RELEVANT_WITHIN
             and _holds(held, new)
             and not _holds(held, said - asked or said)
         ):

@@ -23,8 +23,8 @@ def summarise(trace: AnswerTrace, pooling: str) -> Record:
     """The record of the whole answer, which is one span."""
     span = Span.whole(trace)
     layouts, readouts = layouts_of(span, pooling), layer_readouts(span)
-    if trace.flow.by_depth is not None:
-        readouts["flow"] = flow_readout(trace, trace.flow.by_depth)
+    if (paths := trace.flow.paths) is not None and paths.by_depth is not None:
+        readouts["flow"] = flow_readout(trace, paths.by_depth)
     return Record(
         trace.answer,
         features_of(span, layouts),
@@ -38,11 +38,12 @@ def summarise(trace: AnswerTrace, pooling: str) -> Record:
     )
 
 
-def features_of(span: Span, layouts: Layouts) -> dict[str, float]:
+def features_of(span: Span, layouts: Layouts | None) -> dict[str, float]:
     """Every scalar feature that needs no model call beyond the answer and its relevance."""
     branches = compare(span.trace.candidates)
+    relevance = span.trace.relevance
     features = {
-        **paper_features(layouts, span.trace.relevance),
+        **(paper_features(layouts, relevance) if layouts else {"relevance": relevance.score}),
         **probability_features(span),
         **grounding_features(span),
         "rivals_entropy": branches.semantic_entropy,
@@ -62,7 +63,8 @@ def with_samples(record: Record, trace: AnswerTrace, equivalence: Equivalence) -
 
 
 def view_of(trace: AnswerTrace, decode: Callable[[list[int]], str]) -> View:
-    prompt, flow = trace.prompt, trace.flow
+    prompt, flow = trace.prompt, trace.flow.paths
+    assert flow is not None, "A view needs layouts."
     touched = {int(at) for edges in flow.edges for at in (*edges.source, *edges.target)}
     return View(
         prompt,

@@ -11,15 +11,14 @@ from flowtrust.errors import FlowtrustError, blaming
 from flowtrust.example import Example
 from flowtrust.recipe import Detail, Recipe
 from flowtrust.text.templates import template_named
-from flowtrust.text.words import share, stems
 from flowtrust.tracing.flow import follow
 from flowtrust.tracing.prompt import Prompt, Prompter
 from flowtrust.tracing.stopping import Stop
-from flowtrust.tracing.trace import AnswerTrace
+from flowtrust.tracing.trace import RELEVANT_WITHIN, AnswerTrace
 
-_BRANCHES = 3
+_BRANCHES, _SAMPLES = 3, 10
 # Each passage that is asked alone costs the question's tokens once more.
-_MOST_ASKED_ALONE = 6
+_FEW_PASSAGES, _MOST_ASKED_ALONE = 3, 6
 
 
 class Answerer:
@@ -28,8 +27,10 @@ class Answerer:
     def __init__(self, model: Any, tokenizer: Any, recipe: Recipe) -> None:
         wording = template_named(recipe.template)
         with blaming("model"):
-            self.tracer = Tracer(model, recipe.method, keep=recipe.keep)
-        self.max_new_tokens = wording.max_new_tokens
+            self.tracer = Tracer(
+                model, recipe.method, keep="auto" if recipe.keep is None else recipe.keep
+            )
+        self._recipe, self.max_new_tokens = recipe, wording.max_new_tokens
         self.stop = Stop(tokenizer, model.generation_config.eos_token_id)
         self._prompter = Prompter(tokenizer, wording)
 
@@ -48,20 +49,13 @@ class Answerer:
     def trace(
         self,
         batch: Sequence[tuple[Prompt, Explanation]],
-        samples: int = 0,
-        detail: Detail = Detail.NONE,
+        detail: Detail = Detail.USUAL,
     ) -> list[AnswerTrace]:
         """Answer prompts as one batch. Each comes with the relevance of its context."""
-        asked = [_worth_asking_alone(prompt.example) for prompt, _ in batch]
+        reasons = Detail.REASONS in detail
+        asked = [_worth_asking_alone(*row) if reasons else [] for row in batch]
         requests = [
-            Request(
-                prompt.tokens,
-                prompt.context_tokens,
-                prompt.question_tokens,
-                prompt.answer_tokens,
-                samples,
-                [*map(prompt.passage_tokens, passages)],
-            )
+            self._request(prompt, detail, passages)
             for (prompt, _), passages in zip(batch, asked, strict=True)
         ]
         generations = self.tracer.generate(requests, self.stop, self.max_new_tokens, _BRANCHES)
@@ -69,6 +63,21 @@ class Answerer:
             self._read(*row, passages, generation, detail)
             for row, passages, generation in zip(batch, asked, generations, strict=True)
         ]
+
+    def memory(self, prompt: Prompt, detail: Detail) -> int:
+        """About how many bytes tracing this prompt will need."""
+        return self.tracer.memory(self._request(prompt, detail), self.max_new_tokens)
+
+    def _request(self, prompt: Prompt, detail: Detail, alone: Sequence[int] = ()) -> Request:
+        return Request(
+            prompt.tokens,
+            prompt.context_tokens,
+            prompt.question_tokens,
+            prompt.answer_tokens,
+            _SAMPLES if self._recipe.thorough and Detail.SAMPLES in detail else 0,
+            [*map(prompt.passage_tokens, alone)],
+            matrices=Detail.LAYOUTS in detail or self._recipe.keep is not None,
+        )
 
     def complete(self, prompts: Sequence[Sequence[int]]) -> list[str]:
         """The greedy answer to each list of tokens, untraced."""
@@ -93,7 +102,7 @@ class Answerer:
             text,
             spans,
             generation.readouts,
-            follow(generation, prompt.question_tokens, detail),
+            follow(generation, prompt.question_tokens, detail, self._recipe.keep is not None),
             (
                 Candidate(text, sum(own.log_probabilities)),
                 *map(self._candidate, generation.branches),
@@ -112,11 +121,11 @@ class Answerer:
         return [(self.stop.text(sample.tokens), sample) for sample in samples]
 
 
-def _worth_asking_alone(example: Example) -> list[int]:
-    """The passages that have the most of the question's words; none if there is only one."""
-    asked = stems(example.question)
-    shares = {
-        at: share(asked, stems(text)) for at, text in enumerate(example.passages) if text.strip()
-    }
-    best = sorted(shares, key=lambda at: -shares[at])[:_MOST_ASKED_ALONE]
-    return sorted(best) if len(best) > 1 else []
+def _worth_asking_alone(prompt: Prompt, relevance: Explanation) -> list[int]:
+    """None of one passage, and all of a few. Of many, those that could dispute the answer."""
+    best = prompt.best_by_passage(relevance.sentences, relevance.sentence_scores)
+    if len(best) <= _FEW_PASSAGES:
+        return sorted(best) if len(best) > 1 else []
+    least = max(best.values()) - RELEVANT_WITHIN
+    ranked = sorted((at for at in best if best[at] >= least), key=lambda at: -best[at])
+    return sorted(ranked[:_MOST_ASKED_ALONE])

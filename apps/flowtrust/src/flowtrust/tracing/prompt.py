@@ -1,7 +1,7 @@
 """From an example to tokens, knowing which characters of the user's text each token holds."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, islice
 from typing import Any
@@ -36,6 +36,16 @@ class Prompt:
     def passage_at(self, character: int) -> int:
         """The passage that holds a character of `context`."""
         return bisect_right(self.passage_starts, character) - 1
+
+    def best_by_passage(
+        self, spans: Sequence[tuple[int, int]], scores: Iterable[float]
+    ) -> dict[int, float]:
+        """For each passage that holds some of the spans of `context`, the best of their scores."""
+        best: dict[int, float] = {}
+        for (start, _), score in zip(spans, scores, strict=True):
+            passage = self.passage_at(start)
+            best[passage] = max(score, best.get(passage, score))
+        return best
 
     def passage_tokens(self, passage: int) -> range:
         start, *later = self.passage_starts[passage:]
@@ -121,7 +131,7 @@ class Prompter:
     def _encode(
         self, text: str, users: list[tuple[int, int]], shift: int = 0
     ) -> Iterator[tuple[int, int, int]]:
-        """Yield (token, start, end). A control token in the user's text is split into plain ones."""
+        """Yield (token, start, end). A control token in the user's text becomes plain ones."""
         encoded = self._tokenizer(
             text, add_special_tokens=False, return_offsets_mapping=True, verbose=False
         )

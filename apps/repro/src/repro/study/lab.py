@@ -58,7 +58,7 @@ class Lab:
         examples, records = [question.example for question in questions], []
         extractor = Resuming(self.workers.extractor(recipe or self.recipe), self.out / "cache")
         with terminal.progress("Extracted rows", len(examples)) as advance:
-            for result in extractor.extract(examples, Detail.FLOW_BY_DEPTH):
+            for result in extractor.extract(examples, Detail.USUAL | Detail.FLOW_BY_DEPTH):
                 if isinstance(result, FlowtrustError):
                     raise result.about(result.id, f"The question {result.id} failed: {result}")
                 records.append(result)

@@ -77,7 +77,7 @@ class Study:
         The first generator has one for each feature set, under the set's name. Every other
         generator has one with the default features, under its model's name.
         """
-        plans = {name: (self.first, name) for name in FEATURE_SETS}
+        plans = {name: (self.first, name) for name in ("default", "paper", "portable")}
         plans |= {other.model: (other, "default") for other in self.profile.generators[1:]}
         rows = {name: self.rows(generator) for name, (generator, _) in plans.items()}
         calibrators = {}

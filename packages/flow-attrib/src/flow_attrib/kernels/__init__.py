@@ -19,8 +19,10 @@ from importlib.util import find_spec
 import torch
 from torch import Tensor
 
-from flow_attrib.kernels import blocked, cpu, cpu_products
+from flow_attrib.attention import Attention
+from flow_attrib.kernels import blocked, cpu, cpu_attention, cpu_products
 from flow_attrib.layer import Layer
+from flow_attrib.simd import LANES
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,14 @@ def kernels_for(device: torch.device) -> Kernels:
     if device.type == "cpu":
         return Kernels(cpu_products.project, cpu.block, cpu.entries, cpu_products.bounds)
     return BLOCKED
+
+
+def attention_output(attention: Attention) -> Tensor:
+    """`attention.output()`, from the CPU kernel where that has enough rows to fill its lanes."""
+    query = attention.query
+    if not query.is_cpu or attention.softcap is not None or query.shape[1] < LANES // 2:
+        return attention.output()
+    return cpu_attention.attend(attention).to(query.dtype)
 
 
 @cache

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import pad
 
-from flow_attrib.kernels.tile import TILE, Floats, dots, threads
 from flow_attrib.simd import LANES, load, magnitude, splat, store, total
+from flow_attrib.tile import TILE, Floats, dots, threads
 
 
 def block(

@@ -20,9 +20,11 @@ PAPER_FEATURES = (
 )
 
 
-def layouts_of(span: Span, pooling: str) -> Layouts:
+def layouts_of(span: Span, pooling: str) -> Layouts | None:
     """Pool the span's tokens. The paper takes their mean, and its authors' code the maximum."""
-    flow, prompt = span.trace.flow, span.trace.prompt
+    flow, prompt = span.trace.flow.paths, span.trace.prompt
+    if flow is None:
+        return None
     own, pool = np.s_[span.targets, prompt.context_tokens], np.mean if pooling == "mean" else np.max
     return Layouts(
         prompt.context_spans,

@@ -1,0 +1,46 @@
+"""Pack a model's weights as 16-bit integers: half the memory, and faster on x86."""
+
+from collections import Counter
+from functools import cache
+from typing import Any
+
+import torch
+from llvmlite import binding
+from torch import nn
+from transformers import PreTrainedModel
+from transformers.pytorch_utils import Conv1D
+
+from flow_attrib.families import FAMILIES
+from flow_attrib.packed.linear import PackedLinear
+
+_WORTH_PACKING = 1 << 16  # weights
+
+
+def pack(model: PreTrainedModel) -> bool:
+    """Replace a model's large linear layers by packed ones, for good. Returns whether it did.
+
+    It does so only for float32 weights on an x86 CPU with AVX2. The model can then be run and
+    traced, but not trained, moved or saved.
+    """
+    if not can_pack() or any(not p.is_cpu or p.dtype != torch.float32 for p in model.parameters()):
+        return False
+    owners = Counter(id(weight) for _, weight in model.named_parameters(remove_duplicate=False))
+    # A trace reads attention's output weights as floats.
+    family = FAMILIES.get(model.config.model_type)
+    # By name, and one at a time, so that each layer's floats are freed before the next is packed.
+    for name in [
+        name for name, layer in model.named_modules() if type(layer) in (nn.Linear, Conv1D)
+    ]:
+        layer: Any = model.get_submodule(name)
+        if layer.weight.numel() >= _WORTH_PACKING:
+            weight = layer.weight.T if isinstance(layer, Conv1D) else layer.weight
+            # Weights that are tied to the embeddings stay in memory anyway.
+            stays = bool(family and name.endswith(family.output)) or owners[id(layer.weight)] > 1
+            model.set_submodule(name, PackedLinear(weight, layer.bias, stays))
+    return True
+
+
+@cache
+def can_pack() -> bool:
+    """Whether this processor has the instruction that makes packed layers fast."""
+    return bool(binding.get_host_cpu_features().get("avx2"))
