@@ -125,7 +125,10 @@ def bench(
     context: typer.Context,
     only: Annotated[
         list[str] | None,
-        typer.Option(help="exact, fast, memory, verdict, paper, polygraph, scaling."),
+        typer.Option(
+            help="verdict, passages, memory, start, kernels, exact, fast, paper, polygraph, "
+            "scaling or agreement."
+        ),
     ] = None,
     polygraph: Annotated[Path | None, typer.Option(help="A Python that has lm-polygraph.")] = None,
     data: Data = None,

@@ -40,6 +40,11 @@ def pack(model: PreTrainedModel) -> bool:
     return True
 
 
+def is_packed(model: nn.Module) -> bool:
+    """Whether `pack` has replaced any of the model's layers."""
+    return any(isinstance(layer, PackedLinear) for layer in model.modules())
+
+
 @cache
 def can_pack() -> bool:
     """Whether this processor has the instruction that makes packed layers fast."""

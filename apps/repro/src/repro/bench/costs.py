@@ -6,7 +6,7 @@ from functools import cache, partial
 import numpy as np
 import torch
 from ambiguity import EntailmentEquivalence
-from flowtrust.research import Extractor, revision, sample_features
+from flowtrust.research import Extractor, Models, revision, sample_features
 
 from repro.baselines import attention_score, focus, knowing_more, lookback_lens
 from repro.baselines.utility_ranker import Ranker
@@ -20,7 +20,7 @@ from repro.study.methods import GENERATION, OURS, PAPER
 def time_methods(lab: Lab, models: StepModels, encoder: str, rows: Cases) -> list[dict[str, float]]:
     @cache
     def tools() -> tuple[Extractor, Ranker]:
-        extractor = Extractor(models)
+        extractor = Extractor(Models(models.recipe, models.device))  # as users get it
         ready = extractor, Ranker.from_pretrained(encoder, models.generator[0].device)
         _timed(models, *ready, rows[0])  # compiles the kernels, and loads what loads on first use
         return ready

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
@@ -16,6 +16,8 @@ import psutil
 import torch
 from flowtrust import Assessor, Example
 from flowtrust.research import Answerer, Recipe, load_generator
+
+from repro.bench.retrieving import one_per_passage
 
 T = TypeVar("T")
 
@@ -34,10 +36,13 @@ class Result:
 
 @dataclass
 class Bench:
+    """`generator` is the stock model, and `assessor` is Flowtrust as its users load it."""
+
     recipe: Recipe
     device: str
     examples: Sequence[Example]
     polygraph: Path | None = None
+    pairs: int = 20
 
     @cached_property
     def generator(self) -> tuple[Any, Any]:
@@ -49,7 +54,10 @@ class Bench:
 
     @cached_property
     def assessor(self) -> Assessor:
-        assessor = Assessor(*self.generator, template=self.recipe.template)
+        recipe = self.recipe
+        assessor = Assessor.from_pretrained(
+            recipe.model, device=self.device, template=recipe.template, reranker=recipe.reranker
+        )
         assessor.assess("What is warm?", "This call compiles the kernels. It is not timed.")
         return assessor
 
@@ -59,9 +67,13 @@ class Bench:
 
     @property
     def one_per_passage(self) -> list[Example]:
-        return list({example.passages: example for example in reversed(self.examples)}.values())[
-            ::-1
-        ]
+        return one_per_passage(self.examples)
+
+    def generate(self, example: Example, steps: int) -> Callable[[], object]:
+        """Stock greedy generation of that many tokens, ready to be timed."""
+        ids = torch.tensor([self.answerer.prompt(example).tokens], device=self.model.device)
+        options = {"do_sample": False, "max_new_tokens": steps, "pad_token_id": 0}
+        return partial(self.model.generate, ids, attention_mask=torch.ones_like(ids), **options)
 
     def tokens(self, count: int) -> torch.Tensor:
         """That many tokens of real text."""

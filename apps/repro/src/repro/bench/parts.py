@@ -8,34 +8,38 @@ import torch
 from flowtrust import FlowtrustError
 from flowtrust.cli import terminal
 
-from repro.bench import passes, verdicts
+from repro.bench import agreement, kernels, memory, passes, rivals, start, verdicts
 from repro.bench.measuring import Bench
 from repro.data import Question
 from repro.reporting.tables import table
 from repro.study.lab import Lab
 
 PARTS = {
+    "verdict": verdicts.one_passage,
+    "passages": verdicts.ten_passages,
+    "memory": memory.long_prompt,
+    "start": start.against_script,
+    "kernels": kernels.against_stock,
     "exact": passes.exact,
     "fast": passes.fast,
-    "memory": passes.memory,
-    "verdict": verdicts.against_generation,
-    "paper": verdicts.against_paper,
-    "polygraph": verdicts.against_polygraph,
-    "scaling": verdicts.scaling,
+    "paper": rivals.against_paper,
+    "polygraph": rivals.against_polygraph,
+    "scaling": memory.scaling,
 }
 
 
 def run(
     lab: Lab, questions: Sequence[Question], only: Sequence[str], polygraph: Path | None
 ) -> None:
-    if unknown := set(only) - set(PARTS):
-        raise FlowtrustError(f"There is no part '{min(unknown)}'; choose from {', '.join(PARTS)}.")
+    parts = PARTS | {"agreement": lambda _: agreement.against_stock(lab)}
+    if unknown := set(only) - set(parts):
+        raise FlowtrustError(f"There is no part '{min(unknown)}'; choose from {', '.join(parts)}.")
     bench = Bench(
         lab.recipe, lab.workers.device, [question.example for question in questions], polygraph
     )
     results = []
-    for name in only or PARTS:
-        for result in PARTS[name](bench):
+    for name in only or parts:
+        for result in parts[name](bench):
             terminal.errors.print(f"{result.work}: {result.measured}")
             results.append([result.work, result.measured, result.target, result.outcome])
     machine = (

@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-import numpy as np
 import torch
 from flow_attrib import layouts, trace
 from scipy.stats import spearmanr
 
-from repro.bench.measuring import Bench, Result, in_fresh_process, peak_memory, ratio, seconds
+from repro.bench.measuring import Bench, Result, ratio, seconds
 
 
 def exact(bench: Bench) -> Iterator[Result]:
@@ -17,7 +16,7 @@ def exact(bench: Bench) -> Iterator[Result]:
 
 
 def fast(bench: Bench) -> Iterator[Result]:
-    yield _against_plain(bench, "fast", 2048, repeats=2)
+    yield _against_plain(bench, "fast", 2048, repeats=3)
     tokens, targets = bench.tokens(2048), range(2047, 1024, -128)
     both = (layouts(trace(bench.model, tokens, m).matrices, targets) for m in ("fast", "exact"))
     lowest = min(
@@ -26,16 +25,6 @@ def fast(bench: Bench) -> Iterator[Result]:
     )
     measured = f"{lowest:.4f}, the lowest of {len(targets)} positions"
     yield Result("Its layout's Spearman with exact", measured, "at least 0.99", lowest >= 0.99)
-
-
-def memory(bench: Bench) -> Iterator[Result]:
-    model, matrices, dense = in_fresh_process(partial(_peak, keep=None), bench)
-    extra = dense - model - matrices
-    measured = f"{dense:.2f} GB: model {model:.2f}, matrices {matrices:.2f}, the rest {extra:.2f}"
-    yield Result("Peak memory, 4,096 tokens", measured, "the rest at most 0.5 GB", extra <= 0.5)
-    _, matrices, sparse = in_fresh_process(partial(_peak, keep=64), bench)
-    measured = f"{sparse:.2f} GB, matrices {matrices:.2f}"
-    yield Result("The same with `keep=64`", measured, "less", sparse < dense)
 
 
 @torch.inference_mode()
@@ -51,15 +40,3 @@ def _against_plain(bench: Bench, method: str, length: int, repeats: int) -> Resu
     value, measured = ratio([(seconds(traced), seconds(stock)) for _ in range(repeats)])
     work = f"Traced pass, `{method}`, {length:,} tokens"
     return Result(work, measured, "at most 1.5 x a plain pass", value <= 1.5)
-
-
-def _peak(bench: Bench, keep: int | None) -> tuple[float, float, float]:
-    """GB of the loaded process, of the matrices, and at the peak."""
-    tokens = bench.tokens(4096)
-    trace(bench.model, tokens[:16], "fast")
-    with peak_memory() as peak:
-        loaded = peak()
-        matrices = trace(bench.model, tokens, "auto", keep=keep).matrices
-    if isinstance(matrices, np.ndarray):
-        return loaded, matrices.nbytes / 1e9, peak()
-    return loaded, sum(m.data.nbytes + m.indices.nbytes for m in matrices) / 1e9, peak()

@@ -37,7 +37,7 @@ class Study:
     def models(self, generator: Generator | None = None) -> StepModels:
         """A new set of models for one step. It is not kept, so its memory is freed afterwards."""
         recipe = replace(self.profile.recipe, model=(generator or self.first).model)
-        return StepModels(recipe, self.lab.workers.device)
+        return StepModels(recipe, self.lab.workers.device, packed=False)
 
     def extract(self, questions: Sequence[Question], generator: Generator | None = None) -> Cases:
         return self.lab.rows(questions, self.models(generator).recipe)
