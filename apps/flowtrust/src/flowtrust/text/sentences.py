@@ -1,0 +1,150 @@
+"""Where a sentence of an answer ends, with the citation marks that follow its stop."""
+
+import regex
+
+from flowtrust.text.citations import BRACKETS, Sources
+from flowtrust.text.tape import Tape, Waiting, in_line, is_blank
+
+LONGEST = 600  # characters, after which a run-on is cut
+_WRAPPED = 50  # a shorter line was not broken to fit a margin
+_UNSPACED_STOPS = "。！？"
+STOPS = ".!?…؟۔।" + _UNSPACED_STOPS
+_CLOSERS = "\"'”’»)）」』*_"
+_NEVER_LAST = regex.compile(
+    r"(?r)\b(?:Dr|Mrs?|Ms|Prof|Mt|Gen|Gov|Sen|Rep|Rev|Lt|Col|Sgt|Capt|Hon|Pres"
+    r"|(?i:e\.g|i\.e|vs|cf|viz|approx|incl))"
+    r"|^[*_]++\d{1,2}|^[*_]*+Step \d{1,2}|: 1"
+)
+_SELDOM_LAST = regex.compile(
+    r"(?r)(?<![\w°'’/])(?:\p{Lu}|(?:\p{L}{1,2}\.){1,4}\p{L}|St|Jr|Sr|Inc|Ltd|Co|Corp|Bros|Ft|v|al)"
+)
+_BEFORE_NUMBER = regex.compile(
+    r"(?ri)\b(?:nos?|figs?|eq|vol|pp?|ch|sec|art|ca?|est|etc|oz|lbs?|ft|tsp|tbsp|rs"
+    r"|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)"
+)
+_OPENER = regex.compile(
+    r"The|This|That|These|Those|There|They|It|Its|He|She|We|You|His|Her|Their|In|On|At|If|For|As"
+    r"|However|But|Then|Also|Additionally|When|While|After|Some|Despite|According|Overall"
+)
+
+
+class Sentences:
+    """Finds the ends of sentences on a tape, looking no further ahead than it must."""
+
+    def __init__(self, tape: Tape, sources: Sources) -> None:
+        self._tape = tape
+        self._sources = sources
+
+    def end(self, start: int, wraps: bool) -> Waiting[int]:
+        """The end of the sentence at `start`. With `wraps`, it may go on over a line break."""
+        tape = self._tape
+        position = line = start
+        clause = word = 0
+        while position - start < LONGEST:
+            character = yield from tape.at(position)
+            if not in_line(character):
+                if (
+                    wraps
+                    and position - line >= _WRAPPED
+                    and (line := (yield from self._wrap(position)))
+                ):
+                    position = line
+                    continue
+                return (yield from self.after_marks(position))
+            if character in STOPS:
+                position = yield from tape.skip(position, (STOPS + _CLOSERS).__contains__, 20)
+                end = yield from self.after_marks(position)
+                if (yield from self._stops(start, position, end)):
+                    return end
+            elif character == "`":
+                position = yield from self._after_code(position)
+            elif character in BRACKETS:
+                end = yield from self._after_brackets(position)
+                is_whole = character == "[" or self._sources.cited(tape.text(position, end))
+                position = end if is_whole else position + 1
+            else:
+                if position - start > LONGEST // 3:
+                    if character in "，；、،" or (
+                        character == " " and tape.characters[position - 1] in ",;:"
+                    ):
+                        clause = position + 1
+                    elif character.isspace():
+                        word = position
+                position += 1
+        return (yield from self.after_marks(clause or word or position))
+
+    def after_marks(self, start: int) -> Waiting[int]:
+        """The end of the marks at `start`. Those on a later line count if they are alone on it."""
+        tape = self._tape
+        end = position = start
+        same_line = True
+        while position - start < LONGEST // 2:
+            gap = yield from tape.run(position, str.isspace, 20)
+            if not all(map(in_line, gap)):
+                end, same_line = position, False
+            position += len(gap)
+            character = yield from tape.at(position)
+            if not character:
+                return position - len(gap)
+            if character in ".,;" and position > start and not gap:
+                position += 1
+            elif character in BRACKETS:
+                close = yield from self._after_brackets(position)
+                if not self._sources.cited(tape.text(position, close)):
+                    break
+                if character == "[" and (yield from tape.has(close, "(http")):
+                    close = yield from self._after_brackets(close)
+                position = close
+            else:
+                break
+            end = position if same_line else end
+        return end
+
+    def _stops(self, start: int, after: int, end: int) -> Waiting[bool]:
+        """Whether the stop before `after`, with its marks up to `end`, ends the sentence."""
+        tape = self._tape
+        text = tape.text(max(start, after - 40), after)
+        before = text.rstrip(STOPS + _CLOSERS)
+        stop = text[len(before) :]
+        following = yield from tape.skip(end, is_blank, 20)
+        character = yield from tape.at(following)
+        if not in_line(character) or stop[0] in _UNSPACED_STOPS:
+            return True
+        if end > after:
+            return not (character.islower() and _SELDOM_LAST.match(before))
+        if following == end or character in ".,;":
+            return False
+        if stop == ".":
+            if _NEVER_LAST.match(before):
+                return False
+            if _SELDOM_LAST.match(before):
+                opener = yield from tape.run(following, str.isalpha, 15)
+                return _OPENER.fullmatch(opener) is not None
+            if _BEFORE_NUMBER.match(before):
+                return character.isupper()
+        # Before a small letter, a short word with a stop is probably an abbreviation.
+        is_word = len(before) > 4 and before[-5:].isalpha()
+        return not character.islower() or (stop == "." and is_word)
+
+    def _wrap(self, position: int) -> Waiting[int]:
+        """Where the sentence goes on in the next line, or 0 if it does not."""
+        position += 2 if (yield from self._tape.has(position, "\r\n")) else 1
+        position = yield from self._tape.skip(position, is_blank, 8)
+        word = yield from self._tape.run(position, str.islower, 4)
+        is_marker = len(word) < 4 and (yield from self._tape.at(position + len(word))) in ".):"
+        return position if word and not is_marker else 0
+
+    def _after_brackets(self, start: int) -> Waiting[int]:
+        """The end of the brackets that open at `start`, or of the first if it is not closed."""
+        tape = self._tape
+        opener = tape.characters[start]
+        depth = 2 if (yield from tape.has(start, "[[")) else 1
+        ends = opener + BRACKETS[opener] + "\r\n"
+        end = yield from tape.skip(start + depth, lambda c: c not in ends, self._sources.longest)
+        return end + depth if (yield from tape.has(end, BRACKETS[opener] * depth)) else start + 1
+
+    def _after_code(self, start: int) -> Waiting[int]:
+        ticks = yield from self._tape.run(start, "`".__eq__, 8)
+        start += len(ticks)
+        end = yield from self._tape.skip(start, lambda c: c not in "`\r\n", LONGEST // 3)
+        return end + len(ticks) if (yield from self._tape.has(end, ticks)) else start
