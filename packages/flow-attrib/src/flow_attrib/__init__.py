@@ -3,6 +3,7 @@
 from flow_attrib.contribution import METHODS
 from flow_attrib.decoding import Continuation, StopRule
 from flow_attrib.families import FAMILIES, UnsupportedModelError, family_of
+from flow_attrib.following import Follower, Place, Reading
 from flow_attrib.layouts import direct_contributions, layouts, layouts_by_depth
 from flow_attrib.packing import can_pack, is_packed, pack
 from flow_attrib.readouts import Readouts
@@ -13,8 +14,11 @@ __all__ = [
     "FAMILIES",
     "METHODS",
     "Continuation",
+    "Follower",
     "Generation",
     "Matrices",
+    "Place",
+    "Reading",
     "Readouts",
     "Request",
     "StopRule",

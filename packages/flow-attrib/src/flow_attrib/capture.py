@@ -173,36 +173,38 @@ class Capture:
             self._settle_layer(index, [strand for strand, _ in self._pass.parts])
 
     def _settle_layer(self, index: int, strands: Sequence[Strand]) -> None:
-        previous = None
+        previous: Strand | None = None
         for strand in strands:
             if strand.storage is None or not strand.pending[index]:
                 continue
             layer = self._layer(index, strand)
-            self._require_finite(layer.y)
-            if not layer.adds_up():
-                raise UnsupportedModelError(
-                    f"The token shares of {self.anatomy.name} do not add up to its real output in "
-                    f"layer {index}, so its flow cannot be traced."
-                )
-            shared = 0
-            if previous is not None and previous.method == strand.method:
-                shared = common_prefix(previous.tokens, strand.tokens)
-            bands = -(-len(layer.y) // MOST_ROWS)
-            step = -(-len(layer.y) // bands)
-            for first in range(0, len(layer.y), step):
-                rows = self._scorer.rows(
-                    layer.band(slice(first, first + step)), strand.method, shared
-                )
-                strand.storage.write(index, rows)
-                if strand.watch is not None:
-                    strand.watch.see_rows(rows)
-                shared = rows.shape[1]
+            if strand.scored_layers is None or index in strand.scored_layers:
+                alike = previous is not None and previous.method == strand.method
+                shared = common_prefix(previous.tokens, strand.tokens) if previous and alike else 0
+                self._score(index, layer, strand, shared)
+                previous = strand
             if strand.watch is not None:
                 strand.watch.see_layer(index, layer)
             strand.pending[index].clear()
             if not strand.continues:
                 strand.cache[index].clear()
-            previous = strand
+
+    def _score(self, index: int, layer: Layer, strand: Strand, shared: int) -> None:
+        assert strand.storage is not None
+        self._require_finite(layer.y)
+        if not layer.adds_up():
+            raise UnsupportedModelError(
+                f"The token shares of {self.anatomy.name} do not add up to its real output in "
+                f"layer {index}, so its flow cannot be traced."
+            )
+        bands = -(-len(layer.y) // MOST_ROWS)
+        step = -(-len(layer.y) // bands)
+        for first in range(0, len(layer.y), step):
+            rows = self._scorer.rows(layer.band(slice(first, first + step)), strand.method, shared)
+            strand.storage.write(index, rows)
+            if strand.watch is not None:
+                strand.watch.see_rows(rows)
+            shared = rows.shape[1]
 
     def _layer(self, index: int, strand: Strand) -> Layer:
         block, steps = self.anatomy.blocks[index], strand.pending[index]

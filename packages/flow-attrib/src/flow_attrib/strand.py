@@ -1,13 +1,27 @@
 """One growing token sequence, and what the model has computed for it so far."""
 
+from collections.abc import Container
 from dataclasses import dataclass, field
+from typing import Protocol
 
 import torch
 from jaxtyping import Float
 from torch import Tensor
 
-from flow_attrib.readouts import Watch
+from flow_attrib.layer import Layer
 from flow_attrib.storage import NoStorage, Storage
+
+
+class Watcher(Protocol):
+    """Is shown what the model computes for the positions from `first` on."""
+
+    first: int
+
+    def see_layer(self, index: int, layer: Layer) -> None: ...
+
+    def see_rows(self, rows: Tensor) -> None: ...
+
+    def see_predictions(self, log_p: Tensor, known: list[int]) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -31,11 +45,13 @@ class Strand:
     layers: int
     method: str = "exact"
     storage: Storage | None = None
-    watch: Watch | None = None
+    watch: Watcher | None = None
     # False where no token will follow, so that a layer's keys and values go as soon as it is done.
     continues: bool = True
     # Matrix rows are computed from this position on.
     traced_from: int = 0
+    # And in these layers, if not in all.
+    scored_layers: Container[int] | None = None
     tokens: list[int] = field(default_factory=list)
 
     def __post_init__(self) -> None:

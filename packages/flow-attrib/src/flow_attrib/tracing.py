@@ -102,7 +102,7 @@ def trace(
     if ids.ndim != 1:
         raise ValueError(f"input_ids must have shape [T], not {list(ids.shape)}.")
     tokens = ids.tolist()
-    _check_tokens(anatomy, tokens, 0)
+    check_tokens(anatomy, tokens, 0)
     layers, method = len(anatomy.blocks), resolve(method, len(tokens))
     storage = new_storage(layers, len(tokens), keep)
     with capturing(anatomy, rank) as capture:
@@ -174,7 +174,7 @@ class Tracer:
         answers = [list(request.answer or ()) for request in requests]
         rooms = [max_new_tokens if r.answer is None else len(r.answer) for r in requests]
         for request, answer, room in zip(requests, answers, rooms, strict=True):
-            _check_tokens(self._anatomy, list(request.prompt), room, answer)
+            check_tokens(self._anatomy, list(request.prompt), room, answer)
             _check_parts(request)
         if max_new_tokens < 1:
             raise ValueError(f"max_new_tokens must be at least 1, not {max_new_tokens}.")
@@ -228,7 +228,7 @@ class Tracer:
     ) -> list[Draft]:
         drafts: list[Draft] = []
         for prompt in map(list, prompts):
-            _check_tokens(self._anatomy, prompt, room)
+            check_tokens(self._anatomy, prompt, room)
             strand = Strand(len(self._anatomy.blocks))
             _inherit_most(strand, prompt[:-1], [*self._recent, *(d.strand for d in drafts)])
             [log_p] = capture.extend([(strand, prompt[len(strand.tokens) :])])
@@ -294,7 +294,7 @@ class Tracer:
     def _finish(self, request: Request, draft: Draft, asides: list[Draft]) -> Generation:
         strand, length = draft.strand, len(request.prompt)
         assert strand.storage is not None
-        assert strand.watch is not None
+        assert isinstance(strand.watch, Watch)
         tokens = tuple(draft.tokens if request.answer is None else request.answer)
         readouts = strand.watch.readouts(self._anatomy, length + len(tokens))
         log_probabilities = readouts.log_probabilities[length - 1 - readouts.first : -1]
@@ -337,7 +337,7 @@ def _check_parts(request: Request) -> None:
             )
 
 
-def _check_tokens(
+def check_tokens(
     anatomy: Anatomy, prompt: list[int], room: int, answer: Sequence[int] = ()
 ) -> None:
     if not prompt:

@@ -20,7 +20,7 @@ import torch
 from torch import Tensor
 
 from flow_attrib.attention import Attention
-from flow_attrib.kernels import blocked, cpu, cpu_attention, cpu_products
+from flow_attrib.kernels import blocked, cpu, cpu_attention, cpu_products, cpu_shares
 from flow_attrib.layer import Layer
 from flow_attrib.simd import LANES
 
@@ -49,6 +49,17 @@ def attention_output(attention: Attention) -> Tensor:
     if not query.is_cpu or attention.softcap is not None or query.shape[1] < LANES // 2:
         return attention.output()
     return cpu_attention.attend(attention).to(query.dtype)
+
+
+def head_shares(attention: Attention, context: range, same: Tensor) -> Tensor:
+    """[row, head, 4]: four summaries of each head's attention on the context.
+
+    They are its sum, its peak, and its sums on the copies of the row's own token and of the next
+    row's. `same` lists those copies as (row, position) columns, in order.
+    """
+    if attention.query.is_cpu and attention.softcap is None:
+        return cpu_shares.shares(attention, context, same)
+    return blocked.shares(attention, context, same)
 
 
 @cache

@@ -74,3 +74,16 @@ def entries(
 
 def _loss(y: Tensor, share: Tensor) -> Tensor:
     return (y.abs() - (y - share).abs()).sum(-1)
+
+
+def shares(
+    attention: Attention, context: range, same: Int[Tensor, "2 pair"]
+) -> Float[Tensor, "row head 4"]:
+    copies = torch.zeros(attention.query.shape[1] + 1, len(context), device=same.device)
+    copies[same[0], same[1] - context.start] = 1
+    blocks = []
+    for rows in attention.blocks():
+        weights = attention.weights(rows)[..., context.start : context.stop]
+        own, following = ((weights * some[rows]).sum(-1) for some in (copies, copies[1:]))
+        blocks.append(torch.stack([weights.sum(-1), weights.amax(-1), own, following], -1))
+    return torch.cat(blocks, 1).transpose(0, 1)
