@@ -92,3 +92,45 @@ def test_coverage_is_what_the_threshold_accepts(draw):
 def test_a_percentage_is_not_a_risk():
     with pytest.raises(ValueError, match="max_risk strictly between 0 and 1, got 10"):
         certify([0.5], [1], 10)
+
+
+@pytest.mark.parametrize("groups", [None, np.arange(2000) // 2])
+def test_a_veto_is_part_of_the_certified_rule(draw, groups):
+    _, labels, truth = draw(2000)
+    eligible = np.arange(2000) % 4 > 0
+    probabilities, labels = np.where(eligible, truth, 1), labels & eligible
+    assert certify(probabilities, labels, 0.2, groups=groups).threshold is None
+    found = certify(probabilities, labels, 0.2, groups=groups, eligible=eligible)
+    accepted = [found.accepts(p, eligible=e) for p, e in zip(probabilities, eligible, strict=True)]
+    assert 0.1 < found.coverage == np.mean(accepted)
+    assert 1 - labels[accepted].mean() < 0.2
+    assert (found.rows, found.eligible_rows) == (2000, 1500)
+    assert "eligible answers" in found.statement
+
+
+@pytest.mark.parametrize("groups", [None, np.arange(100) // 2])
+@pytest.mark.parametrize("count", [0, 5])
+def test_too_few_eligible_rows_are_blamed(groups, count):
+    found = certify([0.95] * 100, [1] * 100, 0.1, groups=groups, eligible=np.arange(100) < count)
+    assert (found.threshold, found.coverage) == (None, 0)
+    assert "at least 22 eligible rows would be needed" in found.statement
+
+
+def test_groups_of_one_and_no_veto_change_nothing(draw):
+    _, labels, truth = draw(500)
+    found = certify(truth, labels, 0.35, groups=np.arange(500), eligible=[True] * 500)
+    assert found.threshold is not None
+    assert found == certify(truth, labels, 0.35)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"groups": ["a"]}, r"groups of shape \(2,\)"),
+        ({"eligible": [True]}, r"eligible of shape \(2,\)"),
+        ({"eligible": [1, 0.5]}, "True or False, got 0.5"),
+    ],
+)
+def test_bad_groups_and_vetoes_are_refused(options, message):
+    with pytest.raises(ValueError, match=message):
+        certify([0.5, 0.5], [1, 1], 0.1, **options)

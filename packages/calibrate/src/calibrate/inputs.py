@@ -43,6 +43,16 @@ def as_groups(groups: ArrayLike | None, rows: int | None = None) -> Int[np.ndarr
     return np.unique(names, return_inverse=True)[1]
 
 
+def as_eligible(eligible: ArrayLike | None, rows: int) -> Bool[np.ndarray, " row"]:
+    """True where the answer may be accepted. By default, every answer may."""
+    if eligible is None:
+        return np.ones(rows, dtype=bool)
+    array = _one_per_row("eligible", eligible, rows)
+    if strangers := [flag for flag in array.tolist() if flag not in (0, 1)]:
+        raise ValueError(f"Expected eligible to be True or False, got {strangers[0]!r}.")
+    return array.astype(bool)
+
+
 def _one_per_row(name: str, values: ArrayLike | None, rows: int | None) -> NDArray[Any]:
     array = np.asarray(values)
     if array.ndim != 1 or not len(array) or rows not in (None, len(array)):
