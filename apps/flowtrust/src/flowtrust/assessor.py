@@ -146,4 +146,4 @@ class Assessor:
 
     def forget(self) -> None:
         """Free what was kept of the last context for the next question on it."""
-        self._extractor.answerer.tracer.forget()
+        self._extractor.forget()

@@ -9,34 +9,56 @@ from typing import Any, Self, TypeAlias
 from flowtrust.errors import FlowtrustError
 from flowtrust.limits import MAX_CHARACTERS, MAX_PASSAGES
 
+_ROLES = {"human": "user", "ai": "assistant"}  # as LangChain and RAGAS name them
+
 
 @dataclass(frozen=True)
 class Example:
     """A question, its context, and whatever is known about the answer.
 
     Attributes:
-        passages: The context. A blank passage among others is kept, so that indices hold.
+        question: May be None beside an `answer`, as for a summary.
+        passages: The context. A blank passage among others is kept, so that indices hold. Beside
+            an `answer` it may be empty: nothing was retrieved.
         answer: An answer from elsewhere, to be judged in place of the model's own.
         answers: The gold answers. None means not known; empty means unanswerable.
         correct: A ready label for the answer.
         group: Examples of one group are never split between fitting and testing.
+        history: Earlier turns, as (role, content).
+        unsupported: Labelled spans of `answer`, as (start, end). None means not labelled.
+        passage_ids, titles: One for each passage, or none at all.
     """
 
-    question: str
+    question: str | None
     passages: tuple[str, ...]
     id: str | int | None = None
     answer: str | None = None
     answers: tuple[str, ...] | None = None
     correct: bool | None = None
     group: str | None = None
+    history: tuple[tuple[str, str], ...] = ()
+    unsupported: tuple[tuple[int, int], ...] | None = None
+    passage_ids: tuple[str | None, ...] = ()
+    titles: tuple[str | None, ...] = ()
+
+    @property
+    def retrieved(self) -> bool:
+        """Whether any passage has text."""
+        return any(passage.strip() for passage in self.passages)
 
     def __post_init__(self) -> None:
-        _check_text("question", self.question)
-        if not self.question.strip():
-            raise FlowtrustError("The field 'question' is empty.")
+        if self.question is not None or self.answer is None:
+            _check_text("question", self.question)
+            if not str(self.question).strip():
+                raise FlowtrustError("The field 'question' is empty.")
         _check_texts("context", self.passages)
-        if not any(passage.strip() for passage in self.passages):
+        if not self.retrieved and self.answer is None:
             raise FlowtrustError("The field 'context' is empty.")
+        for name, values in (("passage_ids", self.passage_ids), ("titles", self.titles)):
+            _check_texts(name, tuple(value for value in values if value is not None))
+            if len(values) not in (0, len(self.passages)):
+                raise FlowtrustError(f"The field '{name}' must have one entry for each passage.")
+        _check_texts("history", tuple(text for turn in self.history for text in turn))
         if isinstance(self.id, str):
             _check_text("id", self.id)
         elif self.id is not None and type(self.id) is not int:
@@ -49,35 +71,55 @@ class Example:
             raise _wrong_type("correct", "true, false, 1 or 0", self.correct)
         if self.group is not None:
             _check_text("group", self.group)
+        for span in self.unsupported or ():
+            start, end = span
+            if {*map(type, span)} != {int} or not 0 <= start < end <= len(self.answer or ""):
+                raise FlowtrustError(
+                    f"The 'unsupported' span from {start!r} to {end!r} is not within the "
+                    f"{len(self.answer or ''):,} characters of the field 'answer'."
+                )
+        if self.unsupported and self.correct:
+            raise FlowtrustError("The row is marked 'correct', but it has 'unsupported' spans.")
 
     @classmethod
     def from_row(cls, row: Mapping[str, Any]) -> Self:
         """Build an example from an input row, ignoring the fields that it doesn't know.
 
-        `context` is a string or a list of strings. `answers` is a list, one string or number, or
-        SQuAD's `{"text": [...]}`; blank answers are dropped. Null and NaN mean "not given".
+        `context` is a passage or a list of them. A passage is a string, or a mapping or object
+        with `text`, `page_content` or `content`, and perhaps `id` and `title`. `answers` is a list,
+        one string or number, or SQuAD's `{"text": [...]}`; blank answers are dropped. Null and NaN
+        mean "not given".
         """
         if not isinstance(row, Mapping):
             raise FlowtrustError(f"A row must be an object with named fields, not {_show(row)}.")
         given = {name: value for name, value in row.items() if not _is_missing(value)}
-        for name in ("question", "context"):
+        for name in ("context",) if "answer" in given else ("question", "context"):
             if name not in given:
                 raise FlowtrustError(f"The field '{name}' is missing.")
-        context = given["context"]
-        if not isinstance(context, str | list | tuple):
+        question, context = given.get("question"), given["context"]
+        if "answer" in given and isinstance(question, str) and not question.strip():
+            question = None
+        documents = [*map(_document, context if isinstance(context, list | tuple) else [context])]
+        if not isinstance(context, list | tuple) and not isinstance(documents[0][0], str):
             raise _wrong_type("context", "text or a list of texts", context)
+        passages, ids, titles = (tuple(one[at] for one in documents) for at in range(3))
+        spans = given.get("unsupported")
         correct = given.get("correct")
         if isinstance(correct, int | float) and correct in (0, 1):
             correct = bool(correct)
         group = _spelt(given.get("group"))
         return cls(
-            question=given["question"],
-            passages=(context,) if isinstance(context, str) else tuple(context),
+            question=question,
+            passages=passages,
             id=_whole(given.get("id")),
             answer=_spelt(given.get("answer")),
             answers=_gold(given["answers"]) if "answers" in given else None,
             correct=correct,
             group=(group.strip() or None) if isinstance(group, str) else group,
+            history=tuple(map(_turn, _listed("history", given.get("history", ())))),
+            unsupported=None if spans is None else tuple(map(_span, _listed("unsupported", spans))),
+            passage_ids=ids if any(ids) else (),
+            titles=titles if any(titles) else (),
         )
 
 
@@ -102,6 +144,49 @@ def usable_id(row: Mapping[str, Any]) -> str | int | None:
         return Example.from_row({"question": "?", "context": "?", "id": row.get("id")}).id
     except FlowtrustError:
         return None
+
+
+def _document(passage: Any) -> tuple[Any, str | None, str | None]:
+    """A passage's text, id and title. What is no passage is left for validation."""
+    if isinstance(passage, str):
+        return passage, None, None
+    text = _first(passage, "text", "page_content", "content")
+    holders = passage, _first(passage, "metadata")
+    own, title = (
+        next((str(one) for holder in holders if (one := _first(holder, *names)) is not None), None)
+        for names in (("id", "id_"), ("title",))
+    )
+    return passage if text is None else text, own, title
+
+
+def _turn(turn: Any) -> tuple[str, str]:
+    role, content = _first(turn, "role", "type"), _first(turn, "content")
+    if isinstance(content, list):  # parts, of which only the text can be read
+        content = " ".join(
+            one if isinstance(one, str) else _first(one, "text") or "" for one in content
+        )
+    if role is None:
+        raise _wrong_type("history", "a list of turns with 'role' and 'content'", turn)
+    return _ROLES.get(role, role) if isinstance(role, str) else role, content or ""
+
+
+def _span(span: Any) -> tuple[int, int]:
+    if isinstance(span, list | tuple) and len(span) == 2:
+        return _whole(span[0]), _whole(span[1])
+    return _whole(_first(span, "start")), _whole(_first(span, "end"))
+
+
+def _listed(field: str, value: Any) -> Sequence[Any]:
+    if not isinstance(value, list | tuple):
+        raise _wrong_type(field, "a list", value)
+    return value
+
+
+def _first(holder: Any, *names: str) -> Any:
+    """The first of these keys or attributes that has a value."""
+    get = holder.get if isinstance(holder, Mapping) else lambda name: getattr(holder, name, None)
+    values = (_whole(get(name)) for name in names)
+    return next((one for one in values if not _is_missing(one) and not callable(one)), None)
 
 
 def _gold(value: Any) -> tuple[str, ...]:

@@ -58,6 +58,7 @@ class Detail(Flag):
     REASONS = auto()  # the rivals, the support, and what moved the confidence
     VIEW = auto()  # what the report draws
     FLOW_BY_DEPTH = auto()  # the read-out "flow", which only the ablation reads
+    CHECK = auto()  # a supplied answer, statement by statement; traced too only for REASONS
     USUAL = LAYOUTS | SAMPLES | REASONS
 
 

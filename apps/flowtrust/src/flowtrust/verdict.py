@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from flowtrust.report.view import View
 
 Support: TypeAlias = Literal["one", "several", "none"]
+State: TypeAlias = Literal["supported", "unsupported", "contradicted", "no_claim"]
 Decision: TypeAlias = Literal["accept", "abstain"]
 
 
@@ -20,16 +21,51 @@ class Evidence:
     end: int
     text: str
     score: float
+    passage_id: str | None = None
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """`text == answer[start:end]`. `score` is how strongly these words are doubted, up to 1."""
+
+    start: int
+    end: int
+    text: str
+    score: float
+
+
+@dataclass(frozen=True)
+class Citation:
+    """A mark such as "[2]". `passage` is the index of the one that it names, if there is one."""
+
+    start: int
+    end: int
+    text: str
+    passage: int | None
+    supports: bool
 
 
 @dataclass(frozen=True)
 class Sentence:
-    """`text == answer[start:end]`, with the evidence for this sentence alone."""
+    """`text == answer[start:end]`, with the verdict on this sentence alone.
+
+    Attributes:
+        evidence: Its sources, best first. If it is contradicted, the first is what the passage
+            says in place of its doubtful words.
+        confidence: The probability that the passages support it; 1 if it makes no claim. This and
+            `state` are None with a calibrator that has no sentence checker.
+        disputed_by: What another passage says against it.
+    """
 
     start: int
     end: int
     text: str
     evidence: tuple[Evidence, ...]
+    confidence: float | None = None
+    state: State | None = None
+    doubtful: tuple[Doubt, ...] = ()
+    citations: tuple[Citation, ...] = ()
+    disputed_by: Evidence | None = None
 
 
 @dataclass(frozen=True)
@@ -53,14 +89,17 @@ class Verdict:
     """An answer, the probability that it is right, and where it came from.
 
     Attributes:
-        calibrated: Whether the calibrator was fitted for this model, template and reranker.
+        confidence: For a supplied answer, the probability that all its claims are supported.
+        calibrated: Whether the calibrator was fitted for these models, and on rows like this one.
         evidence: Spans of the passages, best first.
         support: Whether the passages support one answer, several different ones, or none. It is
             None in a brief verdict, which has no rivals, drivers, votes or view either.
-        sentences: Evidence by sentence, for a supplied answer of more than one.
+        sentences: The verdict on each sentence of a supplied answer.
         drivers: How far each feature moved the confidence, in log-odds, largest first.
         votes: Each layer's own probability that the answer is right, from the first layer up.
         decision, guarantee: Only when a maximum risk was given: what to do, and on what grounds.
+        caveats: Plain sentences: why `calibrated` is false, that the answer is cut off, and so on.
+        calibrator: A short id of the calibrator that was used.
         view: What `to_html` draws beside the fields. It is no field itself, so `to_dict`, `repr`
             and `==` leave it out.
     """
@@ -77,6 +116,8 @@ class Verdict:
     votes: tuple[float, ...] = ()
     decision: Decision | None = None
     guarantee: str | None = None
+    caveats: tuple[str, ...] = ()
+    calibrator: str | None = None
     _: KW_ONLY
     if TYPE_CHECKING:  # which takes an InitVar for no attribute
         view: View | None = None

@@ -1,4 +1,4 @@
-"""A verdict as HTML: the one renderer behind `ask --html`, notebooks and the demo.
+"""A verdict as HTML: the one renderer behind the commands, notebooks and the demo.
 
 Jinja escapes all text. There are no scripts: choosing a word of the answer is a radio button.
 """

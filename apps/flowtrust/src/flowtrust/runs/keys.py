@@ -12,6 +12,8 @@ from flowtrust.models.packing import packs_weights
 from flowtrust.models.revisions import changed_at, revision
 from flowtrust.recipe import ENTAILMENT_MODEL, Detail, Recipe
 from flowtrust.runs.store import JSON, Run, folder_of
+from flowtrust.signals.claims.record import CHECK_VERSION
+from flowtrust.signals.extractor import is_checked
 from flowtrust.signals.record import RECORD_VERSION
 from flowtrust.text.templates import template_named
 
@@ -22,7 +24,7 @@ def open_run(root: Path, recipe: Recipe, detail: Detail = Detail.USUAL) -> Run:
     settings: dict[str, Any] = asdict(recipe) | {
         "features": RECORD_VERSION,
         "packed": packs_weights(),
-        "detail": [one.name for one in detail],
+        "detail": [one.name for one in detail & ~Detail.CHECK],
         "wording": asdict(template_named(recipe.template)),
         "revisions": [revision(model) for model in models],
     }
@@ -36,10 +38,13 @@ def open_run(root: Path, recipe: Recipe, detail: Detail = Detail.USUAL) -> Run:
     return run
 
 
-def key_of(example: Example) -> str:
+def key_of(example: Example, detail: Detail = Detail.USUAL) -> str:
     """Names an example by what extraction reads, so that an edited row is never served stale."""
-    content = json.dumps([example.question, example.passages, example.answer])
-    return hashlib.sha256(content.encode()).hexdigest()[:24]
+    content: list[object] = [example.question, example.passages, example.answer]
+    if is_checked(example, detail):
+        content += [example.history, example.passage_ids, example.titles]
+        content += [CHECK_VERSION, revision(ENTAILMENT_MODEL)]
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:24]
 
 
 def _unpinned_settings(recipe: Recipe) -> dict[str, JSON]:

@@ -40,7 +40,7 @@ class Resuming:
             """The row, its key, and whether it needs work."""
             if isinstance(row, FlowtrustError):
                 return row, "", False
-            is_new = (key := key_of(row)) not in known
+            is_new = (key := key_of(row, detail)) not in known
             known.add(key)
             return row, key, is_new
 

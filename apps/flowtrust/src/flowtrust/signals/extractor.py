@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import TypeGuard
 
 from ambiguity import EntailmentEquivalence
 from relevance_shapley import Explanation
@@ -14,10 +15,12 @@ from flowtrust.models.loading import Models
 from flowtrust.models.memory import free_memory
 from flowtrust.recipe import Detail
 from flowtrust.signals.chunks import chunked
+from flowtrust.signals.claims.checking import Checking
 from flowtrust.signals.record import Record
 from flowtrust.signals.summary import summarise, view_of, with_samples
 from flowtrust.tracing.answerer import Answerer
 from flowtrust.tracing.prompt import Prompt
+from flowtrust.tracing.reader import Reader
 
 # The matrices of a batch's rows are held together: at most as many entries as one 1,500-token row.
 _BATCH_ENTRIES = 1500**2
@@ -40,6 +43,19 @@ class Extractor:
     def answerer(self) -> Answerer:
         return Answerer(*self.models.generator, self.recipe)
 
+    @cached_property
+    def reader(self) -> Reader:
+        return Reader(*self.models.generator)
+
+    def forget(self) -> None:
+        """Free what was kept of the last context."""
+        self.answerer.tracer.forget()
+        self.reader.forget()
+
+    def checking(self, example: Example, hold: bool = False) -> Checking:
+        """Start on a supplied answer. With `hold`, its passages are read at once."""
+        return Checking(self.models, self.reader, example, hold)
+
     def load(self) -> None:
         """Load the models now. Otherwise the first row that needs them does."""
         with blaming("model"):
@@ -55,11 +71,37 @@ class Extractor:
             if any(isinstance(row, Example) for row in chunk):
                 self.load()
                 if self._repeatable:
-                    self.answerer.tracer.forget()
-            for batch in _batches(map(self._prompted, chunk)):
-                prompts = [row for row in batch if isinstance(row, Prompt)]
-                results = iter(self._results(prompts, detail) if prompts else ())
-                yield from (next(results) if isinstance(row, Prompt) else row for row in batch)
+                    self.forget()
+            untraced = [is_checked(row, detail) and Detail.REASONS not in detail for row in chunk]
+            traced = self._traced(
+                [row for row, skip in zip(chunk, untraced, strict=True) if not skip], detail
+            )
+            for row, skip in zip(chunk, untraced, strict=True):
+                result = None if skip else next(traced)
+                if is_checked(row, detail):
+                    yield self._checked(row, result if isinstance(result, Record) else None)
+                else:
+                    assert result is not None
+                    yield result
+
+    def _checked(self, example: Example, traced: Record | None) -> Record | FlowtrustError:
+        """A row that can't be traced, as when it has no question, can still be checked."""
+        _ = self.models.entailment  # if it won't load, no row can succeed
+        answer = example.answer or ""
+        try:
+            check = self.checking(example).whole(answer)
+        except Exception as error:
+            self.forget()
+            return _failure(example, error)
+        return replace(traced or Record(answer, {}, {}, (), (), (), True), check=check)
+
+    def _traced(
+        self, rows: Sequence[Example | FlowtrustError], detail: Detail
+    ) -> Iterator[Record | FlowtrustError]:
+        for batch in _batches(map(self._prompted, rows)):
+            prompts = [row for row in batch if isinstance(row, Prompt)]
+            results = iter(self._results(prompts, detail) if prompts else ())
+            yield from (next(results) if isinstance(row, Prompt) else row for row in batch)
 
     def _prompted(self, row: Example | FlowtrustError) -> Prompt | FlowtrustError:
         if isinstance(row, FlowtrustError):
@@ -99,7 +141,7 @@ class Extractor:
         for trace in self.answerer.trace(batch, detail):
             record = summarise(trace, self.recipe.pooling)
             if trace.samples:
-                same = EntailmentEquivalence(self.models.entailment, trace.example.question)
+                same = EntailmentEquivalence(self.models.entailment, trace.prompt.question)
                 record = with_samples(record, trace, same)
             if Detail.VIEW in detail:
                 record = replace(record, view=view_of(trace, self.models.generator[1].decode))
@@ -107,9 +149,14 @@ class Extractor:
 
     def _relevance(self, prompt: Prompt) -> Explanation:
         try:
-            return self.models.explainer.explain(prompt.example.question, prompt.context)
+            return self.models.explainer.explain(prompt.question, prompt.context)
         except ValueError as error:
             raise FlowtrustError(f"The reranker can't read this row: {error}.") from error
+
+
+def is_checked(row: Example | FlowtrustError, detail: Detail) -> TypeGuard[Example]:
+    """Whether the row's answer is to be read statement by statement."""
+    return Detail.CHECK in detail and isinstance(row, Example) and row.answer is not None
 
 
 def _batches(rows: Iterable[Prompt | FlowtrustError]) -> Iterator[list[Prompt | FlowtrustError]]:

@@ -8,6 +8,7 @@ import numpy as np
 from jaxtyping import Float
 from relevance_shapley import Explanation
 
+from flowtrust.signals.claims.record import Check
 from flowtrust.text.alignment import Spans
 from flowtrust.verdict import Evidence, Rival, Sentence
 
@@ -40,7 +41,7 @@ class Record:
     """One answer's signals. Each of `readouts` is a [layer, k] array for a layer ensemble.
 
     `layouts` is None unless it was asked for, and so is `relevance` in version 1.
-    `view` is never stored.
+    `view` is never stored. A supplied answer that was only checked has nothing but `check`.
     """
 
     answer: str
@@ -53,6 +54,7 @@ class Record:
     layouts: Layouts | None = None
     relevance: Explanation | None = None
     view: "View | None" = None
+    check: Check | None = None
 
     def to_stored(self) -> dict[str, Any]:
         row = asdict(replace(self, view=None))
@@ -64,9 +66,13 @@ class Record:
         def spans(holder: Mapping[str, Any]) -> tuple[Evidence, ...]:
             return tuple(Evidence(**span) for span in holder["evidence"])
 
-        sentences = tuple(Sentence(**{**one, "evidence": spans(one)}) for one in row["sentences"])
+        sentences = tuple(
+            Sentence(one["start"], one["end"], one["text"], spans(one)) for one in row["sentences"]
+        )
         rivals = tuple(Rival(**rival) for rival in row["rivals"])
         signals = row["answer"], row["features"], row["readouts"]
         layouts = Layouts(**row["layouts"]) if row.get("layouts") else None
         relevance = Explanation(**row["relevance"]) if row.get("relevance") else None
-        return cls(*signals, spans(row), sentences, rivals, row["grounded"], layouts, relevance)
+        check = Check.from_stored(row["check"]) if row.get("check") else None
+        found = spans(row), sentences, rivals, row["grounded"], layouts, relevance
+        return cls(*signals, *found, check=check)

@@ -1,7 +1,7 @@
 """From an example to tokens, knowing which characters of the user's text each token holds."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, islice
 from typing import Any
@@ -13,6 +13,7 @@ from flowtrust.example import Example
 from flowtrust.limits import MAX_TOKENS
 from flowtrust.text.alignment import Spans
 from flowtrust.text.templates import Template
+from flowtrust.tracing.encoding import Encoder, covering
 
 PASSAGE_BREAK = "\n\n"
 
@@ -32,6 +33,10 @@ class Prompt:
     # Only for a supplied answer. The spans index the answer.
     answer_tokens: tuple[int, ...] | None
     answer_spans: Spans
+
+    @property
+    def question(self) -> str:
+        return self.example.question or ""
 
     def passage_at(self, character: int) -> int:
         """The passage that holds a character of `context`."""
@@ -58,24 +63,15 @@ class Prompter:
     """Builds prompts for one tokenizer and template."""
 
     def __init__(self, tokenizer: Any, template: Template) -> None:
-        if not getattr(tokenizer, "is_fast", False):
-            raise FlowtrustError(
-                "Evidence needs a fast tokenizer, which gives character offsets.", kind="model"
-            )
-        self._tokenizer, self._template = tokenizer, template
-        self._opening, self._closing = self._chat_frame() if template.chat else ("", "")
-        # A chat template writes its own BOS. Otherwise add one where the tokenizer would.
-        bos = [tokenizer.bos_token_id]
-        self._bos = bos if not template.chat and tokenizer("a")["input_ids"][:1] == bos else []
-        markers = {
-            i for i, token in tokenizer.added_tokens_decoder.items() if token.content.strip()
-        }
-        self._markers = (markers | set(tokenizer.all_special_ids)) - {
-            # Some vocabularies use the end-of-text marker for "unknown" too.
-            tokenizer.unk_token_id if tokenizer.unk_token_id != tokenizer.eos_token_id else None
-        }
+        self._encoder, self._template = Encoder(tokenizer), template
+        self._opening, self._closing = self._encoder.chat_frame() if template.chat else ("", "")
+        self._bos = [] if template.chat else self._encoder.bos  # a chat template writes its own
 
     def build(self, example: Example) -> Prompt:
+        if example.question is None:
+            raise FlowtrustError("The field 'question' is missing.")
+        if not example.retrieved:
+            raise FlowtrustError("The field 'context' is empty.")
         template, context = self._template, PASSAGE_BREAK.join(example.passages)
         answer = example.answer or ""
         parts = [
@@ -90,13 +86,13 @@ class Prompter:
         ends = list(accumulate(map(len, parts)))
         users = [(ends[0], ends[1]), (ends[2], ends[3]), (ends[5], ends[6])]
         pieces = [(token, 0, 0) for token in self._bos]
-        pieces += islice(self._encode("".join(parts), users), MAX_TOKENS + 1)
+        pieces += islice(self._encoder.encode("".join(parts), users), MAX_TOKENS + 1)
         if len(pieces) > MAX_TOKENS:
             raise FlowtrustError(
                 f"The prompt is over the limit of {MAX_TOKENS:,} tokens; shorten the context.",
                 kind="too_large",
             )
-        tokens, spans = [piece[0] for piece in pieces], _covering([piece[1:] for piece in pieces])
+        tokens, spans = [piece[0] for piece in pieces], covering([piece[1:] for piece in pieces])
         length = int((spans[:, 0] < ends[4]).sum())
         starts = accumulate(
             (len(text + PASSAGE_BREAK) for text in example.passages[:-1]), initial=0
@@ -111,49 +107,6 @@ class Prompter:
             None if example.answer is None else tuple(tokens[length:]),
             (spans[length:] - ends[5]).clip(0),
         )
-
-    def _chat_frame(self) -> tuple[str, str]:
-        if not self._tokenizer.chat_template:
-            raise FlowtrustError(
-                "This tokenizer has no chat template; choose another template.", kind="model"
-            )
-        # The frame is rendered around a placeholder, so the user's text never meets Jinja.
-        slot = "\ue000"
-        frame = self._tokenizer.apply_chat_template(
-            [{"role": "user", "content": slot}],
-            tokenize=False,
-            add_generation_prompt=True,
-            enable_thinking=False,
-        )
-        opening, _, closing = frame.partition(slot)
-        return opening, closing
-
-    def _encode(
-        self, text: str, users: list[tuple[int, int]], shift: int = 0
-    ) -> Iterator[tuple[int, int, int]]:
-        """Yield (token, start, end). A control token in the user's text becomes plain ones."""
-        encoded = self._tokenizer(
-            text, add_special_tokens=False, return_offsets_mapping=True, verbose=False
-        )
-        for token, (start, end) in zip(
-            encoded["input_ids"], encoded["offset_mapping"], strict=True
-        ):
-            first, last = start + shift, end + shift
-            spelt = token in self._markers and any(a < last and first < b for a, b in users)
-            if spelt and end - start > 1:
-                middle = (start + end) // 2
-                yield from self._encode(text[start:middle], users, first)
-                yield from self._encode(text[middle:end], users, middle + shift)
-            else:
-                yield token, first, last
-
-
-def _covering(offsets: list[tuple[int, int]]) -> Spans:
-    """Offsets without gaps: tokenizers that trim spaces leave gaps and zero-width tokens."""
-    spans = np.array(offsets, np.int64).reshape(-1, 2)
-    spans[:, 1] = np.maximum.accumulate(spans[:, 1])
-    spans[1:, 0] = np.minimum(spans[1:, 0], spans[:-1, 1])
-    return spans
 
 
 def _within(spans: Spans, start: int, end: int, field: str) -> tuple[range, Spans]:

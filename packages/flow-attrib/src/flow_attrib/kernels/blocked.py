@@ -4,7 +4,7 @@ import torch
 from jaxtyping import Bool, Float, Int
 from torch import Tensor
 
-from flow_attrib.attention import grouped_dot
+from flow_attrib.attention import Attention, grouped_dot
 from flow_attrib.layer import Layer
 
 _BLOCK_ELEMENTS = 1 << 24

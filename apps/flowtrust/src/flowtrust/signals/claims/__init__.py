@@ -1,0 +1,1 @@
+"""The signals of a supplied answer, statement by statement."""

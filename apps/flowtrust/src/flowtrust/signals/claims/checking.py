@@ -1,0 +1,212 @@
+"""From a supplied answer to its signals: the reader finds each statement's source, and the
+entailment model reads only that."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from flowtrust.example import Example
+from flowtrust.models.entailment import Inference
+from flowtrust.models.loading import Models
+from flowtrust.signals.claims import evidence
+from flowtrust.signals.claims.features import statement_features, word_features
+from flowtrust.signals.claims.record import Check, Claim, Signals
+from flowtrust.signals.claims.sources import Match, averaging
+from flowtrust.text.alignment import Grouping
+from flowtrust.text.passages import Part
+from flowtrust.text.statements import Statement, is_cut_off, statements
+from flowtrust.text.terms import Terms
+from flowtrust.tracing.reader import Read, Reader, Sitting
+from flowtrust.verdict import Citation
+
+_SHORT = 5  # words
+_DISPUTES = 3.0  # log-odds of "contradiction"
+
+
+class Checking:
+    """One supplied answer that is being read, whole or as it arrives.
+
+    Args:
+        hold: Read the passages now, and keep them for statements that come later. Otherwise each
+            part is read when the statements are, and is then freed.
+    """
+
+    def __init__(self, models: Models, reader: Reader, example: Example, hold: bool) -> None:
+        self._models, self._reader, self._example = models, reader, example
+        self._parts, self._left_out = reader.parts(example), reader.dialogue(example)[1]
+        self._held = [reader.open(example, part) for part in self._parts] if hold else None
+        self._claims: list[Claim] = []
+        self.names = [name for name in (*example.passage_ids, *example.titles) if name]
+
+    def whole(self, answer: str) -> Check:
+        self._reader.require_size("answer", answer)
+        self.read(statements(answer, self.names))
+        return self.finish(answer)
+
+    def read(self, said: Sequence[Statement]) -> list[Claim]:
+        """The next statements' signals."""
+        claims = [one for one in said if one.kind == "claim"]
+        texts = [one.plain for one in claims]
+        by_part = [
+            self._signals(part, sitting, sitting.read(texts), claims)
+            for part, sitting in (self._sittings() if claims else ())
+        ]
+        by_claim = iter(zip(*by_part, strict=True))
+        new = [
+            Claim(
+                one.start,
+                one.end,
+                one.text,
+                one.kind,
+                self._is_short(one),
+                self._cited(one),
+                next(by_claim, ()) if one.kind == "claim" else (),
+            )
+            for one in said
+        ]
+        self._claims += new
+        return new
+
+    def finish(self, answer: str) -> Check:
+        """If the answer only refused, the question is read, to learn whether that was right."""
+        kinds, asked = {claim.kind for claim in self._claims}, []
+        if "refusal" in kinds and "claim" not in kinds and self._question:
+            text = self._question
+            whole = Statement(0, len(text), text, text, tuple(range(len(text))), "refusal", ())
+            for part, sitting in self._sittings():
+                asked += self._signals(part, sitting, [sitting.read_question(text)], [whole])
+        return Check(tuple(self._claims), tuple(asked), is_cut_off(answer), self._left_out)
+
+    @cached_property
+    def _question(self) -> str:
+        return " ".join((self._example.question or "").split())
+
+    @cached_property
+    def _full_question(self) -> str:
+        """With the user's turn before it, which a follow-up leans on."""
+        earlier = [content for role, content in self._example.history if role == "user"]
+        return " ".join([*" ".join(earlier[-1:]).split()[-40:], self._question]).strip()
+
+    def _sittings(self) -> Iterable[tuple[Part, Sitting]]:
+        opened = self._held or (self._reader.open(self._example, part) for part in self._parts)
+        return zip(self._parts, opened, strict=True)
+
+    def _is_short(self, said: Statement) -> bool:
+        return bool(self._question) and len(Terms.of(said.plain).keys) <= _SHORT
+
+    def _cited(self, said: Statement) -> tuple[Citation, ...]:
+        return tuple(
+            Citation(mark.start, mark.end, mark.text, _named(self._example, mark.name), False)
+            for mark in said.marks
+        )
+
+    def _signals(
+        self, part: Part, sitting: Sitting, reads: Sequence[Read], said: Sequence[Statement]
+    ) -> list[Signals]:
+        context = Grouping(sitting.context_spans, part.terms.spans)
+        asked = Terms.of(self._question).content_stems
+        matches = [
+            Match(Terms.of(one.plain), read, part, context, asked, self._is_short(one))
+            for one, read in zip(said, reads, strict=True)
+        ]
+        premises = [dict(self._premises(*both)) for both in zip(matches, said, strict=True)]
+        pairs = [
+            (match.text_of(units), self._lead(match, one) + one.plain + ".")
+            for match, one, own in zip(matches, said, premises, strict=True)
+            for units in own.values()
+        ]
+        inferred = iter(self._models.entailment.infer(pairs))
+        return [
+            self._signals_of(match, one, {name: next(inferred) for name in own})
+            for match, one, own in zip(matches, said, premises, strict=True)
+        ]
+
+    def _lead(self, match: Match, said: Statement) -> str:
+        """What comes before a statement in its hypothesis."""
+        needed = match.short and said.kind == "claim"
+        return self._question[-300:].rstrip("?？؟") + "? " if needed else ""
+
+    def _premises(self, match: Match, said: Statement) -> Iterator[tuple[str | int, list[int]]]:
+        """Its sources; a passage that may dispute it; and each cited one that is not a source."""
+        yield "sources", match.sources
+        if said.kind == "claim" and (challenger := match.challenger()) is not None:
+            yield "challenger", [challenger]
+        sources = {match.part.units[at].passage for at in match.sources}
+        for passage in {self._first_copy(one.passage) for one in self._cited(said)} - sources:
+            if passage is not None and (units := match.best_in(passage)):
+                yield passage, units
+
+    def _first_copy(self, passage: int | None) -> int | None:
+        passages = self._example.passages
+        return None if passage is None else passages.index(passages[passage])
+
+    def _signals_of(
+        self, match: Match, said: Statement, inferred: dict[str | int, Inference]
+    ) -> Signals:
+        reading, inference = match.read.reading, inferred["sources"]
+        words, terms = word_features(match), match.terms
+        tokens = {
+            "hidden": reading.hidden.reshape(len(reading.hidden), -1),
+            "heads": np.sqrt(reading.heads.reshape(len(reading.heads), -1)),
+        }
+        inner = averaging(inference.spans - len(self._lead(match, said)), terms)
+        word_states = {name: match.tokens @ values for name, values in tokens.items()}
+        word_states["entailment"] = inner @ inference.token_states
+        states = {name: values.mean(0) for name, values in tokens.items()}
+        states["entailment"] = inference.state
+        spans = (terms.spans[at] for at in terms.content)
+        challenger, dispute = match.challenger(), None
+        if "challenger" in inferred and inferred["challenger"].contradicts > _DISPUTES:
+            assert challenger is not None
+            dispute = evidence.unit_evidence(match, challenger)
+        return Signals(
+            statement_features(match, words, inference, self._relevance(match, said)),
+            {name: _stored(values) for name, values in states.items()},
+            tuple((said.origins[start], said.origins[end - 1] + 1) for start, end in spans),
+            words,
+            {name: _stored(values) for name, values in word_states.items()},
+            evidence.source_evidence(match),
+            evidence.counterparts(match),
+            tuple(
+                replace(one, supports=self._backs(match, one.passage, inferred))
+                for one in self._cited(said)
+            ),
+            dispute,
+        )
+
+    def _backs(self, match: Match, cited: int | None, inferred: dict[str | int, Inference]) -> bool:
+        """Whether a passage is one of the statement's main sources, or says the same."""
+        if (passage := self._first_copy(cited)) is None:
+            return False
+        if passage in inferred:
+            return inferred[passage].entails > 0
+        own = [at for at in match.sources if match.part.units[at].passage == passage]
+        return bool(own) and (match.sources[0] in own or match.held[:, own].any(1).mean() >= 0.3)
+
+    def _relevance(self, match: Match, said: Statement) -> tuple[float, float]:
+        """Only where it matters whether the source answers the question."""
+        if not match.short and said.kind == "claim":
+            return 0, 0
+        about = match.part.holding(sorted(match.asked)).sum(0)
+        likeliest = np.argsort(-about, kind="stable")[:2].tolist()
+        reranker, question = self._models.explainer.reranker, self._full_question[-400:]
+        texts = [match.text_of([at]) for at in dict.fromkeys([match.sources[0], *likeliest])]
+        room = max(1, reranker.room(question))
+        scores = reranker.score(question, [reranker.tokenize(text)[0][:room] for text in texts])
+        return scores[0], scores.max()
+
+
+def _named(example: Example, name: str) -> int | None:
+    """The passage with that id or title, or else at that number, counting from 1."""
+    for names in (example.passage_ids, example.titles):
+        folded = [one and one.casefold() for one in names]
+        if name.casefold() in folded:
+            return folded.index(name.casefold())
+    numbered = name.isdecimal() and len(name) < 9 and 1 <= int(name) <= len(example.passages)
+    return int(name) - 1 if numbered else None
+
+
+def _stored(values: np.ndarray) -> np.ndarray:
+    return np.asarray(values.clip(-6e4, 6e4), np.float16)
