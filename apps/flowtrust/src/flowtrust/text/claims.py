@@ -17,13 +17,16 @@ _GIVEN = r"(?:given|provided|available|retrieved|supplied|above|structured|follo
 _NUMBERS = r"(?: \d+(?:(?:,|,? and|,? or) \d+)*)?"
 _SOURCE = (
     rf"(?:(?:any of |all of )?(?:the|this|these|those|your|my) )?(?:{_GIVEN} ){{0,2}}"
-    r"(?:passages?|documents?|documentation|contexts?|sources?|texts?|articles?|excerpts?|data"
-    rf"|information|search results|knowledge base){_NUMBERS}(?: (?:you )?{_GIVEN})?"
+    r"(?:passages?|documents?|documentation|contexts?|sources?|texts?|articles?|excerpts?"
+    rf"|(?<={_GIVEN} )data|data(?= {_GIVEN})|information|search results|knowledge base)"
+    rf"{_NUMBERS}(?: (?:you )?{_GIVEN})?"
 )
 _FRAME = regex.compile(
-    rf",? ?\b(?:based (?:solely |only )?on|according to) (?:the information (?:\w+ )?in )?{_SOURCE}\b,?"
+    rf",? ?\b(?:based (?:solely |only )?on|according to) "
+    rf"(?:the information (?:\w+ )?in )?{_SOURCE}\b,?"
     r"|^(?:(?:however|therefore|unfortunately|sadly|so|thus|also|again|additionally|sure|certainly"
     r"|of course|okay|(?:i'm |i am )?sorry|i apologi[sz]e|i'm afraid|as an ai(?: language model)?"
+    r"|i must (?:reply|respond) with|the answer is(?=:? .?unable)"
     r"|answer|(?:please |it is important to |it's important to )?note(?: that)?)[,:!]? (?:but )?)+"
 )
 _COURTESY = regex.compile(
@@ -31,7 +34,8 @@ _COURTESY = regex.compile(
     r"|(?:i'm |i am )?sorry|i apologi[sz]e(?: for (?:the|any) \w+)?|you're welcome|that's it"
     r"|(?:that's a )?(?:good|great) question|thanks?(?: you)?(?: for (?:asking|\w+ \w+))?"
     r"|(?:i )?hope (?:this|that|it|these)(?: \w+)? (?:helps?|(?:is|was) helpful)(?: you)?"
-    r"|(?:i'd be |i would be |i'm |i'll be )?(?:happy|glad) to (?:help|assist)(?: you)?(?: with that)?"
+    r"|(?:i'd be |i would be |i'm |i'll be )?(?:happy|glad) to (?:help|assist)(?: you)?"
+    r"(?: with that)?"
     r"|i can (?:help|assist)(?: you)?(?: with (?:that|this))?|have a (?:good|great|nice) day"
     r"|(?:please |just )?let me know(?: if (?:you|there|i)\b[a-z' ]*)?"
     r"|(?:please )?(?:feel free|don't hesitate) to (?:ask|let me know)(?: if [a-z' ]*)?"
@@ -43,7 +47,8 @@ _QUESTION = regex.compile(
 )
 _ANNOUNCES = regex.compile(
     r"(?:here(?:'s| is| are)|below (?:is|are)|the following (?:is|are)) .*"
-    r"|(?:to [^,]*, )?(?:you can |please )?follow (?:these|the following|the) (?:\w+ )?steps(?: below)?"
+    r"|(?:to [^,]*, )?(?:you (?:can|should|need to) |please )?(?:follow|take|use|try) "
+    r"(?:these|the following|the) (?:\w+ )?(?:steps|methods|tips|instructions)(?: below)?"
     r"|the (?:\w+ )?(?:steps|instructions|answer)(?: (?:to|for) [^,]*)? (?:is|are)(?: as follows)?"
 )
 _LABEL = regex.compile(
@@ -62,7 +67,7 @@ _ASSERTS = regex.compile(
 _NUMBER = regex.compile(
     r"\d|\b(?:two|three|four|five|six|seven|eight|nine|ten|twelve|hundred|thousand|million)\b"
 )
-_ASIDE = regex.compile(r"[;—(]|[,:] \w| - |\b(?:which|who|because|since|but|although)\b")
+_ASIDE = regex.compile(r"[;—(]|[,:] \w| - |\b(?:which|who|why|that|because|since|but|although)\b")
 
 _ADVERB = r"(?:\w+ly )?"
 _TELL = (
@@ -75,13 +80,15 @@ _DECLINES = regex.compile(
     rf"(?:(?:seem|appear) to )?{_TELL}|(?:contain|provide|give|ha[sv]e?|make|offer)s? no"
     r" (?:\w+ )?(?:answer|information|mention|details?)|says? nothing|(?:is|are) silent)"
     rf"|(?:none of|neither of|nothing in) {_SOURCE} {_ADVERB}{_TELL}(?:e?s)?"
-    r"|(?:(?:i|we)(?: am|'m| was)? )?(?:unable to|not able to|cannot|can't|can not|could not"
+    r"|(?:(?:i|we|it)(?: am|'m| was| is)? )?(?:unable to|not able to|cannot|can't|can not|could not"
     rf"|couldn't) {_ADVERB}(?:answer|(?:provide|give|find) (?:\w+ ){{0,3}}(?:answer|information))"
     rf"|i(?: am|'m| was)? (?:unable to|not able to|cannot|can't|could not|couldn't|did not|didn't)"
     rf" {_ADVERB}(?:find|determine|tell|say|provide|confirm|help with)"
+    r"|(?:they do|it does) not provide (?:\w+ ){0,2}(?:information|instructions|details)"
     r"|i (?:do not|don't) (?:know|have (?:\w+ ){0,2}(?:information|answer|details))"
     r"|i(?: am|'m) not (?:sure|certain)|i have no (?:idea|information)"
-    r"|(?:there (?:is|was) |there's )?(?:no|not enough|insufficient) (?:\w+ )?(?:information|mention)"
+    r"|(?:there (?:is|was) |there's )?(?:no|not enough|insufficient) (?:\w+ )?"
+    r"(?:information|mention)(?=$| (?:on|about|of|in|to|regarding|\w+ed|given|available|is|was)\b)"
     r"|(?:the|this|your) question (?:cannot|can't) be answered"
     r"|it is (?:not possible|impossible) to answer"
     rf"|it is (?:not {_ADVERB}(?:{_TOLD}|clear)|unclear) (?:in|from) {_SOURCE}"
@@ -92,13 +99,14 @@ _DECLINES = regex.compile(
 )
 _CLAUSES = regex.compile(
     r"[;:—]| [-–] |,? \b(?:but|however|although|though|yet|so|because|since|therefore|whereas"
-    r"|while|except|other than|apart from|aside from|besides|beyond)\b,?|,? and (?=i\b)|, as (?!well)"
+    r"|while|except|other than|apart from|aside from|besides|beyond)\b,?"
+    r"|,? and (?=i\b)|, as (?!well)|(?<!such|well) as (?=(?:it|they|the|there)\b)"
 )
 _ADDS = regex.compile(
     rf"(?:,|\(|\band (?:it|they|the|this|there)\b).*{_VERB}"
     r"|[,(] ?(?:and )?(?:which|who|only|just|instead|it|they|\w+ed|\w+ly)\b|[,(].*\d"
 )
-_NOT_ABOUT_SOURCES = regex.compile(r"\b(?:available|provided|found|given|applicable)\b|\d")
+_NOT_ABOUT_SOURCES = regex.compile(r"\b(?:available|provided|found|given|applicable|none)\b|\d")
 
 
 def kind_of(plain: str, form: Form = "prose") -> Kind:
@@ -122,8 +130,8 @@ def kind_of(plain: str, form: Form = "prose") -> Kind:
 
 def only_refuses(plain: str) -> bool:
     """Whether the text says that it can't answer, or that the sources don't, and nothing else."""
-    text = _unframed(plain.lower().replace("’", "'")).strip('.!" ')
-    clauses = [_unframed(clause) for clause in _CLAUSES.split(text)]
+    text = _unframed(plain.lower().replace("’", "'").lstrip("(")).strip('.!") ')
+    clauses = [_unframed(clause.strip('" ')) for clause in _CLAUSES.split(text)]
     clauses = [clause for clause in clauses if clause and not _is_courtesy(clause)]
     return bool(clauses) and all(map(_declines, clauses))
 
@@ -132,7 +140,7 @@ def _declines(clause: str) -> bool:
     if match := _DECLINES.fullmatch(clause):
         return not _ADDS.search(match["topic"] or "")
     # `is_refusal` finds its phrases anywhere, so it is trusted only with a text too short to
-    # say more. "Parking is not available" is about the world.
+    # say more. "Parking is not available" is about the world, and "none" can be a count.
     is_bare = len(clause.split()) <= 4 and "," not in clause
     return is_bare and not _NOT_ABOUT_SOURCES.search(clause) and is_refusal(clause)
 
@@ -158,6 +166,7 @@ def _is_lead_in(text: str, form: Form) -> bool:
     if not text or _LABEL.fullmatch(text):
         return True
     if _ANNOUNCES.fullmatch(text):
+        text = regex.sub(r"\d+[ -]words?\b", "", text)  # a summary's length is not in the passages
         rest = regex.sub(r"^to [^,]*, ", "", text)
         return not _NUMBER.search(text) and not _ASIDE.search(rest)
     # In a list, a label such as "Vitamin C:" is itself one of the answers.

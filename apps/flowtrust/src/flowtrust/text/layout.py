@@ -79,10 +79,11 @@ class Layout:
                 self._number = 1
             self._add(position, end, form)
             position = yield from tape.skip(end, is_blank)
-            number = f"{self._number + 1}. "
-            if (yield from tape.has(position, number)):
-                position = yield from tape.skip(position + len(number), is_blank)
-                self._number += 1
+            digits = yield from tape.run(position, str.isdecimal, 2)
+            is_next = digits and (form == "item" or int(digits) == self._number + 1)
+            if is_next and (yield from tape.has(position + len(digits), ". ")):
+                position = yield from tape.skip(position + len(digits) + 1, is_blank)
+                self._number = int(digits)
         return position
 
     def _after_markers(self, position: int) -> Waiting[tuple[int, Form]]:

@@ -12,14 +12,16 @@ _BRACKETED = regex.compile(
     r'(?: "[^"]*+")?\))?|(?P<label>\([^()\[]*+\)|【[^【】]*+】|（[^（）]*+）)'
 )
 _INDEXED = regex.compile(r"(?r)(?:\b[a-z]|[a-z]_[a-z]+)\Z")  # a[1], row_ids[1]
+_BEFORE_VALUE = regex.compile(r"(?r)(?:\b[a-z]|(?:\b(?:is|are|returns)|=) )\Z")  # x = [1, 2]
 _EMPHASIS = regex.compile(
     r"(?<![A-Za-z0-9*])(?P<sign>\*{1,3}+)(?=[^\s*]).+?(?<=[^\s*])(?P<sign>\*{1,3}+)(?![A-Za-z0-9])"
     r"|(?<!\w)(?!__[a-z]+__)(?P<sign>_{1,3}+)(?=[^\s_]).+?(?<=[^\s_])(?P<sign>_{1,3}+)(?!\w)"
 )
 # Emphasis that is nested, or runs over several sentences, leaves signs without a partner.
 _LEFTOVER = regex.compile(
-    r"(?<![A-Za-z0-9)*\s])\*{2,3}|(?<=\S)\*{2,3}(?![A-Za-z0-9(*])|(?<!\S)\*{2,3}(?=\S)"
-    r"|^\*(?=\p{Lu})|(?<=[.!?])[*_]$|</?(?:b|i|em|strong|sup)>|^[*_]+\d{1,2}[.)] (?=\S)"
+    r"^[*_]+\d{1,2}[.)] (?=\S)"
+    r"|(?<![A-Za-z0-9)*\s])\*{2,3}|(?<=\S)\*{2,3}(?![A-Za-z0-9(*])|(?<!\S)\*{2,3}(?=\S)"
+    r"|^\*(?=\p{Lu})|(?<=[.!?])[*_]$|</?(?:b|i|em|strong|sup)>"
 )
 _FINAL_STOP = regex.compile(r"(?r)[\s.。．।۔]++\Z")
 
@@ -86,7 +88,8 @@ class Plain:
             start, end = match.span()
             label_end = match.end("label")
             names = sources.cited(self._text[start:label_end])
-            if names and not _INDEXED.match(visible, max(0, start - 20), start):
+            is_value = _BEFORE_VALUE if len(names) > 1 and visible[start] == "[" else _INDEXED
+            if names and not is_value.match(visible, max(0, start - 20), start):
                 for name in names:
                     self._mark(start, end, name)
                 if previous is not None and visible[previous:start].strip() in (",", ";"):

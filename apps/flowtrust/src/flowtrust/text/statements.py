@@ -87,12 +87,14 @@ def is_cut_off(answer: str) -> bool:
         return layout.unclosed
     *earlier, part = layout.parts
     last = _statement(part, tape, sources)
+    if regex.fullmatch(r"\s+\d+[.)]\s*", answer[part.end :]):  # an item's number, and no item
+        return True
     words = len(last.plain.split())
     if part.form not in ("prose", "item") or _STOPPED.match(last.text):
         return False
     if _DANGLING.match(last.text):
         return words > 3 or (bool(earlier) and part.form == "prose")
-    if part.form == "item" or last.kind != "claim" or not last.text[-1].isalpha():
+    if part.form == "item" or last.kind != "claim" or not last.text[-1].isalnum():
         return False
     # A missing stop means something only where the writer has been using them.
     if earlier and _STOPPED.match(before := tape.text(earlier[-1].start, part.start).rstrip()):
