@@ -97,7 +97,8 @@ def weigh(
     for j in range(first, end):
         peak = larger(load(w, j * LANES), peak)
     for j in range(first, end):
-        weight = exp2(larger(load(w, j * LANES) - peak, splat(_FLOOR)))
+        # In this order `larger` passes a NaN on, so that an overflow in the model is noticed.
+        weight = exp2(larger(splat(_FLOOR), load(w, j * LANES) - peak))
         store(w, j * LANES, weight)
         total = total + weight
     store(sums, 0, total)
