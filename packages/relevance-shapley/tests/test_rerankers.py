@@ -1,10 +1,12 @@
+import json
 import re
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
 import transformers
-from relevance_shapley import Explainer
+from relevance_shapley import Explainer, rerankers
 from relevance_shapley.rerankers import batches
 from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 
@@ -109,6 +111,33 @@ def test_other_models_are_refused_by_name(tmp_path):
         Explainer.from_pretrained(str(tmp_path))
     with pytest.raises(ValueError, match="float16, got 'int8'"):
         Explainer.from_pretrained(str(tmp_path), dtype="int8")
+
+
+def test_a_models_own_code_is_refused_without_asking(tmp_path, monkeypatch):
+    config = {"model_type": "homemade", "auto_map": {"AutoConfig": "homemade.Config"}}
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    asked = []
+    monkeypatch.setattr("builtins.input", lambda question: asked.append(question) or "no")
+    with pytest.raises(ValueError, match="custom code"):
+        Explainer.from_pretrained(str(tmp_path))
+    assert not asked
+
+
+@pytest.mark.parametrize("local", [False, True])
+def test_every_part_is_loaded_with_the_same_restrictions(bert, monkeypatch, local):
+    seen = []
+
+    def recording(load):
+        def from_pretrained(name, **options):
+            seen.append((options["local_files_only"], options["trust_remote_code"]))
+            return load(name, **options)
+
+        return SimpleNamespace(from_pretrained=from_pretrained)
+
+    for part in ("AutoConfig", "AutoModelForSequenceClassification", "AutoTokenizer"):
+        monkeypatch.setattr(rerankers, part, recording(getattr(rerankers, part).from_pretrained))
+    Explainer.from_pretrained(bert.reranker.name, local_files_only=local)
+    assert seen == [(local, False)] * 3
 
 
 def test_a_long_input_is_not_batched_with_short_ones():

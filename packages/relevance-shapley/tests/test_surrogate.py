@@ -1,7 +1,10 @@
 import numpy as np
+import pytest
+from relevance_shapley import surrogate
 from relevance_shapley.focused import discount
 from relevance_shapley.game import every_coalition, extremes
 from relevance_shapley.surrogate import attribute, most_informative
+from threadpoolctl import ThreadpoolController
 
 
 def test_with_every_coalition_the_closed_forms_equal_the_definitions(by_definition):
@@ -37,3 +40,24 @@ def test_discount_is_the_shapley_value_of_the_best_sentence_game(by_definition):
     np.testing.assert_allclose(
         np.diff(credit(scores, alone[0])), np.diff([value_of_first(score) for score in scores])
     )
+
+
+@pytest.mark.parametrize("fit", [True, False])
+def test_blas_has_one_thread_during_a_call_and_its_own_number_after(monkeypatch, fit):
+    blas, during, gram = ThreadpoolController().select(user_api="blas"), [], surrogate._gram
+    if not blas.info():
+        pytest.skip("this BLAS has no thread setting")
+
+    def threads():
+        return {library["num_threads"] for library in blas.info()}
+
+    monkeypatch.setattr(surrogate, "_blas", surrogate._blas.__wrapped__)  # find libraries afresh
+    monkeypatch.setattr(surrogate, "_gram", lambda *given: during.append(threads()) or gram(*given))
+    coalitions, prior = every_coalition(3), np.ones(3)
+    with blas.limit(limits=2):
+        before = threads()
+        if fit:
+            attribute(coalitions, coalitions @ prior, prior)
+        else:
+            most_informative(coalitions, 4, prior)
+        assert (during, threads()) == ([{1}], before)

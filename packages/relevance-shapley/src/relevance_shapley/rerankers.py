@@ -31,9 +31,8 @@ def load_reranker(name: str, device: str, dtype: str, local_files_only: bool = F
     if dtype not in _DTYPES:
         raise ValueError(f"dtype must be one of {', '.join(_DTYPES)}, got {dtype!r}")
     source: dict[str, Any] = {"local_files_only": local_files_only, "trust_remote_code": False}
-    architecture = (AutoConfig.from_pretrained(name, **source).architectures or ["unnamed model"])[
-        0
-    ]
+    config = AutoConfig.from_pretrained(name, **source)
+    architecture = (config.architectures or ["unnamed model"])[0]
     for suffix, loader, kind in (
         ("ForSequenceClassification", AutoModelForSequenceClassification, CrossEncoder),
         ("ForCausalLM", AutoModelForCausalLM, YesNoReranker),
