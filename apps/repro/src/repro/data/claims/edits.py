@@ -1,6 +1,6 @@
 """One-fact edits of supported sentences.
 
-Every false row is an edit of one true row beside it, so wording, length and copying are the same
+Every false row is an edit of one true row beside it, so wording, length and copying are alike
 for both labels. The kinds that start with "unseen:" occur only in the test rows.
 """
 
@@ -22,9 +22,9 @@ from repro.data.claims.statements import as_statement, main_clause, split_senten
 from repro.data.question import Question
 
 SIZES: tuple[tuple[str, Side, int], ...] = (
-    ("ragtruth", "train", 1000),
-    ("squad", "train", 1400),
-    ("hotpotqa", "train", 800),
+    ("ragtruth", "train", 700),
+    ("squad", "train", 1600),
+    ("hotpotqa", "train", 920),
     ("squad", "test", 450),
     ("hotpotqa", "test", 250),
 )
@@ -64,9 +64,11 @@ def build(data_dir: Path) -> Iterator[Judged]:
                 for batch in batches
                 if other_side.isdisjoint(batch[0].example.passages)
             )
+        # Sources with negative sentences are rare, so they go first.
+        ordered = sorted(sources, key=lambda s: not any(NEGATION.search(c.text) for c in s.claims))
         used = Counter({k: 0 for k in RULES if side == "test" or not k.startswith("unseen:")})
         yield from take(
-            (rows("edits", side, s.group, s.passages, _drafts(s, used, rng)) for s in sources), size
+            (rows("edits", side, s.group, s.passages, _drafts(s, used, rng)) for s in ordered), size
         )
 
 
@@ -133,8 +135,7 @@ def _drafts(source: _Source, used: Counter[str], rng: Random) -> list[Draft]:
     while len(pairs) < _PAIRS:
         options = (
             (kind, claim, wording)
-            for kind in sorted(counts, key=counts.__getitem__)
-            if counts[kind] <= 2 * counts.total() / len(counts) + 4
+            for kind in _wanted(counts)
             for claim, wording in rng.sample(wordings, len(wordings))
             if (kind, wording) not in failed
         )
@@ -154,13 +155,22 @@ def _drafts(source: _Source, used: Counter[str], rng: Random) -> list[Draft]:
     return [draft for pair in pairs for draft in _pair(*pair, claims, rng)]
 
 
+def _wanted(counts: Counter[str]) -> list[str]:
+    """The kinds that aren't yet too common, rarest first. Unseen kinds get a triple share."""
+    shares = {kind: n / (3 if kind.startswith("unseen:") else 1) for kind, n in counts.items()}
+    limit = 1.6 * sum(shares.values()) / len(shares) + 3
+    if counts["negation-added"] > 2 * counts["negation-removed"] + 8:
+        del shares["negation-added"]  # or else "not" would predict the label
+    return [kind for kind in sorted(shares, key=shares.__getitem__) if shares[kind] <= limit]
+
+
 def _pair(
     kind: str, claim: _Claim, true: str, false: Edited, claims: list[_Claim], rng: Random
 ) -> tuple[Draft, Draft]:
     twin = "twin" if true == claim.text else "reworded"
     if kind.startswith("unseen:"):
         twin = "unseen:twin"
-    elif kind.startswith(("number", "name", "date")):
+    elif kind.startswith(("number", "date")):
         true, false = _contrasted(true, false, rng)
     before = after = ""
     others = [other.text for other in claims if overlap(other.text, claim.text) < 0.35]
@@ -183,14 +193,13 @@ def _contrasted(true: str, false: Edited, rng: Random) -> tuple[str, Edited]:
     """Sometimes end with "in 1974, not 1975" and its reverse, so that true rows say "not" too."""
     fault = false.faults[0]
     head, new = false.text[: fault.start], false.text[fault.start : fault.end]
-    at_end = false.text[fault.end :] == "." and true.startswith(head)
-    if (
-        not at_end
-        or NEGATION.search(true)
-        or re.search(r"(?:,|\band|\bor|\d|[$£€]) ?$", head)
-        or rng.random() < 0.4
-    ):
+    unit = false.text[fault.end : -1]
+    if not re.fullmatch(r"%?(?: [a-z]+s)?", unit) or not true.startswith(head):
         return true, false
-    old = true[fault.start : -1]
-    denied = Fault(fault.end + len(", "), fault.end + len(f", not {old}"), "conflict")
+    if NEGATION.search(true) or not re.search(r"\b(?!and |or )[a-z]+ $", head):
+        return true, false
+    old, new = true[fault.start : -1], new + unit
+    if rng.random() < 0.5:  # offsets the "not" that negation adds to false rows
+        return f"{head}{old}, not {new}.", false
+    denied = Fault(len(f"{head}{new}, "), len(f"{head}{new}, not {old}"), "conflict")
     return f"{head}{old}, not {new}.", Edited(f"{head}{new}, not {old}.", (fault, denied))

@@ -196,22 +196,21 @@ def _negation_added(sentence: str, source: str, rng: Random) -> Changes:
 
 
 def _negation_removed(sentence: str, source: str, _: Random) -> Changes:
-    if len(NEGATION.findall(sentence)) != 1 or not NEGATION.search(source):
+    if len(NEGATION.findall(sentence)) != 1 or _NEEDS_NEGATION.search(sentence):
         return
-    if re.search(
-        r"\b(?:any\w*|either|until|yet|only|just|but|even|necessarily|at all|rather|if|whether)\b",
-        sentence,
-    ):
+    if not NEGATION.search(source):
         return
-    pattern = r"\b(is|are|was|were|has|have|had|could|would|should|will|must|does|did|do)(?: not|n['’]t) (\w+)"
-    if found := re.search(pattern, sentence):
-        forms = {"does": MAPS["present"], "did": MAPS["past"], "do": {found[2]: found[2]}}
-        if found[1] not in forms:
-            yield ((*found.span(), f"{found[1]} {found[2]}"),)
-        elif verb := forms[found[1]].get(found[2]):
+    if found := _NEGATED_VERB.search(sentence):
+        auxiliary, word = found.groups()
+        forms = {"does": MAPS["present"], "did": MAPS["past"], "do": {word: word}}
+        if auxiliary not in forms:
+            yield ((*found.span(), f"{auxiliary} {word}"),)
+        elif verb := forms[auxiliary].get(word):
             yield ((*found.span(), verb),)
-    elif found := re.search(r"\bcan(?:not|['’]t)\b", sentence):
+    elif found := re.search(r"\bcan(?:not| not|['’]t)\b", sentence):
         yield ((*found.span(), "can"),)
+    elif found := re.search(r"\bnever (\w+ed|been)\b", sentence):
+        yield ((*found.span(), found[1]),)
 
 
 def _opposite(table: Mapping[str, str], pattern: str, sentence: str, _: str, __: Random) -> Changes:
@@ -246,6 +245,14 @@ _VAGUE = re.compile(
     r"(?i)\b(?:some|many|several|often|sometimes|also|still|may|might|can|could|would|both|few"
     r"|various|there|then|already|later)\b"
 )
+_NEGATED_VERB = re.compile(
+    r"\b(is|are|was|were|has|have|had|could|would|should|will|must|does|did|do)"
+    r"(?: not|n['’]t) (\w+)"
+)
+_NEEDS_NEGATION = re.compile(
+    r"\b(?:any\w*|either|until|yet|only|just|but|even|necessarily|at all|rather|[Ii]f|whether"
+    r"|[Ss]ome)\b"
+)
 
 Rule = Callable[[str, str, Random], Changes]
 RULES: Mapping[str, Rule] = {
@@ -258,7 +265,9 @@ RULES: Mapping[str, Rule] = {
     "name-elsewhere": _name_from_elsewhere,
     "negation-added": _negation_added,
     "negation-removed": _negation_removed,
-    "antonym": _from(both_ways("antonyms"), "to at in", r"schools?\b|to\b|known|of\b|as\b|with\b"),
+    "antonym": _from(
+        both_ways("antonyms"), "to at in most more", r"schools?\b|to\b|known|of\b|as\b|with\b"
+    ),
     "swapped-roles": _swapped_roles,
     "unseen:comparative": _from(both_ways("comparatives"), "named no", r"\w+ing\b"),
     "unseen:quantifier": _from(

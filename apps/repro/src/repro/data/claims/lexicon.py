@@ -54,6 +54,6 @@ def replace_words(text: str, start: int, end: int, new: str) -> tuple[str, int]:
     """Replace `text[start:end]`, mending an "a" or "an" before it. Also say where `new` starts."""
     head = text[:start]
     if new[:1].isalpha() and (article := re.search(r"\b([Aa])n? $", head)):
-        vowel = re.match(r"(?i)(?!uni|us|eu|one)[aeiou]|hour", new)
+        vowel = re.match(r"(?i)(?!uni[^mn]|us|eu|one)[aeiou]|hour", new)
         head = head[: article.start()] + article[1] + ("n " if vowel else " ")
     return head + new + text[end:], len(head)

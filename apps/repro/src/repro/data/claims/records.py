@@ -1,4 +1,4 @@
-"""Questions about generated tables, settings and short documents. Test schemas aren't trained on."""
+"""Questions about generated tables, settings and short documents, split by schema."""
 
 import re
 from collections.abc import Iterator
@@ -71,9 +71,13 @@ def _pair(table: Table, entity: str, field: Field, rng: Random) -> tuple[Draft, 
         text = value if form == "bare" else capitalised(field.state(about, value, same))
         fault: FaultKind = "conflict" if about == called else "baseless"
         start = len(text) - len(value) if about == called else 0
-        faults = () if name == "right" else (Fault(start, len(text), fault),)
+        faults = [Fault(start, len(text), fault)]
+        if form == "contrast":
+            faults.append(Fault(len(f"{text}, "), len(f"{text}, not {other}"), fault))
         ending = {"bare": "", "sentence": ".", "contrast": f", not {other}."}[form]
-        return Draft(name, question, text + ending, faults, history)
+        return Draft(
+            name, question, text + ending, () if name == "right" else tuple(faults), history
+        )
 
     return draft("right", called, right, wrong), draft(kind, subject, wrong, right)
 

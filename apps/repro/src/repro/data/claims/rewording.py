@@ -37,7 +37,10 @@ def reword(sentence: str, source: str, rng: Random) -> str:
     if rng.random() < 0.3:
         if inner is None:
             return f"{sentence[:-1]}, {rng.choice(LISTS['sign_offs'])}."
-        return f"{rng.choice(LISTS['lead_ins'])} {inner}"
+        # "The text says that" can't introduce an instruction.
+        is_statement = inner == sentence or inner.split()[0] in ("the", "a", "an", "in", "on")
+        lead_ins = [words for words in LISTS["lead_ins"] if is_statement or words.endswith(",")]
+        return f"{rng.choice(lead_ins)} {inner}"
     return sentence
 
 

@@ -109,7 +109,7 @@ def _pair(question: Question, rng: Random) -> Iterator[Judged]:
 
 def _draft(kind: str, question: Question, answer: str, rng: Random) -> Draft:
     """Phrase about one answer in ten as a sentence, whatever its label."""
-    asked = question.example.question
+    asked, answer = question.example.question, answer.rstrip(",;")
     statement = None if answer in _OPPOSITE else as_statement(asked, answer)
     if statement and rng.random() < 0.45:
         answer = statement

@@ -29,6 +29,7 @@ def stands_alone(sentence: str) -> bool:
         and re.fullmatch(r"[A-Z][^:;\[\]*?|]*[\w)%\"]\.", sentence) is not None
         and words[0].lower().rstrip(",") not in LISTS["leaning"]
         and not re.search(r"(?i)passage|\b(?:however|also known|this|these|I)\b", sentence)
+        and not re.search(r'^For (?:example|instance)|""|  | ,|\d[A-Z][a-z]', sentence)
         and sentence.count("(") == sentence.count(")")
         and sentence.count('"') % 2 == 0
         and _FINITE.search(sentence) is not None

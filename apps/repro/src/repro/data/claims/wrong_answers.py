@@ -8,6 +8,7 @@ from repro.data.claims import number_edits as numbers
 from repro.data.claims.fact_edits import edit
 from repro.data.claims.lexicon import LISTS, any_of, content_words, mentions, overlap
 from repro.data.claims.names import find_names, listed_together, may_be_the_same, shape_of
+from repro.data.claims.statements import split_sentences
 from repro.data.question import Question
 
 _EDITS = ("number-digits", "number-near", "date", "unit", "name-elsewhere")
@@ -62,8 +63,16 @@ def other_span(question: Question, candidates: Sequence[str], text: str) -> str 
         and content_words(span).isdisjoint(content_words(" ".join(golds)))
         and not any(may_be_the_same(span, g) or listed_together(span, g, text) for g in golds)
     ]
-    options.sort(key=lambda span: shape_of(span) != shape_of(golds[0]))
-    return options[0] if options else None
+    options.sort(key=lambda span: (not mentions(asked, span), shape_of(span) != shape_of(golds[0])))
+    return next((span for span in options if not _may_answer(span, asked, golds[0], text)), None)
+
+
+def _may_answer(span: str, asked: str, gold: str, text: str) -> bool:
+    """Whether the span is in another sentence that fits the question as well as the gold's does."""
+    fits = {sentence: overlap(asked, sentence) for sentence in split_sentences(text)}
+    best = max((fit for sentence, fit in fits.items() if mentions(sentence, gold)), default=0)
+    rivals = (fit for s, fit in fits.items() if mentions(s, span) and not mentions(s, gold))
+    return not mentions(asked, span) and any(fit >= 0.75 * best for fit in rivals)
 
 
 def edited_gold(question: Question, text: str, rng: Random) -> str | None:
