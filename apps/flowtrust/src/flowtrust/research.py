@@ -31,6 +31,7 @@ from flowtrust.runs.keys import key_of
 from flowtrust.runs.resuming import Resuming
 from flowtrust.runs.store import JSON, Run
 from flowtrust.runs.workers import Workers
+from flowtrust.signals.claims.record import Check
 from flowtrust.signals.extractor import Extractor
 from flowtrust.signals.features.paper import PAPER_FEATURES, paper_features
 from flowtrust.signals.features.samples import sample_features
@@ -55,6 +56,7 @@ __all__ = [
     "TEMPLATES",
     "Answerer",
     "Calibrator",
+    "Check",
     "Detail",
     "Extractor",
     "FeatureSet",

@@ -33,4 +33,4 @@ def label(example: Example, answer: str, judge: Judge) -> Judgement | None:
         return Judgement(example.correct, float(example.correct))
     if example.answers is None:
         return None
-    return judge.judge(example.question, answer, example.answers)
+    return judge.judge(example.question or "", answer, example.answers)

@@ -1,0 +1,82 @@
+"""The labelled answers that the sentence checker is fitted and tested on, with their signals."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from flowtrust import Example, FlowtrustError
+from flowtrust.cli import terminal
+from flowtrust.research import Check, Detail, Resuming
+
+from repro.data import DataUnavailableError
+from repro.data.claims import Judged, load_claims
+from repro.data.question import digest
+from repro.study.lab import Lab
+
+TRAINING = ("ragtruth-qa", "ragtruth-summary", "summedits", "edits", "records", "short", "refusals")
+# RAGTruth's questions come with three passages. This set is a part of its test, with 10 to 20.
+MANY = "ragtruth-qa-many"
+_MANY_IN_TRAINING, _MANY_IN_TEST = 16, 5  # one question in so many gets more passages
+
+
+@dataclass(frozen=True)
+class Read:
+    """A labelled answer and its signals."""
+
+    row: Judged
+    example: Example
+    check: Check
+
+
+def rows_of(lab: Lab, name: str, split: str) -> list[Judged]:
+    if lab.data is None:
+        raise DataUnavailableError("The labelled answers are read from files; name their folder.")
+    every = load_claims("ragtruth-qa" if name == MANY else name, lab.data)
+    rows = [row for row in every if row.split == split]
+    if name == MANY:
+        return [_among_more(row, rows) for row in rows if _one_in(_MANY_IN_TEST, row)]
+    if (name, split) == ("ragtruth-qa", "train"):
+        return [_among_more(row, rows) if _one_in(_MANY_IN_TRAINING, row) else row for row in rows]
+    return rows
+
+
+def read(lab: Lab, name: str, split: str) -> list[Read]:
+    """A set's rows with their signals, which are cached."""
+    rows, found = rows_of(lab, name, split), []
+    examples = [*map(example_of, rows)]
+    extractor = Resuming(lab.workers.extractor(lab.recipe), lab.out / "cache")
+    with terminal.progress(f"Read {name} ({split})", len(rows)) as advance:
+        records = extractor.extract(examples, Detail.CHECK)
+        for row, example, record in zip(rows, examples, records, strict=True):
+            if isinstance(record, FlowtrustError):
+                raise record.about(row.id, f"The row {row.id} failed: {record}")
+            assert record.check is not None
+            found.append(Read(row, example, record.check))
+            advance(1)
+    return found
+
+
+def example_of(row: Judged) -> Example:
+    spans = None if row.faults is None else tuple((one.start, one.end) for one in row.faults)
+    return Example(
+        row.question,
+        row.passages,
+        row.id,
+        row.answer,
+        correct=row.correct,
+        group=row.group,
+        history=row.history,
+        unsupported=spans,
+    )
+
+
+def _one_in(count: int, row: Judged) -> bool:
+    return int(digest(f"many {row.group}"), 16) % count == 0
+
+
+def _among_more(row: Judged, pool: Sequence[Judged]) -> Judged:
+    """Other questions' passages are added. They are taken to support nothing in the answer."""
+    draw = random.Random(row.group)
+    others = sorted({text for one in pool if one.group != row.group for text in one.passages})
+    added = draw.sample(others, min(len(others), draw.randint(7, 17)))
+    return replace(row, passages=(*row.passages, *added))
