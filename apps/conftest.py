@@ -117,7 +117,10 @@ def pinned(request):
             file.parent.mkdir(exist_ok=True)
             file.write_text(json.dumps(found, indent=0) + "\n")
             pytest.fail(f"Wrote {file} for the new version. Commit it, and delete the older one.")
-        expected = pytest.approx(json.loads(file.read_text()), rel=2e-3, abs=2e-3)
+        expected = {
+            place: pytest.approx(one, rel=2e-3, abs=2e-3) if isinstance(one, float) else one
+            for place, one in json.loads(file.read_text()).items()
+        }
         assert found == expected, f"The stored {name} changed, so raise its version."
 
     return compare

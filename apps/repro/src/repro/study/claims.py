@@ -16,7 +16,7 @@ from repro.study.lab import Lab
 TRAINING = ("ragtruth-qa", "ragtruth-summary", "summedits", "edits", "records", "short", "refusals")
 # RAGTruth's questions come with three passages. This set is a part of its test, with 10 to 20.
 MANY = "ragtruth-qa-many"
-_MANY_IN_TRAINING, _MANY_IN_TEST = 16, 5  # one question in so many gets more passages
+_MANY_IN_TRAINING, _MANY_IN_TEST = 16, 5  # one set of passages in so many gets more passages
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ def rows_of(lab: Lab, name: str, split: str) -> list[Judged]:
     rows = [row for row in every if row.split == split]
     if name == MANY:
         return [_among_more(row, rows) for row in rows if _one_in(_MANY_IN_TEST, row)]
-    if (name, split) == ("ragtruth-qa", "train"):
+    if split == "train" and name in ("ragtruth-qa", "edits", "short", "refusals"):
         return [_among_more(row, rows) if _one_in(_MANY_IN_TRAINING, row) else row for row in rows]
     return rows
 
@@ -71,12 +71,12 @@ def example_of(row: Judged) -> Example:
 
 
 def _one_in(count: int, row: Judged) -> bool:
-    return int(digest(f"many {row.group}"), 16) % count == 0
+    return int(digest(repr(row.passages)), 16) % count == 0
 
 
 def _among_more(row: Judged, pool: Sequence[Judged]) -> Judged:
     """Other questions' passages are added. They are taken to support nothing in the answer."""
-    draw = random.Random(row.group)
+    draw = random.Random(repr(row.passages))
     others = sorted({text for one in pool if one.group != row.group for text in one.passages})
     added = draw.sample(others, min(len(others), draw.randint(7, 17)))
     return replace(row, passages=(*row.passages, *added))
