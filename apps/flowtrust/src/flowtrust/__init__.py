@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from flowtrust.errors import CalibrationWarning, FlowtrustError
 from flowtrust.example import Example
-from flowtrust.verdict import Evidence, Rival, Sentence, Verdict
+from flowtrust.verdict import Citation, Doubt, Evidence, Rival, Sentence, Verdict
 
 if TYPE_CHECKING:
     from flowtrust.assessor import Assessor
@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 __all__ = [
     "Assessor",
     "CalibrationWarning",
+    "Citation",
+    "Doubt",
     "Evidence",
     "Example",
     "FlowtrustError",

@@ -2,19 +2,23 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 from relevance_shapley import Explainer
 
 from flowtrust.confidence.settings import resolve
 from flowtrust.errors import FlowtrustError, blaming
-from flowtrust.example import ExampleLike, as_example
+from flowtrust.example import Example, ExampleLike, as_example
 from flowtrust.models.loading import Models, load_generator
 from flowtrust.models.packing import packs_weights
-from flowtrust.pipeline import Pipeline
-from flowtrust.recipe import DEFAULT_MODEL
+from flowtrust.pipeline import Pipeline, risk_of
+from flowtrust.recipe import DEFAULT_MODEL, DTYPES
 from flowtrust.signals.extractor import Extractor
+from flowtrust.signals.record import Record
+from flowtrust.stream import Stream
 from flowtrust.verdict import Verdict
+
+Context: TypeAlias = str | Sequence[Any]
 
 
 class Assessor:
@@ -60,6 +64,7 @@ class Assessor:
             keep=keep,
             pooling=pooling,
             thorough=thorough,
+            dtype=dtype if (dtype := str(getattr(model, "dtype", ""))[6:]) in DTYPES else None,
         )
         with blaming("model"):
             models = Models(recipe, str(model.device), (model, tokenizer), explainer)
@@ -88,26 +93,55 @@ class Assessor:
 
     def assess(
         self,
-        question: str,
-        context: str | Sequence[str],
+        question: str | None,
+        context: Context,
         answer: str | None = None,
         *,
+        history: Sequence[Any] = (),
         max_risk: float | None = None,
         confidence_level: float = 0.9,
         brief: bool = False,
     ) -> Verdict:
         """Answer from `context`, a text or a list of passages; or judge the `answer` given.
 
+        A passage is a string, or a mapping or object with `text`, `page_content` or `content`, and
+        perhaps `id` and `title`. `history` holds earlier turns, as {"role", "content"}; it is read
+        beside a supplied answer, which also needs no question.
+
         With `max_risk`, the verdict also says whether to accept the answer: with probability
         `confidence_level`, accepted answers are wrong no more often than that.
 
         With `brief`, only the confidence, the decision and the evidence are computed.
         """
-        rows = [(question, context, answer)]
+        rows = [{"question": question, "context": context, "answer": answer, "history": history}]
         [verdict] = self.assess_many(
             rows, max_risk=max_risk, confidence_level=confidence_level, brief=brief
         )
         return verdict
+
+    def stream(
+        self,
+        question: str | None,
+        context: Context,
+        *,
+        history: Sequence[Any] = (),
+        max_risk: float | None = None,
+        confidence_level: float = 0.9,
+    ) -> Stream:
+        """Read the passages now, and then check an answer as its pieces arrive."""
+        row = {"question": question, "context": context, "answer": "", "history": history}
+        example, risk = Example.from_row(row), risk_of(max_risk, confidence_level)
+        with blaming("model"):
+            checker = self._pipeline.calibrator.checker
+            checking = self._extractor.checking(example, hold=True) if checker else None
+
+        def conclude(whole: Example, record: Record | None) -> Verdict:
+            if record is not None:
+                return self._pipeline.verdict(whole, record, risk, reasons=False)
+            options: Any = {"max_risk": max_risk, "confidence_level": confidence_level}
+            return next(self.assess_many([whole], brief=True, **options))
+
+        return Stream(self._pipeline, example, checking, conclude)
 
     def assess_many(
         self,

@@ -46,9 +46,14 @@ class Example:
         """Whether any passage has text."""
         return any(passage.strip() for passage in self.passages)
 
+    @property
+    def names(self) -> list[str]:
+        """The ids and titles by which an answer may cite the passages."""
+        return [name for name in (*self.passage_ids, *self.titles) if name]
+
     def __post_init__(self) -> None:
         if self.question is not None or self.answer is None:
-            _check_text("question", self.question)
+            check_text("question", self.question)
             if not str(self.question).strip():
                 raise FlowtrustError("The field 'question' is empty.")
         _check_texts("context", self.passages)
@@ -60,17 +65,17 @@ class Example:
                 raise FlowtrustError(f"The field '{name}' must have one entry for each passage.")
         _check_texts("history", tuple(text for turn in self.history for text in turn))
         if isinstance(self.id, str):
-            _check_text("id", self.id)
+            check_text("id", self.id)
         elif self.id is not None and type(self.id) is not int:
             raise _wrong_type("id", "text or a whole number", self.id)
         if self.answer is not None:
-            _check_text("answer", self.answer)
+            check_text("answer", self.answer)
         if self.answers is not None:
             _check_texts("answers", self.answers)
         if self.correct is not None and not isinstance(self.correct, bool):
             raise _wrong_type("correct", "true, false, 1 or 0", self.correct)
         if self.group is not None:
-            _check_text("group", self.group)
+            check_text("group", self.group)
         for span in self.unsupported or ():
             start, end = span
             if {*map(type, span)} != {int} or not 0 <= start < end <= len(self.answer or ""):
@@ -215,7 +220,7 @@ def _spelt(value: Any) -> Any:
     return str(_whole(value)) if type(value) in (int, float) and not _is_missing(value) else value
 
 
-def _check_text(field: str, text: object) -> None:
+def check_text(field: str, text: object) -> None:
     if not isinstance(text, str):
         raise _wrong_type(field, "text", text)
     _check_size(field, len(text), MAX_CHARACTERS, "characters")
@@ -235,7 +240,7 @@ def _check_texts(field: str, texts: object) -> None:
     characters = sum(len(text) for text in texts if isinstance(text, str))
     _check_size(field, characters, MAX_CHARACTERS, "characters")
     for index, text in enumerate(texts):
-        _check_text(f"{field}[{index}]" if len(texts) > 1 else field, text)
+        check_text(f"{field}[{index}]" if len(texts) > 1 else field, text)
 
 
 def _check_size(field: str, size: int, limit: int, unit: str) -> None:

@@ -2,23 +2,30 @@
 
 import warnings
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import tee
 
 from flowtrust.confidence.calibrator import Calibrator
+from flowtrust.confidence.claims.checker import Checker
+from flowtrust.confidence.claims.deciding import decide_checked
+from flowtrust.confidence.claims.sentences import sentence_of
 from flowtrust.confidence.deciding import decide
-from flowtrust.errors import CalibrationWarning, FlowtrustError, as_flowtrust_error, blaming
+from flowtrust.confidence.risk import Risk, checked_risk, unlike
+from flowtrust.confidence.scope import Traits
+from flowtrust.errors import CalibrationWarning, FlowtrustError, blaming
 from flowtrust.example import Example
 from flowtrust.recipe import Detail
 from flowtrust.runs.workers import RecordSource
-from flowtrust.verdict import Verdict
+from flowtrust.signals.claims.record import Claim
+from flowtrust.signals.record import Record
+from flowtrust.verdict import Evidence, Sentence, Verdict
 
 
 class Pipeline:
     """Example -> prompt -> trace -> record, by the extractor; then record -> verdict."""
 
     def __init__(self, calibrator: Calibrator, extractor: RecordSource) -> None:
-        self.calibrator, self.extractor = calibrator, extractor
-        self._differences, self._warned = calibrator.differences(extractor.recipe), False
+        self.calibrator, self.extractor, self._warned = calibrator, extractor, False
 
     def results(
         self,
@@ -32,31 +39,60 @@ class Pipeline:
         Raises:
             FlowtrustError: No row could succeed, as when a model won't load.
         """
-        with blaming("bad_input"):
-            certify = self.calibrator.guarantee
-            guarantee = None if max_risk is None else certify(max_risk, confidence_level)
-        ahead, behind = tee(rows)
+        risk, (ahead, behind) = risk_of(max_risk, confidence_level), tee(rows)
         for record, row in zip(self.extractor.extract(ahead, detail), behind, strict=True):
             if isinstance(record, FlowtrustError):
                 yield record
                 continue
+            assert isinstance(row, Example)
             try:
-                reasons = Detail.REASONS in detail
-                verdict = decide(self.calibrator, record, guarantee, self._differences, reasons)
-            except Exception as error:
-                yield as_flowtrust_error(error, "calibrator").about(row.id)
+                verdict = self.verdict(row, record, risk, Detail.REASONS in detail)
+            except FlowtrustError as error:
+                yield error.about(row.id)
             else:
-                self._warn_once()
                 yield verdict
 
-    def _warn_once(self) -> None:
-        if self._differences and not self._warned:
-            self._warned = True
-            name, recipes = self._differences[0], (self.calibrator.recipe, self.extractor.recipe)
-            fitted, used = (getattr(recipe, name) for recipe in recipes)
-            warnings.warn(
-                f"The calibrator was fitted for the {name} '{fitted}', not '{used}', so "
-                "confidences are not calibrated; run `flowtrust fit` on your own rows.",
-                CalibrationWarning,
-                stacklevel=4,
-            )
+    def verdict(
+        self, example: Example, record: Record, risk: Risk | None, reasons: bool
+    ) -> Verdict:
+        """A sentence checker judges supplied answers, and the trees judge the rest."""
+        calibrator, recipe = self.calibrator, self.extractor.recipe
+        judge = calibrator.checker if calibrator.checker and record.check else calibrator
+        differences = judge.differences(recipe)
+        with blaming("calibrator"):
+            if isinstance(judge, Checker):
+                verdict = decide_checked(judge, example, record, recipe, risk, reasons)
+            else:
+                scope, guarantee = judge.scope, risk and judge.guarantee(*risk)
+                outside = scope.caveats(Traits.of(example), recipe.dtype) if scope else []
+                caveats = unlike(differences, judge.recipe, recipe) + outside
+                verdict = decide(judge, record, guarantee, caveats, reasons)
+        if differences and not self._warned:
+            self._warned, fitted = True, unlike(differences, judge.recipe, recipe)[0][:-1]
+            advice = "so confidences are not calibrated; run `flowtrust fit` on your own rows."
+            warnings.warn(f"{fitted}, {advice}", CalibrationWarning, stacklevel=5)
+        sentences = tuple(_named(example, sentence) for sentence in verdict.sentences)
+        return replace(verdict, evidence=_with_ids(example, *verdict.evidence), sentences=sentences)
+
+    def sentence(self, example: Example, claim: Claim) -> Sentence:
+        """The verdict on one statement, as it will stand in the whole answer's."""
+        checker = self.calibrator.checker
+        assert checker is not None
+        with blaming("calibrator"):
+            scored = checker.score(claim)
+        return _named(example, sentence_of(claim, scored, checker.probability(scored.odds)))
+
+
+def risk_of(max_risk: float | None, confidence_level: float) -> Risk | None:
+    with blaming("bad_input"):
+        return None if max_risk is None else checked_risk(max_risk, confidence_level)
+
+
+def _named(example: Example, sentence: Sentence) -> Sentence:
+    dispute = sentence.disputed_by and _with_ids(example, sentence.disputed_by)[0]
+    return replace(sentence, evidence=_with_ids(example, *sentence.evidence), disputed_by=dispute)
+
+
+def _with_ids(example: Example, *evidence: Evidence) -> tuple[Evidence, ...]:
+    ids = example.passage_ids
+    return tuple(replace(one, passage_id=ids[one.passage]) for one in evidence) if ids else evidence

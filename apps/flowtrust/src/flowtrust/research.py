@@ -5,11 +5,22 @@ releases.
 """
 
 from flowtrust.confidence.calibrator import Calibrator
+from flowtrust.confidence.claims.checker import Checker, all_hold, is_eligible
+from flowtrust.confidence.claims.fitting import (
+    Lesson,
+    adapt,
+    fit_checker,
+    fit_claims,
+    fit_independence,
+)
+from flowtrust.confidence.claims.scorer import PORTABLE, SIGNALS
+from flowtrust.confidence.claims.sentences import sentence_of
 from flowtrust.confidence.deciding import decide
 from flowtrust.confidence.feature_sets import FEATURE_SETS, FeatureSet
 from flowtrust.confidence.fitting import fit, require_both_labels
-from flowtrust.confidence.folders import folder_name, save_calibrator
+from flowtrust.confidence.folders import folder_name, load_calibrator, save_calibrator
 from flowtrust.confidence.probes import Joint, Labelled, fit_probe, stack_readouts, stack_scalars
+from flowtrust.confidence.scope import Scope, Traits, form_of
 from flowtrust.confidence.settings import resolve
 from flowtrust.errors import causes
 from flowtrust.files.outputs import write_whole
@@ -52,11 +63,14 @@ __all__ = [
     "PAPER_FEATURES",
     "PAPER_JUDGE_MODELS",
     "PASSAGE_BREAK",
+    "PORTABLE",
     "RECORD_VERSION",
+    "SIGNALS",
     "TEMPLATES",
     "Answerer",
     "Calibrator",
     "Check",
+    "Checker",
     "Detail",
     "Extractor",
     "FeatureSet",
@@ -66,6 +80,7 @@ __all__ = [
     "Judgement",
     "Labelled",
     "Layouts",
+    "Lesson",
     "MatchJudge",
     "Models",
     "Prompt",
@@ -74,16 +89,26 @@ __all__ = [
     "Record",
     "Resuming",
     "Run",
+    "Scope",
     "Support",
+    "Traits",
     "Workers",
+    "adapt",
+    "all_hold",
     "canonical",
     "causes",
     "decide",
     "fit",
+    "fit_checker",
+    "fit_claims",
+    "fit_independence",
     "fit_probe",
     "folder_name",
+    "form_of",
+    "is_eligible",
     "judge_identity",
     "key_of",
+    "load_calibrator",
     "load_explainer",
     "load_generator",
     "load_judge",
@@ -94,6 +119,7 @@ __all__ = [
     "revision",
     "sample_features",
     "save_calibrator",
+    "sentence_of",
     "stack_readouts",
     "stack_scalars",
     "summarise",

@@ -5,7 +5,7 @@ from flow_attrib.decoding import Continuation, StopRule
 from flow_attrib.families import FAMILIES, UnsupportedModelError, family_of
 from flow_attrib.following import Follower, Place, Reading
 from flow_attrib.layouts import direct_contributions, layouts, layouts_by_depth
-from flow_attrib.packing import can_pack, is_packed, pack
+from flow_attrib.packing import can_pack, pack
 from flow_attrib.readouts import Readouts
 from flow_attrib.storage import Matrices
 from flow_attrib.tracing import Generation, Request, Trace, Tracer, trace
@@ -28,7 +28,6 @@ __all__ = [
     "can_pack",
     "direct_contributions",
     "family_of",
-    "is_packed",
     "layouts",
     "layouts_by_depth",
     "pack",

@@ -25,8 +25,8 @@ def pack(model: PreTrainedModel) -> bool:
     if not can_pack() or any(not p.is_cpu or p.dtype != torch.float32 for p in model.parameters()):
         return False
     owners = Counter(id(weight) for _, weight in model.named_parameters(remove_duplicate=False))
-    # A trace reads attention's output weights as floats.
-    family = FAMILIES.get(model.config.model_type)
+    # A trace reads attention's output weights, and the unembedding, as floats.
+    family, unembedding = FAMILIES.get(model.config.model_type), model.get_output_embeddings()
     # By name, and one at a time, so that each layer's floats are freed before the next is packed.
     for name in [
         name for name, layer in model.named_modules() if type(layer) in (nn.Linear, Conv1D)
@@ -35,14 +35,10 @@ def pack(model: PreTrainedModel) -> bool:
         if layer.weight.numel() >= _WORTH_PACKING:
             weight = layer.weight.T if isinstance(layer, Conv1D) else layer.weight
             # Weights that are tied to the embeddings stay in memory anyway.
-            stays = bool(family and name.endswith(family.output)) or owners[id(layer.weight)] > 1
+            read = family and (name.endswith(family.output) or layer is unembedding)
+            stays = bool(read) or owners[id(layer.weight)] > 1
             model.set_submodule(name, PackedLinear(weight, layer.bias, stays))
     return True
-
-
-def is_packed(model: nn.Module) -> bool:
-    """Whether `pack` has replaced any of the model's layers."""
-    return any(isinstance(layer, PackedLinear) for layer in model.modules())
 
 
 @cache

@@ -323,8 +323,9 @@ def _inherit_most(strand: Strand, tokens: list[int], sources: Sequence[Strand]) 
 def _check_options(method: str, keep: Keep, rank: int) -> None:
     resolve(method, 0)
     for name, value in (("keep", keep), ("rank", rank)):
-        if value is not None and value != "auto" and value < 1:
-            raise ValueError(f"{name} must be at least 1, not {value}.")
+        chosen = name == "keep" and value in (None, "auto")
+        if not chosen and (value is None or isinstance(value, str) or value < 1):
+            raise ValueError(f"{name} must be at least 1, not {value!r}.")
 
 
 def _check_parts(request: Request) -> None:

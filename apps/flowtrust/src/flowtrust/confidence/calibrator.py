@@ -10,6 +10,7 @@ from calibrate import BoostedTrees, Guarantee, certify
 from jaxtyping import Float
 from layer_ensemble import LayerEnsemble
 
+from flowtrust.confidence.claims.checker import Checker
 from flowtrust.confidence.feature_sets import FROM_LAYOUTS, FeatureSet
 from flowtrust.confidence.probes import (
     ENOUGH_PER_LABEL,
@@ -19,6 +20,8 @@ from flowtrust.confidence.probes import (
     stack_readouts,
     stack_scalars,
 )
+from flowtrust.confidence.risk import checked_risk
+from flowtrust.confidence.scope import Scope
 from flowtrust.errors import FlowtrustError
 from flowtrust.recipe import Detail, Recipe
 from flowtrust.signals.record import Record
@@ -39,6 +42,9 @@ class Calibrator:
             enough of the rows were unanswerable.
         held_out: (probability, correct) of rows that it was not fitted on, to certify thresholds.
         joint: Adds one last column. Only there if the rows were enough to teach it.
+        scope: The kind of rows that it was fitted on. Formats 1 and 2 have none.
+        checker: Judges supplied answers, sentence by sentence, in place of the trees.
+        defaults: The settings to run with, where those are not the trees' own.
     """
 
     recipe: Recipe
@@ -48,6 +54,10 @@ class Calibrator:
     answerability: BoostedTrees | None = None
     held_out: tuple[tuple[float, bool], ...] = field(default=(), repr=False)
     joint: Joint | None = None
+    scope: Scope | None = None
+    checker: Checker | None = None
+    defaults: Recipe | None = None
+    id: str | None = None
 
     @classmethod
     def fit(
@@ -114,9 +124,10 @@ class Calibrator:
 
     def detail(self, brief: bool, view: bool = False) -> Detail:
         """What to extract for a verdict. For a brief one, that is only what the trees read."""
+        needs = Detail.CHECK if self.checker else Detail.NONE
         if not brief:
-            return Detail.USUAL | Detail.VIEW if view else Detail.USUAL
-        needs = Detail.SAMPLES if self.recipe.thorough else Detail.NONE
+            return needs | Detail.USUAL | (Detail.VIEW if view else Detail.NONE)
+        needs |= Detail.SAMPLES if self.recipe.thorough else Detail.NONE
         return needs | Detail.LAYOUTS if FROM_LAYOUTS.select(self.scalars) else needs
 
     def differences(self, recipe: Recipe) -> list[str]:
@@ -128,12 +139,7 @@ class Calibrator:
 
     def guarantee(self, max_risk: float, confidence: float = 0.9) -> Guarantee:
         """The threshold for a risk, certified on the held-out rows."""
-        for name, value in (("maximum risk", max_risk), ("confidence level", confidence)):
-            if not 0 < value < 1:
-                raise FlowtrustError(
-                    f"The {name} must be between 0 and 1, such as 0.2; got {value}."
-                )
-        return _certified(self.held_out, max_risk, confidence)
+        return _certified(self.held_out, *checked_risk(max_risk, confidence))
 
 
 @lru_cache(maxsize=32)

@@ -15,12 +15,12 @@ def decide(
     calibrator: Calibrator,
     record: Record,
     guarantee: Guarantee | None = None,
-    differences: Sequence[str] = (),
+    caveats: Sequence[str] = (),
     reasons: bool = True,
 ) -> Verdict:
     """With a `guarantee`, the verdict also has a decision. Without `reasons`, it is brief.
 
-    `differences` are the settings in which the record was not made as the calibrator's rows were.
+    `caveats` say how the record is unlike the rows that the calibrator was fitted on.
     """
     table = calibrator.table([record])
     confidence = float(calibrator.trees.predict_proba(table)[0, 1])
@@ -28,11 +28,13 @@ def decide(
     verdict = Verdict(
         record.answer,
         confidence,
-        not differences,
+        not caveats,
         record.evidence,
         features,
         None,
         sentences=record.sentences,
+        caveats=tuple(caveats),
+        calibrator=calibrator.id,
     )
     if reasons:
         moves = zip(
@@ -45,15 +47,12 @@ def decide(
             rivals=record.rivals,
             drivers=dict(sorted(moves, key=lambda move: -abs(move[1]))),
             votes=calibrator.votes(record),
-            view=record.view and replace(record.view, guarantee=None if differences else guarantee),
+            view=record.view and replace(record.view, guarantee=None if caveats else guarantee),
         )
     if guarantee is None:
         return verdict
-    if differences:
-        reason = (
-            "No threshold can be certified, because the calibrator was fitted for another "
-            f"{differences[0]}; run `flowtrust fit`."
-        )
+    if caveats:
+        reason = f"No threshold can be certified. {caveats[0]}"
         return replace(verdict, decision="abstain", guarantee=reason)
     decision: Decision = "accept" if guarantee.accepts(confidence) else "abstain"
     return replace(verdict, decision=decision, guarantee=guarantee.statement)

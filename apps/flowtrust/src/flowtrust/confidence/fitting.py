@@ -2,17 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 from calibrate import Metrics, evaluate, grouped_split
 
 from flowtrust.confidence.calibrator import Calibrator
+from flowtrust.confidence.claims.fitting import Lesson
 from flowtrust.confidence.feature_sets import FeatureSet
 from flowtrust.confidence.probes import Labelled
+from flowtrust.confidence.scope import Scope
 from flowtrust.errors import FlowtrustError
 from flowtrust.recipe import Recipe
 
 # Five of each to fit on, and some of each to measure on.
 MIN_PER_LABEL = 8
+
+Row = TypeVar("Row", Labelled, Lesson)
 
 
 def require_both_labels(labels: Sequence[bool]) -> None:
@@ -24,7 +29,7 @@ def require_both_labels(labels: Sequence[bool]) -> None:
         )
 
 
-def hold_out(rows: Sequence[Labelled]) -> tuple[list[Labelled], list[Labelled]]:
+def hold_out(rows: Sequence[Row]) -> tuple[list[Row], list[Row]]:
     """Four fifths of the rows to fit and tune on, and a fifth to measure on, by whole groups."""
     require_both_labels([row.correct for row in rows])
     if len({row.group for row in rows}) < 2:
@@ -48,6 +53,9 @@ def fit(
     probabilities = calibrator.probabilities([row.record for row in held])
     labels = [row.correct for row in held]
     metrics = evaluate(probabilities, labels, groups=[row.group for row in held])
+    traits = [row.traits for row in (*rows, *held) if row.traits]
     return replace(
-        calibrator, held_out=tuple(zip(probabilities.tolist(), labels, strict=True))
+        calibrator,
+        held_out=tuple(zip(probabilities.tolist(), labels, strict=True)),
+        scope=Scope.of(traits, recipe.dtype) if traits else None,
     ), metrics

@@ -5,8 +5,10 @@ calibrator.json, trees.safetensors    the trees that give the confidence
 answerability/                        the trees that tell whether there is an answer, if any
 layers/<read-out>/                    a layer ensemble for each read-out
 joint/                                the joint probe, if there is one; from format 2
+checker/                              the sentence checker, if there is one; from format 3
 """
 
+import hashlib
 import json
 import shutil
 from collections.abc import Iterator
@@ -19,12 +21,15 @@ from calibrate import BoostedTrees
 from layer_ensemble import JointProbe, LayerEnsemble
 
 from flowtrust.confidence.calibrator import Calibrator
+from flowtrust.confidence.claims.checker import Checker
+from flowtrust.confidence.claims.folders import read_checker, write_checker
 from flowtrust.confidence.probes import Joint
+from flowtrust.confidence.scope import Scope
 from flowtrust.errors import FlowtrustError
 from flowtrust.files.locking import exclusively
 from flowtrust.recipe import Recipe
 
-FORMAT = 2
+FORMAT = 3
 SHIPPED = Path(__file__).parent.parent / "shipped"
 _MANIFEST = "flowtrust.json"
 
@@ -38,6 +43,9 @@ def save_calibrator(calibrator: Calibrator, folder: Path) -> None:
         "probes": list(calibrator.probes),
         "joint": calibrator.joint and calibrator.joint.readouts,
         "answerability": calibrator.answerability is not None,
+        "scope": calibrator.scope and asdict(calibrator.scope),
+        "checker": calibrator.checker is not None,
+        "defaults": calibrator.defaults and asdict(calibrator.defaults),
         "held_out": {
             "probabilities": [probability for probability, _ in calibrator.held_out],
             "correct": [int(correct) for _, correct in calibrator.held_out],
@@ -53,6 +61,8 @@ def save_calibrator(calibrator: Calibrator, folder: Path) -> None:
                 probe.save(draft / "layers" / name)
             if calibrator.joint is not None:
                 calibrator.joint.probe.save(draft / "joint")
+            if calibrator.checker is not None:
+                write_checker(calibrator.checker, draft / "checker")
             (draft / _MANIFEST).write_text(json.dumps(manifest) + "\n", encoding="utf-8")
             # Without a manifest the folder won't open. So it is removed first and written last,
             # and an interrupted save can't be mistaken for a whole calibrator.
@@ -91,6 +101,7 @@ def load_calibrator(folder: Path) -> Calibrator:
                 kind="calibrator",
             )
         held_out, joint = manifest["held_out"], manifest.get("joint")
+        scope, defaults, id = manifest.get("scope"), manifest.get("defaults"), _id_of(folder)
         calibrator = Calibrator(
             Recipe(**manifest["recipe"]),
             tuple(manifest["features"]),
@@ -99,6 +110,10 @@ def load_calibrator(folder: Path) -> Calibrator:
             BoostedTrees.load(folder / "answerability") if manifest["answerability"] else None,
             tuple(zip(held_out["probabilities"], map(bool, held_out["correct"]), strict=True)),
             None if joint is None else Joint(tuple(joint), JointProbe.load(folder / "joint")),
+            scope and Scope.from_stored(scope),
+            read_checker(folder / "checker", id) if manifest.get("checker") else None,
+            defaults and Recipe(**defaults),
+            id,
         )
         if len(calibrator.names) != calibrator.trees.n_features_in_:
             raise ValueError("its features are not those of its trees")
@@ -112,6 +127,13 @@ def load_calibrator(folder: Path) -> Calibrator:
     return calibrator
 
 
+def _id_of(folder: Path) -> str:
+    """The manifests hold the held-out probabilities, which differ between any two fits."""
+    manifests = folder / _MANIFEST, *folder.glob("checker/checker.json")
+    stored = [json.loads(path.read_bytes()) for path in manifests]
+    return hashlib.sha256(json.dumps(stored).encode()).hexdigest()[:10]
+
+
 def folder_name(model: str) -> str:
     return model.replace("/", "--")
 
@@ -120,3 +142,9 @@ def shipped_for(model: str) -> Path:
     """The folder of the calibrator fitted for this model, or else of the portable one."""
     own = SHIPPED / folder_name(model)
     return own if own in set(SHIPPED.iterdir()) else SHIPPED / "portable"
+
+
+def shipped_checker(model: str) -> Checker | None:
+    """The sentence checker that was fitted for this model, or else the portable one."""
+    own = shipped_for(model)
+    return load_calibrator(own if (own / "checker").is_dir() else SHIPPED / "portable").checker

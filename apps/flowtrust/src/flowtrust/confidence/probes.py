@@ -8,6 +8,7 @@ import numpy as np
 from jaxtyping import Float
 from layer_ensemble import JointProbe, LayerEnsemble
 
+from flowtrust.confidence.scope import Traits
 from flowtrust.errors import FlowtrustError
 from flowtrust.signals.record import Record
 
@@ -25,6 +26,7 @@ class Labelled:
     correct: bool
     group: str
     answerable: bool | None = None
+    traits: Traits | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from flowtrust.confidence.calibrator import Calibrator
-from flowtrust.confidence.folders import load_calibrator, shipped_for
+from flowtrust.confidence.folders import load_calibrator, shipped_checker, shipped_for
 from flowtrust.errors import blaming
 from flowtrust.recipe import DEFAULT_MODEL, Recipe, canonical
 
@@ -21,7 +21,11 @@ def resolve(calibrator: str | Path | None = None, **settings: Any) -> tuple[Cali
     with blaming("calibrator"):
         shipped = shipped_for(given.get("model", DEFAULT_MODEL))
         loaded = load_calibrator(shipped if calibrator is None else Path(calibrator))
+        defaults = loaded.defaults or loaded.recipe
+        # Trees that were fitted on supplied answers, or by an earlier release, keep judging them.
+        if loaded.checker is None and loaded.scope and "supplied" not in loaded.scope.rows:
+            loaded = replace(loaded, checker=shipped_checker(given.get("model", defaults.model)))
     # A calibrator that was fitted with samples can't do without them.
     given["thorough"] = loaded.recipe.thorough or given.get("thorough", False)
     with blaming("bad_input"):
-        return loaded, replace(loaded.recipe, **given)
+        return loaded, replace(defaults, **given)

@@ -54,6 +54,7 @@ class Extractor:
 
     def checking(self, example: Example, hold: bool = False) -> Checking:
         """Start on a supplied answer. With `hold`, its passages are read at once."""
+        _ = self.models.entailment  # now, so that a stream's first sentence doesn't wait for it
         return Checking(self.models, self.reader, example, hold)
 
     def load(self) -> None:
@@ -79,21 +80,25 @@ class Extractor:
             for row, skip in zip(chunk, untraced, strict=True):
                 result = None if skip else next(traced)
                 if is_checked(row, detail):
-                    yield self._checked(row, result if isinstance(result, Record) else None)
+                    yield self._checked(
+                        row, result if isinstance(result, Record) else None, not skip
+                    )
                 else:
                     assert result is not None
                     yield result
 
-    def _checked(self, example: Example, traced: Record | None) -> Record | FlowtrustError:
+    def _checked(
+        self, example: Example, traced: Record | None, ask: bool
+    ) -> Record | FlowtrustError:
         """A row that can't be traced, as when it has no question, can still be checked."""
         _ = self.models.entailment  # if it won't load, no row can succeed
         answer = example.answer or ""
         try:
-            check = self.checking(example).whole(answer)
+            check = self.checking(example).whole(answer, ask)
         except Exception as error:
             self.forget()
             return _failure(example, error)
-        return replace(traced or Record(answer, {}, {}, (), (), (), True), check=check)
+        return Record.of_check(answer, check) if traced is None else replace(traced, check=check)
 
     def _traced(
         self, rows: Sequence[Example | FlowtrustError], detail: Detail

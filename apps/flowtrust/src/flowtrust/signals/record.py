@@ -56,6 +56,10 @@ class Record:
     view: "View | None" = None
     check: Check | None = None
 
+    @classmethod
+    def of_check(cls, answer: str, check: Check) -> Self:
+        return cls(answer, {}, {}, (), (), (), True, check=check)
+
     def to_stored(self) -> dict[str, Any]:
         row = asdict(replace(self, view=None))
         del row["view"]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ambiguity import Candidate
-from flow_attrib import Continuation, Generation, Request, Tracer, is_packed
+from flow_attrib import Continuation, Generation, Request, Tracer
 from relevance_shapley import Explanation
 
 from flowtrust.errors import FlowtrustError, blaming
@@ -26,10 +26,10 @@ class Answerer:
 
     def __init__(self, model: Any, tokenizer: Any, recipe: Recipe) -> None:
         wording = template_named(recipe.template)
-        # With packed weights the exact form would cost half as much again as the pass itself.
-        method = "fast" if recipe.method == "auto" and is_packed(model) else recipe.method
         with blaming("model"):
-            self.tracer = Tracer(model, method, keep="auto" if recipe.keep is None else recipe.keep)
+            self.tracer = Tracer(
+                model, recipe.method, keep="auto" if recipe.keep is None else recipe.keep
+            )
         self._recipe, self.max_new_tokens = recipe, wording.max_new_tokens
         self.stop = Stop(tokenizer, model.generation_config.eos_token_id)
         self._prompter = Prompter(tokenizer, wording)

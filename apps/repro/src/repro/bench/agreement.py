@@ -1,4 +1,4 @@
-"""How far the default savings move a verdict: packed weights, the fast trace and sparse storage."""
+"""How far the default savings move a verdict: packed weights, and sparse storage."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from flowtrust.research import Judgement, Labelled, Layouts, Record
+from flowtrust.research import Judgement, Labelled, Layouts, Record, Traits
 from relevance_shapley import Explanation
 
 from repro.data import Question
@@ -39,7 +39,8 @@ class Case:
     @property
     def labelled(self) -> Labelled:
         question = self.question
-        return Labelled(self.record, self.judgement.correct, question.group, question.answerable)
+        known = self.judgement.correct, question.group, question.answerable
+        return Labelled(self.record, *known, Traits.of(question.example))
 
 
 class Cases(list[Case]):

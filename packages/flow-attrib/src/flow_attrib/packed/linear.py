@@ -14,7 +14,7 @@ from flow_attrib.tile import threads
 
 
 class PackedLinear(nn.Module):
-    """x W^T + b in float32, to about one part in 10,000. It has no gradients.
+    """x W^T + b in float32, to a few parts in 10,000 at worst. It has no gradients.
 
     Args:
         keep: Hold on to the float weights too, for a caller that reads them often.

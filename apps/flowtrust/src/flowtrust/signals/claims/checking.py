@@ -1,5 +1,7 @@
-"""From a supplied answer to its signals: the reader finds each statement's source, and the
-entailment model reads only that."""
+"""From a supplied answer to its signals.
+
+The reader finds each statement's source, and the entailment model reads only that.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -38,12 +40,11 @@ class Checking:
         self._parts, self._left_out = reader.parts(example), reader.dialogue(example)[1]
         self._held = [reader.open(example, part) for part in self._parts] if hold else None
         self._claims: list[Claim] = []
-        self.names = [name for name in (*example.passage_ids, *example.titles) if name]
 
-    def whole(self, answer: str) -> Check:
+    def whole(self, answer: str, ask: bool = False) -> Check:
         self._reader.require_size("answer", answer)
-        self.read(statements(answer, self.names))
-        return self.finish(answer)
+        self.read(statements(answer, self._example.names))
+        return self.finish(answer, ask)
 
     def read(self, said: Sequence[Statement]) -> list[Claim]:
         """The next statements' signals."""
@@ -69,10 +70,10 @@ class Checking:
         self._claims += new
         return new
 
-    def finish(self, answer: str) -> Check:
-        """If the answer only refused, the question is read, to learn whether that was right."""
+    def finish(self, answer: str, ask: bool = False) -> Check:
+        """With `ask`, or after a refusal, the question is read too: do the passages answer it?"""
         kinds, asked = {claim.kind for claim in self._claims}, []
-        if "refusal" in kinds and "claim" not in kinds and self._question:
+        if self._question and (ask or ("refusal" in kinds and "claim" not in kinds)):
             text = self._question
             whole = Statement(0, len(text), text, text, tuple(range(len(text))), "refusal", ())
             for part, sitting in self._sittings():

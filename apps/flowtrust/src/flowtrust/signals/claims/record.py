@@ -86,7 +86,7 @@ class Check:
     """A supplied answer's statements.
 
     Attributes:
-        asked: If the answer only refuses, the question's own signals against each part.
+        asked: The question's own signals against each part, if they were needed.
         turns_left_out: How many of the history's first turns did not fit.
     """
 

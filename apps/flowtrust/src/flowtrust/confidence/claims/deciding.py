@@ -1,0 +1,139 @@
+"""From a checked answer's record to its verdict."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from calibrate import Guarantee
+
+from flowtrust.confidence.claims.checker import Checker, is_eligible
+from flowtrust.confidence.claims.sentences import sentence_of
+from flowtrust.confidence.risk import Risk, unlike
+from flowtrust.confidence.scope import FORMS, Traits
+from flowtrust.example import Example
+from flowtrust.recipe import Recipe
+from flowtrust.signals.claims.record import Check
+from flowtrust.signals.record import Record
+from flowtrust.verdict import Decision, Evidence, Sentence, Support, Verdict
+
+_MOST_SPANS = 5
+
+
+def decide_checked(
+    checker: Checker,
+    example: Example,
+    record: Record,
+    recipe: Recipe,
+    risk: Risk | None = None,
+    reasons: bool = True,
+) -> Verdict:
+    """With a `risk`, the verdict also has a decision. Without `reasons`, it is brief."""
+    check = record.check
+    assert check is not None
+    scored = [*map(checker.score, check.claims)]
+    sentences = tuple(
+        sentence_of(claim, one, checker.probability(one.odds))
+        for claim, one in zip(check.claims, scored, strict=True)
+    )
+    traits, kinds = Traits.of(example, check), {claim.kind for claim in check.claims}
+    unmeasured = unlike(checker.differences(recipe), checker.recipe, recipe)
+    unmeasured += checker.scope.caveats(traits, recipe.dtype)
+    confidence = checker.probability(checker.odds(check, scored))
+    if kinds <= {"no_claim"}:
+        confidence, unmeasured = 0.0, ["The answer says nothing that can be checked."]
+    elif not example.retrieved:
+        confidence, unmeasured = float("claim" not in kinds), []
+    elif "claim" not in kinds and example.question is None:
+        unmeasured.append("A refusal can't be judged without its question.")
+    weakest = min(scored, key=lambda one: one.odds, default=None)
+    verdict = Verdict(
+        record.answer,
+        confidence,
+        not unmeasured,
+        _evidence(sentences) or (() if "claim" in kinds else _refused(check)),
+        {**record.features, **(weakest.signals.features if weakest and weakest.signals else {})},
+        _support(checker, example, check, sentences) if reasons else None,
+        record.rivals,
+        sentences,
+        caveats=(*unmeasured, *_remarks(example, check, sentences)),
+        calibrator=checker.id,
+        view=record.view,
+    )
+    if risk is None:
+        return verdict
+    guarantee = None if unmeasured else checker.guarantee(traits.form, *risk)
+    if unmeasured:
+        return _decided(verdict, False, f"No threshold can be certified. {unmeasured[0]}")
+    if not example.retrieved:
+        rule = "Nothing was retrieved, so a refusal is right and any claim is unsupported."
+        return _decided(verdict, confidence == 1, rule)
+    if guarantee is None:
+        reason = f"No threshold can be certified, as no {FORMS[traits.form]} were held out."
+        return _decided(verdict, False, reason)
+    accepted = guarantee.accepts(confidence, eligible=is_eligible(check, scored, confidence))
+    view = record.view and replace(record.view, guarantee=guarantee)
+    return _decided(replace(verdict, view=view), accepted, _statement(guarantee, traits))
+
+
+def _decided(verdict: Verdict, accepted: bool, grounds: str) -> Verdict:
+    decision: Decision = "accept" if accepted else "abstain"
+    return replace(verdict, decision=decision, guarantee=grounds)
+
+
+def _statement(guarantee: Guarantee, traits: Traits) -> str:
+    rule = "An answer is eligible unless it is cut off, disputed, or under 50%."
+    rows = f"The rows are {FORMS[traits.form]}."
+    return " ".join([guarantee.statement, rows, *[rule] * (guarantee.threshold is not None)])
+
+
+def _evidence(sentences: Sequence[Sentence]) -> tuple[Evidence, ...]:
+    """Each claim has an equal share. Of one claim's spans, the order is kept."""
+    some = [sentence.evidence for sentence in sentences if sentence.evidence]
+    if len(some) == 1:
+        return some[0]
+    shares: dict[Evidence, float] = {}
+    for span in (span for spans in some for span in spans):
+        place = replace(span, score=0)
+        shares[place] = shares.get(place, 0) + span.score / len(some)
+    best = sorted(shares, key=lambda place: -shares[place])[:_MOST_SPANS]
+    return tuple(replace(place, score=shares[place]) for place in best)
+
+
+def _refused(check: Check) -> tuple[Evidence, ...]:
+    """Where the answer to a refused question would be."""
+    best = max(check.asked, key=lambda one: one.features["relevance_best"], default=None)
+    return () if best is None else best.evidence
+
+
+def _support(
+    checker: Checker, example: Example, check: Check, sentences: Sequence[Sentence]
+) -> Support:
+    """What the passages offer. A wrong answer says nothing about that, so the question is asked."""
+    if any(sentence.disputed_by for sentence in sentences):
+        return "several"
+    if any(sentence.state in ("supported", "contradicted") for sentence in sentences):
+        return "one"
+    answerable = checker.answerable(check) if example.retrieved else -np.inf
+    return "none" if answerable is not None and answerable < 0 else "one"
+
+
+def _remarks(example: Example, check: Check, sentences: Sequence[Sentence]) -> list[str]:
+    """What a reader should know, though it leaves the calibration alone."""
+    marks = [
+        (one.text, one.passage)
+        for sentence in sentences
+        for one in sentence.citations
+        if one.passage is None or (sentence.state == "supported" and not one.supports)
+    ]
+    remarks = {
+        "Nothing was retrieved.": not example.retrieved,
+        "The answer seems to be cut off.": check.cut_off,
+        "The passages disagree about this answer.": any(one.disputed_by for one in sentences),
+        f"The first {check.turns_left_out} turns of the history did not fit, and were not read.": (
+            check.turns_left_out
+        ),
+    }
+    for text, passage in marks:
+        fault = "no passage" if passage is None else "a passage that does not support its sentence"
+        remarks[f"The citation {text} names {fault}."] = True
+    return [remark for remark, holds in remarks.items() if holds]

@@ -1,0 +1,155 @@
+"""Fit a sentence checker on labelled answers, or adapt one to them."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from calibrate import grouped_split
+from scipy.optimize import minimize_scalar
+
+from flowtrust.confidence.claims.checker import Checker, Held, all_hold, is_eligible
+from flowtrust.confidence.claims.scorer import SIGNALS, Scorer, Taught, fit_line
+from flowtrust.confidence.probes import ENOUGH_PER_LABEL
+from flowtrust.confidence.scope import Scope, Traits, form_of
+from flowtrust.errors import FlowtrustError
+from flowtrust.example import Example
+from flowtrust.recipe import Recipe
+from flowtrust.signals.claims.record import Check, Claim, Signals
+
+FOLDS = 5
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """A labelled answer. `example.unsupported` may say where a wrong one is wrong."""
+
+    example: Example
+    check: Check
+    correct: bool
+    group: str
+    weight: float = 1
+
+    @property
+    def claims(self) -> list[Claim]:
+        return [claim for claim in self.check.claims if claim.signals]
+
+    @property
+    def teaches(self) -> bool:
+        """Not if a rule alone settles it, as when nothing was retrieved."""
+        return bool(self.claims or self.check.asked)
+
+
+def fit_checker(
+    rows: Sequence[Lesson],
+    held: Sequence[Lesson],
+    recipe: Recipe,
+    signals: Collection[str] = SIGNALS,
+) -> Checker:
+    """Fit on `rows`. The checker never sees `held`, so those can certify its thresholds."""
+    claiming, refusing = [r for r in rows if r.claims], [r for r in rows if not r.claims]
+    if len({row.group for row in claiming}) < 2:
+        raise FlowtrustError(
+            "Fitting needs answers that make claims in at least 2 groups beside those held out."
+        )
+    claims, odds = fit_claims(claiming, signals)
+    questions = None
+    if min(sum(row.correct == side for row in refusing) for side in (0, 1)) >= ENOUGH_PER_LABEL:
+        questions = Scorer.fit(_questions(refusing), signals)[0]
+    judged = [row for row in (*rows, *held) if row.claims or questions]
+    scope = Scope.of([Traits.of(row.example, row.check) for row in judged], recipe.dtype)
+    checker = Checker(recipe, claims, questions, fit_independence(claiming, odds), scope)
+    return replace(checker, held_out=_held(checker, held))
+
+
+def adapt(checker: Checker, rows: Sequence[Lesson], recipe: Recipe) -> Checker:
+    """Keep the probes, and fit only a line on their log-odds.
+
+    The line keeps the order of the answers, so the same rows can also certify the thresholds.
+    """
+    scored = [[*map(checker.score, row.check.claims)] for row in rows]
+    odds = [checker.odds(row.check, own) for row, own in zip(rows, scored, strict=True)]
+    labels, weights = np.array([row.correct for row in rows]), np.array([r.weight for r in rows])
+    judged = [row for row in rows if row.claims or checker.questions]
+    scope = Scope.of([Traits.of(row.example, row.check) for row in judged], recipe.dtype)
+    line = fit_line(np.array(odds), labels, weights)
+    adapted = replace(checker, recipe=recipe, scope=scope, adapted=line, id=None)
+    return replace(adapted, held_out=_held(adapted, rows))
+
+
+def fit_claims(rows: Sequence[Lesson], signals: Collection[str]) -> tuple[Scorer, list[np.ndarray]]:
+    """The scorer, and for each row its claims' out-of-fold log-odds."""
+    taught = [_taught(row, fold) for row, fold in zip(rows, _folds(rows), strict=True)]
+    scorer, odds = Scorer.fit([one for some in taught for one in some], signals)
+    return scorer, np.split(odds, np.cumsum([*map(len, taught)])[:-1])
+
+
+def fit_independence(rows: Sequence[Lesson], odds: Sequence[np.ndarray]) -> float:
+    several = [(row, own) for row, own in zip(rows, odds, strict=True) if len(own) > 1]
+
+    def loss(independence: float) -> float:
+        signed = (all_hold(own, independence) * (-1) ** row.correct for row, own in several)
+        return float(np.logaddexp(0, [*signed]) @ [row.weight for row, _ in several])
+
+    return float(minimize_scalar(loss, bounds=(0, 1)).x) if several else 1.0
+
+
+def _taught(row: Lesson, fold: int) -> list[Taught]:
+    parts = [_closest(claim.signals) for claim in row.claims]
+    spans = np.array(row.example.unsupported or (), int).reshape(-1, 2)
+
+    def touched(own: Sequence[tuple[int, int]]) -> np.ndarray:
+        starts, ends = np.array(own).T[..., None]
+        return np.asarray(((starts < spans[:, 1]) & (ends > spans[:, 0])).any(1))
+
+    if row.correct or len(spans):
+        wrong = touched([(claim.start, claim.end) for claim in row.claims]).tolist()
+        words = [touched(part.words) for part in parts]
+        return [
+            Taught(part, bad, own if bad == own.any() else None, fold, row.weight)
+            for part, bad, own in zip(parts, wrong, words, strict=True)
+        ]
+    # Some claim is wrong, and no span says which. The likeliest is blamed, and its newest word.
+    blamed = min(parts, key=_plausibility)
+    known = blamed.word_features["wording_in_context"] + blamed.word_features["wording_in_first"]
+    newest = np.arange(len(known)) == known.argmin()
+    return [
+        Taught(part, *((True, newest) if part is blamed else (None, None)), fold, row.weight)
+        for part in parts
+    ]
+
+
+def _questions(rows: Sequence[Lesson]) -> list[Taught]:
+    """Where a refusal is right, the question is "unsupported", and so is each of its words."""
+    parts = [_closest(row.check.asked) for row in rows]
+    return [
+        Taught(part, row.correct, np.full(len(part.words), row.correct), fold, row.weight)
+        for row, part, fold in zip(rows, parts, _folds(rows), strict=True)
+    ]
+
+
+def _closest(parts: Sequence[Signals]) -> Signals:
+    return max(parts, key=_plausibility)
+
+
+def _plausibility(one: Signals) -> float:
+    return one.features["wording_in_sources_mean"] + one.features["entailment_entails"] / 10
+
+
+def _folds(rows: Sequence[Lesson]) -> list[int]:
+    groups, fold = [row.group for row in rows], np.zeros(len(rows), int)
+    for at, members in enumerate(grouped_split(groups, (1,) * min(FOLDS, len({*groups})))):
+        fold[members] = at
+    return [*map(int, fold)]
+
+
+def _held(checker: Checker, rows: Sequence[Lesson]) -> tuple[Held, ...]:
+    numbers = {group: at for at, group in enumerate(dict.fromkeys(row.group for row in rows))}
+    held = []
+    for row in rows:
+        scored = [*map(checker.score, row.check.claims)]
+        probability = checker.probability(checker.odds(row.check, scored))
+        eligible = is_eligible(row.check, scored, probability)
+        held.append(
+            Held(form_of(row.check), probability, row.correct, numbers[row.group], eligible)
+        )
+    return tuple(held)

@@ -1,0 +1,110 @@
+"""The kind of rows that a calibrator was fitted on. Outside it, nothing has been measured."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Self, TypeAlias
+
+import numpy as np
+
+from flowtrust.example import Example
+from flowtrust.signals.claims.record import Check
+from flowtrust.text.languages import language_of
+
+Form: TypeAlias = Literal["own", "supplied", "short", "sentence", "long", "refusal"]
+FORMS: dict[Form, str] = {
+    "own": "the model's own answers",
+    "supplied": "supplied answers",  # where they are not read sentence by sentence
+    "short": "supplied answers of a few words",
+    "sentence": "supplied answers of one sentence",
+    "long": "supplied answers of several sentences",
+    "refusal": "refusals",
+}
+ENOUGH_ROWS = 100
+_ENOUGH_OF_A_KIND = 30
+# A size is in scope up to this much above the 99th percentile of the rows, and always if tiny.
+_SLACK, _TINY = 1.25, 400
+
+
+@dataclass(frozen=True)
+class Traits:
+    """What a scope looks at in one row. Sizes are in characters."""
+
+    form: Form
+    answer: int
+    context: int
+    languages: frozenset[str]
+
+    @classmethod
+    def of(cls, example: Example, check: Check | None = None) -> Self:
+        passages = sorted({" ".join(passage.split()) for passage in example.passages})
+        answer = example.answer or ""
+        form: Form = "own" if example.answer is None else "supplied"
+        if check is not None:
+            form, answer = form_of(check), " ".join(claim.text for claim in check.claims)
+        texts = " ".join(text[: 4000 // len(passages) + 40] for text in passages), answer
+        # An answer with no letters, such as "1974", is in no language.
+        spoken = (text for text in texts if sum(map(str.isalpha, text)) > 40 or text is texts[0])
+        return cls(form, len(answer), sum(map(len, passages)), frozenset(map(language_of, spoken)))
+
+
+def form_of(check: Check) -> Form:
+    claims = [claim for claim in check.claims if claim.kind == "claim"]
+    if len(claims) == 1:
+        return "short" if claims[0].short else "sentence"
+    return "long" if claims else "refusal"
+
+
+@dataclass(frozen=True)
+class Scope:
+    """For each form of answer: how many rows there were, and the largest sizes in scope."""
+
+    rows: Mapping[Form, int]
+    longest_answer: Mapping[Form, int]
+    longest_context: Mapping[Form, int]
+    languages: tuple[str, ...]
+    dtype: str
+
+    @classmethod
+    def of(cls, rows: Sequence[Traits], dtype: str) -> Self:
+        forms = Counter(row.form for row in rows)
+
+        def longest(size: str) -> dict[Form, int]:
+            sizes = {f: [getattr(row, size) for row in rows if row.form == f] for f in forms}
+            return {f: max(_TINY, int(_SLACK * np.quantile(sizes[f], 0.99))) for f in forms}
+
+        spoken = Counter(language for row in rows for language in row.languages)
+        common = min(_ENOUGH_OF_A_KIND, max(spoken.values()))
+        languages = tuple(name for name, count in spoken.most_common() if count >= common)
+        return cls(dict(forms), longest("answer"), longest("context"), languages, dtype)
+
+    @classmethod
+    def from_stored(cls, stored: Mapping[str, Any]) -> Self:
+        return cls(**{**stored, "languages": tuple(stored["languages"])})
+
+    def caveats(self, row: Traits, dtype: str) -> list[str]:
+        """One sentence for each way in which the row is unlike those that were measured."""
+        fitted, found = "The calibrator was fitted", []
+        if (total := sum(self.rows.values())) < ENOUGH_ROWS:
+            found.append(f"{fitted} on only {total} rows; it needs at least {ENOUGH_ROWS}.")
+        elif (count := self.rows.get(row.form, 0)) < _ENOUGH_OF_A_KIND:
+            amount = f"only {count} rows with" if count else "no"
+            found.append(
+                f"{fitted} on {amount} {FORMS[row.form]}.".replace("no the", "none of the")
+            )
+        for name, size, most in (
+            ("answers", row.answer, self.longest_answer.get(row.form)),
+            ("contexts", row.context, self.longest_context.get(row.form)),
+        ):
+            if most is not None and size > most:
+                found.append(
+                    f"{fitted} on {name} of up to {most:,} characters, and this one has {size:,}."
+                )
+        if foreign := sorted(row.languages.difference(self.languages)):
+            found.append(
+                f"{fitted} on text in {' and '.join(self.languages)}, and this seems to be in "
+                f"{foreign[0]}."
+            )
+        if dtype != self.dtype:
+            found.append(f"{fitted} with the model in {self.dtype}, not {dtype}.")
+        return found

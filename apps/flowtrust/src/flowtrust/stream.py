@@ -1,0 +1,78 @@
+"""An answer that is checked while it is still being written."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Self
+
+from flowtrust.errors import FlowtrustError, blaming
+from flowtrust.example import Example, check_text
+from flowtrust.limits import MAX_CHARACTERS
+from flowtrust.pipeline import Pipeline
+from flowtrust.signals.claims.checking import Checking
+from flowtrust.signals.record import Record
+from flowtrust.text.statements import Splitter
+from flowtrust.verdict import Sentence, Verdict
+
+
+class Stream:
+    """Takes an answer piece by piece. Get one from `Assessor.stream`.
+
+    With a calibrator that has no sentence checker, all the work waits for `finish`.
+    """
+
+    def __init__(
+        self,
+        pipeline: Pipeline,
+        example: Example,
+        checking: Checking | None,
+        conclude: Callable[[Example, Record | None], Verdict],
+    ) -> None:
+        self._pipeline, self._example, self._conclude = pipeline, example, conclude
+        self._checking, self._splitter = checking, Splitter(example.names)
+        self._pieces: list[str] = []
+        self._length, self._closed = 0, False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def feed(self, piece: str) -> list[Sentence]:
+        """The verdicts on the sentences that this piece completed."""
+        self._require_open()
+        check_text("answer", piece)
+        if self._length + len(piece) > MAX_CHARACTERS:
+            raise FlowtrustError(
+                f"The answer is over the limit of {MAX_CHARACTERS:,} characters.", kind="too_large"
+            )
+        self._pieces.append(piece)
+        self._length += len(piece)
+        if self._checking is None or not (said := self._splitter.feed(piece)):
+            return []
+        checking, self._closed = self._checking, True  # a failure would leave a sentence unread
+        with blaming("model"):
+            claims = checking.read(said)
+        self._closed = False
+        return [self._pipeline.sentence(self._example, claim) for claim in claims]
+
+    def finish(self) -> Verdict:
+        """The brief verdict on the whole answer, with all its sentences, the last among them."""
+        self._require_open()
+        checking, answer = self._checking, "".join(self._pieces)
+        self.close()
+        example = replace(self._example, answer=answer)
+        if checking is None:
+            return self._conclude(example, None)
+        with blaming("model"):
+            checking.read(self._splitter.finish())
+            check = checking.finish(answer)
+        return self._conclude(example, Record.of_check(answer, check))
+
+    def close(self) -> None:
+        """Free what was kept of the passages."""
+        self._checking, self._closed = None, True
+
+    def _require_open(self) -> None:
+        if self._closed:
+            raise FlowtrustError("This stream has ended; start another.")
