@@ -120,8 +120,8 @@ class Workbench:
         yield from self._show(lambda: from_form(question, passages, answer), risk)
 
     def remove_evidence(self, shown: Shown | None, risk: float) -> Updates:
-        if shown is None:
-            yield {self.status: _EXPIRED}
+        if shown is None or not shown.verdict.evidence:
+            yield {self.status: _EXPIRED if shown is None else ""}
             return
         top = shown.verdict.evidence[0]
         removal = partial(without, shown.example, top)
@@ -161,7 +161,7 @@ class Workbench:
         yield {
             self.shown: Shown(example, verdict, whole, removed),
             self.status: fragment("change", removed, whole.verdict, verdict) if whole else "",
-            self.tools: gr.Row(visible=True),
+            self.tools: gr.Row(visible=bool(verdict.evidence or removed)),
             self.restore: gr.Button(visible=bool(removed)),
             self.result: report.fragment(verdict) + fragment("download", verdict.to_html()),
         }

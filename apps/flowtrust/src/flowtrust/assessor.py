@@ -13,9 +13,9 @@ from flowtrust.models.loading import Models, load_generator
 from flowtrust.models.packing import packs_weights
 from flowtrust.pipeline import Pipeline, risk_of
 from flowtrust.recipe import DEFAULT_MODEL, DTYPES
+from flowtrust.runs.stream import Stream
 from flowtrust.signals.extractor import Extractor
 from flowtrust.signals.record import Record
-from flowtrust.stream import Stream
 from flowtrust.verdict import Verdict
 
 Context: TypeAlias = str | Sequence[Any]
@@ -105,8 +105,8 @@ class Assessor:
         """Answer from `context`, a text or a list of passages; or judge the `answer` given.
 
         A passage is a string, or a mapping or object with `text`, `page_content` or `content`, and
-        perhaps `id` and `title`. `history` holds earlier turns, as {"role", "content"}; it is read
-        beside a supplied answer, which also needs no question.
+        perhaps `id` and `title`. `history` holds earlier turns, as {"role", "content"}. A supplied
+        answer needs no question, and gets a verdict on each of its sentences.
 
         With `max_risk`, the verdict also says whether to accept the answer: with probability
         `confidence_level`, accepted answers are wrong no more often than that.
@@ -141,7 +141,7 @@ class Assessor:
             options: Any = {"max_risk": max_risk, "confidence_level": confidence_level}
             return next(self.assess_many([whole], brief=True, **options))
 
-        return Stream(self._pipeline, example, checking, conclude)
+        return Stream(example, checking, self._pipeline.sentence, conclude)
 
     def assess_many(
         self,

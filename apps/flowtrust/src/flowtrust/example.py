@@ -1,15 +1,25 @@
 """One question with its passages: the checked input of everything else."""
 
-import math
-import reprlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self, TypeAlias
 
 from flowtrust.errors import FlowtrustError
 from flowtrust.limits import MAX_CHARACTERS, MAX_PASSAGES
-
-_ROLES = {"human": "user", "ai": "assistant"}  # as LangChain and RAGAS name them
+from flowtrust.text.shapes import (
+    document,
+    from_conversation,
+    gold,
+    is_conversation,
+    is_missing,
+    listed,
+    show,
+    span_of,
+    spelt,
+    turn_of,
+    whole,
+    wrong_type,
+)
 
 
 @dataclass(frozen=True)
@@ -67,13 +77,13 @@ class Example:
         if isinstance(self.id, str):
             check_text("id", self.id)
         elif self.id is not None and type(self.id) is not int:
-            raise _wrong_type("id", "text or a whole number", self.id)
+            raise wrong_type("id", "text or a whole number", self.id)
         if self.answer is not None:
             check_text("answer", self.answer)
         if self.answers is not None:
             _check_texts("answers", self.answers)
         if self.correct is not None and not isinstance(self.correct, bool):
-            raise _wrong_type("correct", "true, false, 1 or 0", self.correct)
+            raise wrong_type("correct", "true, false, 1 or 0", self.correct)
         if self.group is not None:
             check_text("group", self.group)
         for span in self.unsupported or ():
@@ -96,33 +106,37 @@ class Example:
         mean "not given".
         """
         if not isinstance(row, Mapping):
-            raise FlowtrustError(f"A row must be an object with named fields, not {_show(row)}.")
-        given = {name: value for name, value in row.items() if not _is_missing(value)}
+            raise FlowtrustError(f"A row must be an object with named fields, not {show(row)}.")
+        given = {name: value for name, value in row.items() if not is_missing(value)}
+        if is_conversation(given.get("question")):
+            given = from_conversation(given.pop("question")) | given
         for name in ("context",) if "answer" in given else ("question", "context"):
             if name not in given:
                 raise FlowtrustError(f"The field '{name}' is missing.")
         question, context = given.get("question"), given["context"]
         if "answer" in given and isinstance(question, str) and not question.strip():
             question = None
-        documents = [*map(_document, context if isinstance(context, list | tuple) else [context])]
+        documents = [*map(document, context if isinstance(context, list | tuple) else [context])]
         if not isinstance(context, list | tuple) and not isinstance(documents[0][0], str):
-            raise _wrong_type("context", "text or a list of texts", context)
+            raise wrong_type("context", "text or a list of texts", context)
         passages, ids, titles = (tuple(one[at] for one in documents) for at in range(3))
         spans = given.get("unsupported")
         correct = given.get("correct")
         if isinstance(correct, int | float) and correct in (0, 1):
             correct = bool(correct)
-        group = _spelt(given.get("group"))
+        group = spelt(given.get("group"))
         return cls(
             question=question,
             passages=passages,
-            id=_whole(given.get("id")),
-            answer=_spelt(given.get("answer")),
-            answers=_gold(given["answers"]) if "answers" in given else None,
+            id=whole(given.get("id")),
+            answer=spelt(given.get("answer")),
+            answers=gold(given["answers"]) if "answers" in given else None,
             correct=correct,
             group=(group.strip() or None) if isinstance(group, str) else group,
-            history=tuple(map(_turn, _listed("history", given.get("history", ())))),
-            unsupported=None if spans is None else tuple(map(_span, _listed("unsupported", spans))),
+            history=tuple(map(turn_of, listed("history", given.get("history", ())))),
+            unsupported=None
+            if spans is None
+            else tuple(map(span_of, listed("unsupported", spans))),
             passage_ids=ids if any(ids) else (),
             titles=titles if any(titles) else (),
         )
@@ -151,78 +165,9 @@ def usable_id(row: Mapping[str, Any]) -> str | int | None:
         return None
 
 
-def _document(passage: Any) -> tuple[Any, str | None, str | None]:
-    """A passage's text, id and title. What is no passage is left for validation."""
-    if isinstance(passage, str):
-        return passage, None, None
-    text = _first(passage, "text", "page_content", "content")
-    holders = passage, _first(passage, "metadata")
-    own, title = (
-        next((str(one) for holder in holders if (one := _first(holder, *names)) is not None), None)
-        for names in (("id", "id_"), ("title",))
-    )
-    return passage if text is None else text, own, title
-
-
-def _turn(turn: Any) -> tuple[str, str]:
-    role, content = _first(turn, "role", "type"), _first(turn, "content")
-    if isinstance(content, list):  # parts, of which only the text can be read
-        content = " ".join(
-            one if isinstance(one, str) else _first(one, "text") or "" for one in content
-        )
-    if role is None:
-        raise _wrong_type("history", "a list of turns with 'role' and 'content'", turn)
-    return _ROLES.get(role, role) if isinstance(role, str) else role, content or ""
-
-
-def _span(span: Any) -> tuple[int, int]:
-    if isinstance(span, list | tuple) and len(span) == 2:
-        return _whole(span[0]), _whole(span[1])
-    return _whole(_first(span, "start")), _whole(_first(span, "end"))
-
-
-def _listed(field: str, value: Any) -> Sequence[Any]:
-    if not isinstance(value, list | tuple):
-        raise _wrong_type(field, "a list", value)
-    return value
-
-
-def _first(holder: Any, *names: str) -> Any:
-    """The first of these keys or attributes that has a value."""
-    get = holder.get if isinstance(holder, Mapping) else lambda name: getattr(holder, name, None)
-    values = (_whole(get(name)) for name in names)
-    return next((one for one in values if not _is_missing(one) and not callable(one)), None)
-
-
-def _gold(value: Any) -> tuple[str, ...]:
-    value = _text_of(value)
-    items = value if isinstance(value, list | tuple) else [value]
-    texts = (_spelt(_text_of(item)) for item in items)
-    return tuple(text for text in texts if not isinstance(text, str) or text.strip())
-
-
-def _text_of(value: Any) -> Any:
-    """Unwrap SQuAD's `{"text": ..., "answer_start": ...}`."""
-    return value.get("text", value) if isinstance(value, Mapping) else value
-
-
-def _is_missing(value: object) -> bool:
-    return value is None or (isinstance(value, float) and math.isnan(value))
-
-
-def _whole(value: Any) -> Any:
-    """Undo a data frame's habit of storing 1969 as 1969.0 in a column with gaps."""
-    return int(value) if isinstance(value, float) and value.is_integer() else value
-
-
-def _spelt(value: Any) -> Any:
-    """Write a number as text, and leave anything else for validation."""
-    return str(_whole(value)) if type(value) in (int, float) and not _is_missing(value) else value
-
-
 def check_text(field: str, text: object) -> None:
     if not isinstance(text, str):
-        raise _wrong_type(field, "text", text)
+        raise wrong_type(field, "text", text)
     _check_size(field, len(text), MAX_CHARACTERS, "characters")
     try:
         text.encode()
@@ -235,7 +180,7 @@ def check_text(field: str, text: object) -> None:
 
 def _check_texts(field: str, texts: object) -> None:
     if not isinstance(texts, tuple):
-        raise _wrong_type(field, "a tuple of texts", texts)
+        raise wrong_type(field, "a tuple of texts", texts)
     _check_size(field, len(texts), MAX_PASSAGES, "entries")
     characters = sum(len(text) for text in texts if isinstance(text, str))
     _check_size(field, characters, MAX_CHARACTERS, "characters")
@@ -248,11 +193,3 @@ def _check_size(field: str, size: int, limit: int, unit: str) -> None:
         raise FlowtrustError(
             f"The field '{field}' has {size:,} {unit}; the limit is {limit:,}.", kind="too_large"
         )
-
-
-def _wrong_type(field: str, expected: str, value: object) -> FlowtrustError:
-    return FlowtrustError(f"The field '{field}' must be {expected}, not {_show(value)}.")
-
-
-def _show(value: object) -> str:
-    return "null" if value is None else f"the {type(value).__name__} {reprlib.repr(value)}"

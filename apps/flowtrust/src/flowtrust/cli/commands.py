@@ -42,10 +42,10 @@ app = typer.Typer(
 
 @app.command()
 def ask(
-    question: Annotated[str, typer.Option()],
     context: Annotated[
         list[str], typer.Option(help="Text, or @FILE. Repeat it for more passages.")
     ],
+    question: Annotated[str | None, typer.Option(help="Needed unless there is --answer.")] = None,
     answer: Annotated[str | None, typer.Option(help="Judge this answer instead.")] = None,
     json: Annotated[bool, typer.Option("--json", help="Print the verdict as JSON.")] = False,
     html: Annotated[Path | None, typer.Option(help="Also write a report to this file.")] = None,
@@ -64,8 +64,10 @@ def ask(
     budget: Budget = None,
     strategy: Strategy = None,
 ) -> None:
-    """Answer one question, with a confidence and the evidence."""
+    """Answer one question, or check an answer to it, with a confidence and the evidence."""
     options = Options.among(locals())
+    if question is None and answer is None:
+        raise typer.BadParameter("give a question, an --answer, or both.", param_hint="--question")
     example = Example(question, tuple(map(_passage, context)), answer=answer)
     if html is not None:
         for file in (Path(text[1:]) for text in context if text.startswith("@")):
@@ -114,6 +116,9 @@ def fit(
     out: Annotated[Path, typer.Option(help="The folder to save the calibrator in.")],
     features: Annotated[str, typer.Option(help="default, brief, paper or portable.")] = "default",
     trials: Annotated[int, typer.Option(min=1, help="Settings that the tuner tries.")] = 50,
+    adapt: Annotated[
+        bool, typer.Option("--adapt", help="Keep the shipped probes, and only recalibrate them.")
+    ] = False,
     thorough: Thorough = False,
     judge: Judge = "entailment",
     column: Column = None,
@@ -133,7 +138,7 @@ def fit(
     options = Options.among(locals())
     from flowtrust.cli.fit import fit
 
-    if fit(file, _columns(column), out, judge, features, trials, options):
+    if fit(file, _columns(column), out, judge, features, trials, options, adapt):
         raise typer.Exit(1)
 
 

@@ -1,19 +1,22 @@
 """Verdicts and held-out figures, for a person at a terminal."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from calibrate import Metrics, with_interval
 from rich.console import Console
 from rich.text import Text
 
-from flowtrust.verdict import Evidence, Verdict
+from flowtrust.report import percent
+from flowtrust.report.marking import LEADS, marked, pieces
+from flowtrust.verdict import Evidence, Sentence, Verdict
 
 _SUPPORT = {
     "one": "the passages support one answer",
     "several": "the passages support several different answers",
     "none": "the context seems to hold no answer to this question",
 }
+_COLOURS = {"supported": "blue", "unsupported": "yellow", "contradicted": "red", "no_claim": "dim"}
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -21,11 +24,23 @@ def show(verdict: Verdict, passages: Sequence[str], console: Console) -> None:
     def line(label: str, text: str, style: str = "") -> None:
         console.print(Text.assemble((f"{label:<12}", "dim"), (_printable(text), style)))
 
-    caveat = "" if verdict.calibrated else " (not calibrated for these settings)"
-    line("Answer", verdict.answer or "(empty)", "bold")
-    line("Confidence", f"{verdict.confidence:.0%}{caveat}", "bold")
+    checked = [sentence for sentence in verdict.sentences if sentence.state]
+    for sentence in checked:
+        _show_sentence(sentence, console)
+    if checked:
+        console.print()
+    else:
+        line("Answer", verdict.answer or "(empty)", "bold")
+    caveat = "" if verdict.calibrated else " (not calibrated)"
+    line("Confidence", f"{percent(verdict.confidence)}{caveat}", "bold")
     if verdict.decision:
         line("Decision", f"{verdict.decision}. {verdict.guarantee}")
+    for caveat in verdict.caveats:
+        line("Caveat", caveat, "yellow")
+    if checked:
+        if verdict.support == "none":
+            line("Support", _SUPPORT["none"])
+        return
     if verdict.support:
         line("Support", _SUPPORT[verdict.support])
     for rival in verdict.rivals:
@@ -39,7 +54,21 @@ def show(verdict: Verdict, passages: Sequence[str], console: Console) -> None:
     for index, passage in enumerate(passages):
         spans = [span for span in verdict.evidence if span.passage == index]
         number = f"{index + 1}. " if len(passages) > 1 else ""
-        console.print(Text.assemble("\n", (number, "dim"), _highlighted(passage, spans, console)))
+        console.print(
+            Text.assemble("\n", (number, "dim"), _marked(pieces(passage, spans), console))
+        )
+
+
+def _show_sentence(sentence: Sentence, console: Console) -> None:
+    state = sentence.state or "no_claim"
+    share = "" if state == "no_claim" else percent(sentence.confidence or 0)
+    label = f"{state.replace('_', ' '):<13}{share:>4}  "
+    console.print(Text.assemble((label, _COLOURS[state]), _marked(marked(sentence), console)))
+    sources = [(LEADS[state], span) for span in sentence.evidence[:1]]
+    sources += [("Disputed by", span) for span in (sentence.disputed_by,) if span]
+    for lead, span in sources:
+        where = span.passage_id or f"passage {span.passage + 1}"
+        console.print(Text(_printable(f"{' ' * len(label)}{lead} {where}: {span.text}"), "dim"))
 
 
 def describe(metrics: Metrics) -> str:
@@ -59,15 +88,13 @@ def _listed(evidence: Sequence[Evidence]) -> str:
     return ", ".join(f"{span.text} ({span.score:.0%})" for span in evidence)
 
 
-def _highlighted(passage: str, spans: Sequence[Evidence], console: Console) -> Text:
-    text, at = Text(), 0
-    for span in sorted(spans, key=lambda span: span.start):
-        # Without colour, as in a pipe, brackets mark the evidence.
-        marked = span.text if console.is_terminal else f"[[{span.text}]]"
-        text.append(_printable(passage[at : span.start]))
-        text.append(_printable(marked), "bold reverse")
-        at = span.end
-    return text.append(_printable(passage[at:]))
+def _marked(parts: Iterable[tuple[str, bool]], console: Console) -> Text:
+    text = Text()
+    for part, is_marked in parts:
+        # Without colour, as in a pipe, brackets make the mark.
+        bracketed = f"[[{part}]]" if is_marked and not console.is_terminal else part
+        text.append(_printable(bracketed), "bold reverse" if is_marked else "")
+    return text
 
 
 def _printable(text: str) -> str:

@@ -1,23 +1,36 @@
 """`flowtrust fit`: extract, label, tune, report on held-out rows, save."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
+
+from calibrate import auroc, evaluate, with_interval
 
 from flowtrust.cli import terminal
 from flowtrust.cli.display import describe
 from flowtrust.cli.options import Options
 from flowtrust.confidence import fitting
+from flowtrust.confidence.adapting import adapt_trees
+from flowtrust.confidence.claims.checker import Checker
+from flowtrust.confidence.claims.fitting import Lesson, adapt, fit_checker
 from flowtrust.confidence.feature_sets import feature_set_named
 from flowtrust.confidence.folders import save_calibrator
 from flowtrust.confidence.probes import Labelled
+from flowtrust.confidence.scope import ENOUGH_ROWS, Traits
 from flowtrust.errors import FlowtrustError
 from flowtrust.example import Example
 from flowtrust.files.outputs import refuse_to_overwrite
 from flowtrust.files.reading import read_examples
-from flowtrust.labels.judgement import label
+from flowtrust.labels.judgement import Judge, label
 from flowtrust.labels.judges import load_judge
+from flowtrust.recipe import Detail, Recipe
 from flowtrust.runs.resuming import Resuming
+from flowtrust.signals.record import Record
+
+# The trees read the trace of a supplied answer only up to this many characters.
+_SHORT = 200
+_CHECKED_WITH = ("default", "brief")
 
 
 def fit(
@@ -28,6 +41,7 @@ def fit(
     features: str,
     trials: int,
     options: Options,
+    adapting: bool = False,
 ) -> int:
     """Returns how many rows failed, and so were left out."""
     feature_set, judge = feature_set_named(features), load_judge(judge_name)
@@ -36,33 +50,117 @@ def fit(
     refuse_to_overwrite(file, out / "flowtrust.json", out / "calibrator.json")
     given = list(read_examples(file, columns))
     examples = _labellable(given)
-    extractor, results = Resuming(options.open()[1], Path(f"{out.resolve()}.run")), []
+    base, source = options.open()
+    extractor, recipe = Resuming(source, Path(f"{out.resolve()}.run")), source.recipe
+    checks = base.checker is not None if adapting else features in _CHECKED_WITH
+    for_checker = [one for one in examples if checks and one.answer is not None]
+    for_trees = _for_trees(examples, checks, adapting)
+
+    traced, checked = (
+        dict(_extracted(extractor, some, detail, judge))
+        for some, detail in ((for_trees, Detail.USUAL), (for_checker, Detail.CHECK))
+    )
+    rows = [_labelled(example, *found) for example, found in traced.items()]
+    lessons = [
+        lesson
+        for example, (record, correct) in checked.items()
+        if record.check
+        and (lesson := Lesson(example, record.check, correct, _group(example))).teaches
+    ]
+    labels = {example: correct for example, (_, correct) in (traced | checked).items()}
+    if not (_enough(rows) or _enough(lessons)):
+        fitting.require_both_labels([row.correct for row in max(rows, lessons, key=len)])
+    calibrator, report = replace(base, checker=None, defaults=recipe), []
+    with terminal.progress("Tuning"):
+        if _enough(rows) and adapting:
+            calibrator = adapt_trees(calibrator, rows, recipe)
+        elif _enough(rows):
+            calibrator, metrics = fitting.fit(*fitting.hold_out(rows), recipe, feature_set, trials)
+            report = [describe(metrics)]
+        if _enough(lessons):
+            checker = _checker(base.checker if adapting else None, lessons, recipe)
+            calibrator = replace(calibrator, checker=checker)
+            report = [
+                *report * any(one.answer is None for one in traced),
+                *_report(checker, adapting),
+            ]
+    for name, some in (("the model's own", rows), ("supplied", lessons)):
+        if some and not _enough(some):
+            terminal.errors.print(
+                f"Too few {name} answers are right, or wrong, to learn from them."
+            )
+    save_calibrator(calibrator, out)
+    correct = sum(labels.values())
+    print(
+        f"{len(labels)} rows: {correct} correct, {len(labels) - correct} wrong.", *report, sep="\n"
+    )
+    if len(labels) < ENOUGH_ROWS:
+        print(f"With fewer than {ENOUGH_ROWS} rows, its verdicts will not count as calibrated.")
+    kept = f"The extracted rows are kept in {extractor.root}."
+    print(f"Saved to {out}; use it with --calibrator. {kept}")
+    if failed := len(given) - sum(example in labels for example in examples):
+        terminal.errors.print(f"Rows that failed, and were left out: {failed}.")
+    return failed
+
+
+def _for_trees(examples: Sequence[Example], checks: bool, adapting: bool) -> list[Example]:
+    """The trees judge the model's own answers. Short supplied ones can teach them too."""
+    own = [one for one in examples if one.answer is None]
+    if not checks or adapting:
+        return own if checks else list(examples)
+    short = [
+        one
+        for one in examples
+        if one.question and one.retrieved and len(one.answer or "") <= _SHORT
+    ]
+    return short if own or len(short) == len(examples) else []
+
+
+def _extracted(
+    extractor: Resuming, examples: Sequence[Example], detail: Detail, judge: Judge
+) -> Iterator[tuple[Example, tuple[Record, bool]]]:
+    """Each row that can be read, with its record and its label."""
+    results = []
     with terminal.progress("Extracted rows", len(examples)) as advance:
-        for result in extractor.extract(examples):
+        for result in extractor.extract(examples, detail) if examples else ():
             results.append(result)
             advance(1)
-    rows = []
     with terminal.progress("Labelled rows", len(examples)) as advance:
         for example, result in zip(examples, results, strict=True):
             if isinstance(result, FlowtrustError):
                 _skip(result)
             elif (judgement := label(example, result.answer, judge)) is not None:
-                answerable = None if example.answers is None else bool(example.answers)
-                rows.append(Labelled(result, judgement.correct, _group(example), answerable))
+                yield example, (result, judgement.correct)
             advance(1)
-    with terminal.progress("Tuning"):
-        calibrator, metrics = fitting.fit(
-            *fitting.hold_out(rows), extractor.recipe, feature_set, trials
-        )
-    save_calibrator(calibrator, out)
+
+
+def _labelled(example: Example, record: Record, correct: bool) -> Labelled:
+    answerable = None if example.answers is None else bool(example.answers)
+    return Labelled(record, correct, _group(example), answerable, Traits.of(example))
+
+
+def _enough(rows: Sequence[Labelled] | Sequence[Lesson]) -> bool:
     correct = sum(row.correct for row in rows)
-    print(f"{len(rows)} rows: {correct} correct, {len(rows) - correct} wrong.")
-    print(describe(metrics))
-    kept = f"The extracted rows are kept in {extractor.root}."
-    print(f"Saved to {out}; use it with --calibrator. {kept}")
-    if failed := len(given) - len(rows):
-        terminal.errors.print(f"Rows that failed, and were left out: {failed}.")
-    return failed
+    return min(correct, len(rows) - correct) >= fitting.MIN_PER_LABEL
+
+
+def _checker(base: Checker | None, lessons: Sequence[Lesson], recipe: Recipe) -> Checker:
+    if base is not None:
+        return adapt(base, lessons, recipe)
+    return fit_checker(*fitting.hold_out(lessons), recipe)
+
+
+def _report(checker: Checker, adapted: bool) -> Iterator[str]:
+    """Adapting fits the calibration on these very rows, so its ECE would flatter."""
+    forms, probabilities, correct, groups, _ = zip(*checker.held_out, strict=True)
+    if len(set(correct)) == 2 and adapted:
+        yield f"AUROC {with_interval(auroc(probabilities, correct, groups))}, with a 95% interval."
+    elif len(set(correct)) == 2:
+        yield describe(evaluate(probabilities, correct, groups=groups))
+    form = max(forms, key=forms.count)
+    for risk in (0.1, 0.2):
+        if guarantee := checker.guarantee(form, risk, 0.9):
+            yield guarantee.statement
 
 
 def _labellable(rows: Sequence[Example | FlowtrustError]) -> list[Example]:
@@ -71,8 +169,12 @@ def _labellable(rows: Sequence[Example | FlowtrustError]) -> list[Example]:
     for row in rows:
         if isinstance(row, FlowtrustError):
             _skip(row)
-        elif row.correct is None and row.answers is None:
-            _skip(FlowtrustError("It has neither 'answers' nor 'correct'.").about(row.id))
+        elif row.correct is None and row.answers is None and row.unsupported is None:
+            _skip(
+                FlowtrustError("It has neither 'answers' nor 'correct' nor 'unsupported'.").about(
+                    row.id
+                )
+            )
         else:
             examples.append(row)
     ready = [example.correct for example in examples if example.correct is not None]

@@ -9,6 +9,7 @@ import numpy as np
 from calibrate import BoostedTrees, Guarantee, certify
 from jaxtyping import Float
 from layer_ensemble import LayerEnsemble
+from scipy.special import expit, logit
 
 from flowtrust.confidence.claims.checker import Checker
 from flowtrust.confidence.feature_sets import FROM_LAYOUTS, FeatureSet
@@ -45,6 +46,7 @@ class Calibrator:
         scope: The kind of rows that it was fitted on. Formats 1 and 2 have none.
         checker: Judges supplied answers, sentence by sentence, in place of the trees.
         defaults: The settings to run with, where those are not the trees' own.
+        adapted: The slope and intercept that adapting put on the trees' log-odds.
     """
 
     recipe: Recipe
@@ -58,6 +60,7 @@ class Calibrator:
     checker: Checker | None = None
     defaults: Recipe | None = None
     id: str | None = None
+    adapted: tuple[float, float] | None = None
 
     @classmethod
     def fit(
@@ -114,7 +117,15 @@ class Calibrator:
         return np.hstack(columns)
 
     def probabilities(self, records: Sequence[Record]) -> Float[np.ndarray, " row"]:
-        return self.trees.predict_proba(self.table(records))[:, 1]
+        return self.probabilities_of(self.table(records))
+
+    def probabilities_of(
+        self, table: Float[np.ndarray, "row feature"]
+    ) -> Float[np.ndarray, " row"]:
+        own = self.trees.predict_proba(table)[:, 1]
+        return (
+            own if self.adapted is None else expit(self.adapted[0] * logit(own) + self.adapted[1])
+        )
 
     def votes(self, record: Record) -> tuple[float, ...]:
         """Each layer's probability, from the first probe; nothing if there is none."""

@@ -23,7 +23,7 @@ def decide(
     `caveats` say how the record is unlike the rows that the calibrator was fitted on.
     """
     table = calibrator.table([record])
-    confidence = float(calibrator.trees.predict_proba(table)[0, 1])
+    confidence = float(calibrator.probabilities_of(table)[0])
     features = dict(zip(calibrator.names, table[0].tolist(), strict=True))
     verdict = Verdict(
         record.answer,

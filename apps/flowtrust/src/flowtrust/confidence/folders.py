@@ -46,6 +46,7 @@ def save_calibrator(calibrator: Calibrator, folder: Path) -> None:
         "scope": calibrator.scope and asdict(calibrator.scope),
         "checker": calibrator.checker is not None,
         "defaults": calibrator.defaults and asdict(calibrator.defaults),
+        "adapted": calibrator.adapted,
         "held_out": {
             "probabilities": [probability for probability, _ in calibrator.held_out],
             "correct": [int(correct) for _, correct in calibrator.held_out],
@@ -114,6 +115,7 @@ def load_calibrator(folder: Path) -> Calibrator:
             read_checker(folder / "checker", id) if manifest.get("checker") else None,
             defaults and Recipe(**defaults),
             id,
+            tuple(manifest["adapted"]) if manifest.get("adapted") else None,
         )
         if len(calibrator.names) != calibrator.trees.n_features_in_:
             raise ValueError("its features are not those of its trees")

@@ -11,9 +11,10 @@ from flowtrust.example import Example
 from flowtrust.signals.claims.record import Check
 from flowtrust.text.languages import language_of
 
-Form: TypeAlias = Literal["own", "supplied", "short", "sentence", "long", "refusal"]
+Form: TypeAlias = Literal["own", "follow-up", "supplied", "short", "sentence", "long", "refusal"]
 FORMS: dict[Form, str] = {
     "own": "the model's own answers",
+    "follow-up": "the model's own answers after earlier turns",
     "supplied": "supplied answers",  # where they are not read sentence by sentence
     "short": "supplied answers of a few words",
     "sentence": "supplied answers of one sentence",
@@ -39,7 +40,8 @@ class Traits:
     def of(cls, example: Example, check: Check | None = None) -> Self:
         passages = sorted({" ".join(passage.split()) for passage in example.passages})
         answer = example.answer or ""
-        form: Form = "own" if example.answer is None else "supplied"
+        own: Form = "follow-up" if example.history else "own"
+        form: Form = own if example.answer is None else "supplied"
         if check is not None:
             form, answer = form_of(check), " ".join(claim.text for claim in check.claims)
         texts = " ".join(text[: 4000 // len(passages) + 40] for text in passages), answer
@@ -88,9 +90,8 @@ class Scope:
         if (total := sum(self.rows.values())) < ENOUGH_ROWS:
             found.append(f"{fitted} on only {total} rows; it needs at least {ENOUGH_ROWS}.")
         elif (count := self.rows.get(row.form, 0)) < _ENOUGH_OF_A_KIND:
-            amount = f"only {count} rows with" if count else "no"
             found.append(
-                f"{fitted} on {amount} {FORMS[row.form]}.".replace("no the", "none of the")
+                f"{fitted} on {f'only {count}' if count else 'no'} rows with {FORMS[row.form]}."
             )
         for name, size, most in (
             ("answers", row.answer, self.longest_answer.get(row.form)),

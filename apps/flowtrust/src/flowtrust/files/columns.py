@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from flowtrust.errors import FlowtrustError
+from flowtrust.text.shapes import TEXT_NAMES, is_conversation
 
 # Each field's names here, in RAGAS and in DeepEval. The first that holds a value counts, so what
 # was retrieved wins over DeepEval's `context` and RAGAS's `reference_contexts`, the ideal ones.
@@ -25,6 +26,8 @@ _NAMES = {
     "answers": ("answers", "reference", "ground_truth", "ground_truths", "expected_output"),
     "correct": ("correct",),
     "group": ("group",),
+    "history": ("history",),
+    "unsupported": ("unsupported",),
 }
 _REQUIRED = ("question", "context")
 _LABELS = {
@@ -60,7 +63,10 @@ class Columns:
     def lacking(self, header: Iterable[str]) -> list[str]:
         """Name the columns that a table with this header would still need."""
         present = set(map(_plain, header))
-        required = [field for field in _REQUIRED if present.isdisjoint(self._names[field])]
+        absent = {field for field, names in self._names.items() if present.isdisjoint(names)}
+        required = [field for field in _REQUIRED if field in absent]
+        if required == ["question"] and "answer" not in absent:  # as with summaries
+            required = []
         return sorted(self._unseen - present) or required
 
     def never_seen(self) -> list[str]:
@@ -94,8 +100,12 @@ class Columns:
             row["id"] = row["id"].strip()
         if "context" in row:
             passages = _parsed(row["context"])
-            if isinstance(passages, list) and all(isinstance(text, str) for text in passages):
+            if isinstance(passages, list) and all(map(_is_passage, passages)):
                 row["context"] = passages
+        for field in {"history", "unsupported"} & row.keys():
+            row[field] = _parsed(row[field])
+        if is_conversation(turns := _parsed(row.get("question", ""), literal=True)):
+            row["question"] = turns
         if "answers" in row:
             row["answers"] = _parsed(row["answers"])
             if isinstance(row["answers"], str) and row["answers"].startswith(("{'", "[{'")):
@@ -103,16 +113,25 @@ class Columns:
         return row
 
 
+def _is_passage(value: Any) -> bool:
+    return isinstance(value, str) or (
+        isinstance(value, dict) and not {*TEXT_NAMES}.isdisjoint(value)
+    )
+
+
 def _plain(column: str) -> str:
     return "_".join(column.replace("\ufeff", "").casefold().split())
 
 
-def _parsed(cell: str) -> Any:
+def _parsed(cell: str, literal: bool = False) -> Any:
     """Read a cell that holds JSON, or a list of strings as Python or NumPy prints it."""
     text = cell.strip()
     if text.startswith(("[", "{")):
         with suppress(ValueError, RecursionError):
             return json.loads(text)
+        if literal and text.startswith("[{"):
+            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                return ast.literal_eval(text)
         if _PRINTED_LIST.fullmatch(text):
             # One string at a time: NumPy prints no commas, and Python would join the neighbours.
             with suppress(ValueError, SyntaxError):

@@ -31,6 +31,8 @@ def label(example: Example, answer: str, judge: Judge) -> Judgement | None:
     """The example's ready label, or else the judge's; None if it has no gold answers either."""
     if example.correct is not None:
         return Judgement(example.correct, float(example.correct))
+    if example.unsupported is not None and example.answer is not None:
+        return Judgement(not example.unsupported, float(not example.unsupported))
     if example.answers is None:
         return None
     return judge.judge(example.question or "", answer, example.answers)

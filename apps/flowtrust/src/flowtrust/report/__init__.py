@@ -8,7 +8,7 @@ from typing import Protocol
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from flowtrust.report import glossary
+from flowtrust.report import glossary, marking
 from flowtrust.report.graph import graph_of
 from flowtrust.report.shading import Shading
 from flowtrust.report.view import View
@@ -36,6 +36,8 @@ def fragment(verdict: Drawable) -> str:
         view=view,
         shading=shading,
         graph_of=graph_of,
+        marked=marking.marked,
+        leads=marking.LEADS,
         drivers=[(name, move) for name, move in verdict.drivers.items() if move][:6],
     )
 

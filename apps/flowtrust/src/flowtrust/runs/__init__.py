@@ -1,1 +1,1 @@
-"""Many rows: stored so that work can resume, and spread over Ray."""
+"""Work that goes on over time: many rows, resumed or on Ray, and an answer as it is written."""

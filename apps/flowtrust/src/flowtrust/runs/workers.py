@@ -33,8 +33,8 @@ class Workers:
     device: str = "auto"
     ray: str | None = None
 
-    def extractor(self, recipe: Recipe) -> RecordSource:
-        """It loads its models when a row first needs them."""
+    def extractor(self, recipe: Recipe, repeatable: bool = True) -> RecordSource:
+        """It loads its models when a row first needs them. See `Extractor` for `repeatable`."""
         if self.ray is None:
-            return Extractor(Models(recipe, self.device), repeatable=True)
+            return Extractor(Models(recipe, self.device), repeatable)
         return RayExtractor(recipe, self.ray, self.device)

@@ -74,10 +74,15 @@ class Prompter:
             raise FlowtrustError("The field 'context' is empty.")
         template, context = self._template, PASSAGE_BREAK.join(example.passages)
         answer = example.answer or ""
+        earlier = "".join(
+            f"{template.between if role == 'user' else template.after + ' '}{content}"
+            for role, content in example.history
+            if role in ("user", "assistant")
+        )
         parts = [
             self._opening + template.before,
             context,
-            template.between,
+            earlier + template.between,
             example.question,
             template.after + self._closing,
             "" if template.chat or not answer.strip() or answer[0].isspace() else " ",
@@ -85,6 +90,7 @@ class Prompter:
         ]
         ends = list(accumulate(map(len, parts)))
         users = [(ends[0], ends[1]), (ends[2], ends[3]), (ends[5], ends[6])]
+        users += [(ends[1], ends[1] + len(earlier))] * bool(earlier)
         pieces = [(token, 0, 0) for token in self._bos]
         pieces += islice(self._encoder.encode("".join(parts), users), MAX_TOKENS + 1)
         if len(pieces) > MAX_TOKENS:

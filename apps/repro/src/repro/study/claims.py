@@ -44,7 +44,7 @@ def read(lab: Lab, name: str, split: str) -> list[Read]:
     """A set's rows with their signals, which are cached."""
     rows, found = rows_of(lab, name, split), []
     examples = [*map(example_of, rows)]
-    extractor = Resuming(lab.workers.extractor(lab.recipe), lab.out / "cache")
+    extractor = Resuming(lab.workers.extractor(lab.recipe, repeatable=False), lab.out / "cache")
     with terminal.progress(f"Read {name} ({split})", len(rows)) as advance:
         records = extractor.extract(examples, Detail.CHECK)
         for row, example, record in zip(rows, examples, records, strict=True):

@@ -42,7 +42,7 @@ class Checker:
         questions: Scores a question as if it were a claim: it is "supported" if the passages
             answer it. Only there if enough of the rows were refusals.
         independence: From 0 to 1: how far the claims of one answer fail independently.
-        adapted: The slope and intercept that `fit --adapt` put on the log-odds.
+        adapted: The slope and intercept that adapting put on the log-odds.
     """
 
     recipe: Recipe

@@ -7,8 +7,8 @@ from typing import Self
 from flowtrust.errors import FlowtrustError, blaming
 from flowtrust.example import Example, check_text
 from flowtrust.limits import MAX_CHARACTERS
-from flowtrust.pipeline import Pipeline
 from flowtrust.signals.claims.checking import Checking
+from flowtrust.signals.claims.record import Claim
 from flowtrust.signals.record import Record
 from flowtrust.text.statements import Splitter
 from flowtrust.verdict import Sentence, Verdict
@@ -22,12 +22,12 @@ class Stream:
 
     def __init__(
         self,
-        pipeline: Pipeline,
         example: Example,
         checking: Checking | None,
+        judge: Callable[[Example, Claim], Sentence],
         conclude: Callable[[Example, Record | None], Verdict],
     ) -> None:
-        self._pipeline, self._example, self._conclude = pipeline, example, conclude
+        self._example, self._judge, self._conclude = example, judge, conclude
         self._checking, self._splitter = checking, Splitter(example.names)
         self._pieces: list[str] = []
         self._length, self._closed = 0, False
@@ -54,7 +54,7 @@ class Stream:
         with blaming("model"):
             claims = checking.read(said)
         self._closed = False
-        return [self._pipeline.sentence(self._example, claim) for claim in claims]
+        return [self._judge(self._example, claim) for claim in claims]
 
     def finish(self) -> Verdict:
         """The brief verdict on the whole answer, with all its sentences, the last among them."""
