@@ -1,10 +1,13 @@
 import json
+import shutil
 import sys
 import warnings
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
 from flowtrust import Assessor, CalibrationWarning, cli
+from flowtrust.confidence.folders import load_calibrator, save_calibrator
 
 
 @pytest.fixture
@@ -42,13 +45,27 @@ def labelled(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def fitted(tiny, labelled, command, tmp_path_factory):
-    """A calibrator for the tiny models, made by the real command."""
+def checking(tiny, labelled, command, tmp_path_factory):
+    """A calibrator with a sentence checker for the tiny models, made by the real command."""
     folder = tmp_path_factory.mktemp("fit") / "calibrator"
     models = "--model", tiny["model"], "--reranker", tiny["reranker"], "--template", "paper"
     done = command("flowtrust", "fit", labelled, "--out", folder, "--trials", 3, *models)
     assert done.returncode == 0, done.stderr
     return SimpleNamespace(folder=folder, report=done.stdout)
+
+
+@pytest.fixture(scope="session")
+def fitted(checking):
+    """Its trees alone, which judge every answer, as those of formats 1 and 2 do."""
+    folder = checking.folder.with_name("trees")
+    save_calibrator(replace(load_calibrator(checking.folder), checker=None, scope=None), folder)
+    shutil.copytree(f"{checking.folder}.run", f"{folder}.run")
+    return SimpleNamespace(folder=folder, report=checking.report)
+
+
+@pytest.fixture(scope="session")
+def checker(tiny, checking):
+    return Assessor.from_pretrained(tiny["model"], calibrator=checking.folder)
 
 
 @pytest.fixture(scope="session")

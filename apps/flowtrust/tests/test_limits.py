@@ -66,7 +66,7 @@ def test_each_row_past_a_limit_fails_alone(command, tiny, tmp_path):
         "the limit is 10,000": ["a"] * (MAX_PASSAGES + 1),
         "the limit is 2,000,000": "a" * (MAX_CHARACTERS + 1),
         "the limit of 131,072 tokens": "z " * MAX_TOKENS,
-        "not enough memory": "z " * 15_000,  # 7 GB of matrices
+        "not enough memory": "z " * 60_000,
     }
     rows = [GOOD, *(GOOD | {"context": context} for context in contexts.values()), GOOD]
     models = "--model", model, "--reranker", tiny["reranker"], "--device", "cpu"

@@ -5,22 +5,25 @@ releases.
 """
 
 from flowtrust.confidence.calibrator import Calibrator
-from flowtrust.confidence.claims.checker import Checker, all_hold, is_eligible
+from flowtrust.confidence.claims.checker import Checker, all_hold
+from flowtrust.confidence.claims.deciding import decide_checked
 from flowtrust.confidence.claims.fitting import (
     Lesson,
     adapt,
+    by_answer,
     fit_checker,
-    fit_claims,
     fit_independence,
+    folds_of,
+    statements_of,
 )
 from flowtrust.confidence.claims.scorer import PORTABLE, SIGNALS
-from flowtrust.confidence.claims.sentences import sentence_of
 from flowtrust.confidence.deciding import decide
 from flowtrust.confidence.feature_sets import FEATURE_SETS, FeatureSet
 from flowtrust.confidence.fitting import fit, require_both_labels
 from flowtrust.confidence.folders import folder_name, load_calibrator, save_calibrator
 from flowtrust.confidence.probes import Joint, Labelled, fit_probe, stack_readouts, stack_scalars
-from flowtrust.confidence.scope import Scope, Traits, form_of
+from flowtrust.confidence.risk import Risk
+from flowtrust.confidence.scope import Scope, Traits
 from flowtrust.confidence.settings import resolve
 from flowtrust.errors import causes
 from flowtrust.files.outputs import write_whole
@@ -42,7 +45,7 @@ from flowtrust.runs.keys import key_of
 from flowtrust.runs.resuming import Resuming
 from flowtrust.runs.store import JSON, Run
 from flowtrust.runs.workers import Workers
-from flowtrust.signals.claims.record import Check
+from flowtrust.signals.claims.record import Check, Signals
 from flowtrust.signals.extractor import Extractor
 from flowtrust.signals.features.paper import PAPER_FEATURES, paper_features
 from flowtrust.signals.features.samples import sample_features
@@ -88,24 +91,26 @@ __all__ = [
     "Recipe",
     "Record",
     "Resuming",
+    "Risk",
     "Run",
     "Scope",
+    "Signals",
     "Support",
     "Traits",
     "Workers",
     "adapt",
     "all_hold",
+    "by_answer",
     "canonical",
     "causes",
     "decide",
+    "decide_checked",
     "fit",
     "fit_checker",
-    "fit_claims",
     "fit_independence",
     "fit_probe",
     "folder_name",
-    "form_of",
-    "is_eligible",
+    "folds_of",
     "judge_identity",
     "key_of",
     "load_calibrator",
@@ -119,9 +124,9 @@ __all__ = [
     "revision",
     "sample_features",
     "save_calibrator",
-    "sentence_of",
     "stack_readouts",
     "stack_scalars",
+    "statements_of",
     "summarise",
     "template_named",
     "write_whole",

@@ -14,7 +14,11 @@ Decision: TypeAlias = Literal["accept", "abstain"]
 
 @dataclass(frozen=True)
 class Evidence:
-    """`text == passages[passage][start:end]`. `score` is its share of what the answer read."""
+    """`text == passages[passage][start:end]`.
+
+    `score` is its share of what the answer read. For a checked sentence, it is the mean of that
+    share and of the share of the sentence's words that it explains.
+    """
 
     passage: int
     start: int

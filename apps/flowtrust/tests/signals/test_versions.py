@@ -5,6 +5,7 @@ import pytest
 from flowtrust import Example
 from flowtrust.models.loading import Models
 from flowtrust.recipe import Detail, Recipe
+from flowtrust.signals.claims.record import CHECK_VERSION
 from flowtrust.signals.extractor import Extractor
 from flowtrust.signals.record import RECORD_VERSION
 
@@ -22,15 +23,27 @@ def in_brief(value):
     """An array is pinned by its size and a few weighted means."""
     if isinstance(value, dict):
         return {name: in_brief(one) for name, one in value.items()}
+    if isinstance(value, tuple | list):
+        return [*map(in_brief, value)]
     if not isinstance(value, np.ndarray):
         return value
     weights = np.cos(np.outer([0, 1, 2], np.arange(value.size)))
     return [value.size, *(weights @ value.ravel() / np.sqrt(value.size))]
 
 
+@pytest.fixture(scope="module")
+def extractor():
+    return Extractor(Models(Recipe("HuggingFaceTB/SmolLM2-135M-Instruct"), "cpu", packed=False))
+
+
 @pytest.mark.real
-def test_records_are_those_of_their_version(pinned):
-    extractor = Extractor(Models(Recipe("HuggingFaceTB/SmolLM2-135M-Instruct"), "cpu"))
+def test_checks_are_those_of_their_version(extractor, pinned):
+    records = extractor.extract(EXAMPLES[2:4], Detail.CHECK)
+    pinned("check", CHECK_VERSION, [in_brief(record.to_stored()["check"]) for record in records])
+
+
+@pytest.mark.real
+def test_records_are_those_of_their_version(extractor, pinned):
     records = list(extractor.extract(EXAMPLES, Detail.USUAL | Detail.FLOW_BY_DEPTH))
     assert any(rival.supported for rival in records[-1].rivals)  # so that rule is pinned too
     stored = [record.to_stored() for record in records]

@@ -126,8 +126,8 @@ def bench(
     only: Annotated[
         list[str] | None,
         typer.Option(
-            help="verdict, passages, memory, start, kernels, exact, fast, paper, polygraph, "
-            "scaling or agreement."
+            help="verdict, passages, checker, memory, start, kernels, exact, fast, paper, "
+            "polygraph, scaling or agreement."
         ),
     ] = None,
     polygraph: Annotated[Path | None, typer.Option(help="A Python that has lm-polygraph.")] = None,
@@ -140,6 +140,21 @@ def bench(
 
     lab = _lab(context)
     parts.run(lab, _squad_or_sample(lab, 300), only or (), polygraph)
+
+
+@app.command(rich_help_panel=_EXPERIMENTS)
+def claims(
+    context: typer.Context,
+    only: Annotated[list[str] | None, typer.Option(help="A test set, or ablation.")] = None,
+    ship: Annotated[Path | None, typer.Option(help="The calibrators to add checkers to.")] = None,
+    data: Data = None,
+    out: Out = None,
+    model: Model = None,
+) -> None:
+    """Fit the sentence checker, and test it on other models' answers. It takes hours."""
+    from repro.experiments import claims
+
+    claims.run(_lab(context), only or (), ship)
 
 
 @app.command()

@@ -50,7 +50,8 @@ class Extractor:
     def forget(self) -> None:
         """Free what was kept of the last context."""
         self.answerer.tracer.forget()
-        self.reader.forget()
+        if "reader" in vars(self):
+            self.reader.forget()
 
     def checking(self, example: Example, hold: bool = False) -> Checking:
         """Start on a supplied answer. With `hold`, its passages are read at once."""

@@ -43,6 +43,7 @@ class Bench:
     examples: Sequence[Example]
     polygraph: Path | None = None
     pairs: int = 20
+    data: Path | None = None
 
     @cached_property
     def generator(self) -> tuple[Any, Any]:

@@ -8,7 +8,7 @@ import torch
 from flowtrust import FlowtrustError
 from flowtrust.cli import terminal
 
-from repro.bench import agreement, kernels, memory, passes, rivals, start, verdicts
+from repro.bench import agreement, checker, kernels, memory, passes, rivals, start, verdicts
 from repro.bench.measuring import Bench
 from repro.data import Question
 from repro.reporting.tables import table
@@ -17,6 +17,7 @@ from repro.study.lab import Lab
 PARTS = {
     "verdict": verdicts.one_passage,
     "passages": verdicts.ten_passages,
+    "checker": checker.against_encoder,
     "memory": memory.long_prompt,
     "start": start.against_script,
     "kernels": kernels.against_stock,
@@ -34,9 +35,8 @@ def run(
     parts = PARTS | {"agreement": lambda _: agreement.against_stock(lab)}
     if unknown := set(only) - set(parts):
         raise FlowtrustError(f"There is no part '{min(unknown)}'; choose from {', '.join(parts)}.")
-    bench = Bench(
-        lab.recipe, lab.workers.device, [question.example for question in questions], polygraph
-    )
+    examples = [question.example for question in questions]
+    bench = Bench(lab.recipe, lab.workers.device, examples, polygraph, data=lab.data)
     results = []
     for name in only or parts:
         for result in parts[name](bench):

@@ -1,22 +1,25 @@
 """The labelled answers that the sentence checker is fitted and tested on, with their signals."""
 
 import random
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from flowtrust import Example, FlowtrustError
 from flowtrust.cli import terminal
-from flowtrust.research import Check, Detail, Resuming
+from flowtrust.research import Check, Detail, Lesson, Resuming
 
 from repro.data import DataUnavailableError
 from repro.data.claims import Judged, load_claims
 from repro.data.question import digest
+from repro.data.splits import split_of
 from repro.study.lab import Lab
 
 TRAINING = ("ragtruth-qa", "ragtruth-summary", "summedits", "edits", "records", "short", "refusals")
 # RAGTruth's questions come with three passages. This set is a part of its test, with 10 to 20.
 MANY = "ragtruth-qa-many"
 _MANY_IN_TRAINING, _MANY_IN_TEST = 16, 5  # one set of passages in so many gets more passages
+_WRONG_IN_FULL_SPLIT, _HEAVIEST = 0.31, 3
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,9 @@ class Read:
     row: Judged
     example: Example
     check: Check
+
+    def lesson(self, weight: float = 1) -> Lesson:
+        return Lesson(self.example, self.check, self.row.correct, self.row.group, weight)
 
 
 def rows_of(lab: Lab, name: str, split: str) -> list[Judged]:
@@ -56,12 +62,36 @@ def read(lab: Lab, name: str, split: str) -> list[Read]:
     return found
 
 
+def lessons(lab: Lab) -> tuple[list[Lesson], list[Lesson]]:
+    """The training rows to fit on, and those that are held out to certify the thresholds."""
+    every = [one for name in TRAINING for one in read(lab, name, "train")]
+    weights = _weights([one.row for one in every])
+    taught = [one.lesson(weight) for one, weight in zip(every, weights, strict=True)]
+    sides = [(split_of(one.group) == "validation", one) for one in taught if one.teaches]
+    return [one for held, one in sides if not held], [one for held, one in sides if held]
+
+
+def _weights(rows: Sequence[Judged]) -> list[float]:
+    """Each writer of RAGTruth QA gets the full split's share of wrong answers.
+
+    Knowing who wrote an answer then tells nothing about its label.
+    """
+    counts = Counter((row.dataset, row.writer, row.correct) for row in rows)
+
+    def weight(row: Judged) -> float:
+        own, other = (counts[row.dataset, row.writer, row.correct == same] for same in (1, 0))
+        share = 1 - _WRONG_IN_FULL_SPLIT if row.correct else _WRONG_IN_FULL_SPLIT
+        return min(share * (own + other) / own, _HEAVIEST) if row.dataset == "ragtruth-qa" else 1
+
+    return [*map(weight, rows)]
+
+
 def example_of(row: Judged) -> Example:
     spans = None if row.faults is None else tuple((one.start, one.end) for one in row.faults)
     return Example(
         row.question,
         row.passages,
-        row.id,
+        f"{row.dataset}:{row.id}",
         row.answer,
         correct=row.correct,
         group=row.group,

@@ -7,7 +7,14 @@ from pathlib import Path
 
 import numpy as np
 from flowtrust.cli import terminal
-from flowtrust.research import FEATURE_SETS, Calibrator, fit, folder_name, save_calibrator
+from flowtrust.research import (
+    FEATURE_SETS,
+    Calibrator,
+    fit,
+    folder_name,
+    load_calibrator,
+    save_calibrator,
+)
 
 from repro.baselines import ppl
 from repro.data import Question, load
@@ -102,10 +109,12 @@ class Study:
         }
 
     def ship(self, folder: Path) -> None:
-        save_calibrator(self.calibrators["portable"], folder / "portable")
-        for name in ("default", *(other.model for other in self.profile.generators[1:])):
+        """A sentence checker that is already there stays; `repro claims` makes those."""
+        for name in ("portable", "default", *(one.model for one in self.profile.generators[1:])):
             calibrator = self.calibrators[name]
-            save_calibrator(calibrator, folder / folder_name(calibrator.recipe.model))
+            own = folder / (name if name == "portable" else folder_name(calibrator.recipe.model))
+            checker = load_calibrator(own).checker if (own / "checker").is_dir() else None
+            save_calibrator(replace(calibrator, checker=checker), own)
 
     @cached_property
     def _questions(self) -> dict[str, list[Question]]:

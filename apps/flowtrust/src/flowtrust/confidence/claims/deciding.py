@@ -50,7 +50,7 @@ def decide_checked(
         record.answer,
         confidence,
         not unmeasured,
-        _evidence(sentences) or (() if "claim" in kinds else _refused(check)),
+        _evidence(sentences) or (_refused(check) if kinds - {"no_claim"} == {"refusal"} else ()),
         {**record.features, **(weakest.signals.features if weakest and weakest.signals else {})},
         _support(checker, example, check, sentences) if reasons else None,
         record.rivals,

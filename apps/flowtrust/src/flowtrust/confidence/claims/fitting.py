@@ -51,13 +51,15 @@ def fit_checker(
         raise FlowtrustError(
             "Fitting needs answers that make claims in at least 2 groups beside those held out."
         )
-    claims, odds = fit_claims(claiming, signals)
+    taught = map(statements_of, claiming, folds_of(claiming))
+    claims = Scorer.fit([one for some in taught for one in some], signals)
+    independence = fit_independence(claiming, by_answer(claiming, claims.out_of_fold))
     questions = None
     if min(sum(row.correct == side for row in refusing) for side in (0, 1)) >= ENOUGH_PER_LABEL:
-        questions = Scorer.fit(_questions(refusing), signals)[0]
+        questions = Scorer.fit(_questions(refusing), signals)
     judged = [row for row in (*rows, *held) if row.claims or questions]
     scope = Scope.of([Traits.of(row.example, row.check) for row in judged], recipe.dtype)
-    checker = Checker(recipe, claims, questions, fit_independence(claiming, odds), scope)
+    checker = Checker(recipe, claims, questions, independence, scope)
     return replace(checker, held_out=_held(checker, held))
 
 
@@ -76,11 +78,9 @@ def adapt(checker: Checker, rows: Sequence[Lesson], recipe: Recipe) -> Checker:
     return replace(adapted, held_out=_held(adapted, rows))
 
 
-def fit_claims(rows: Sequence[Lesson], signals: Collection[str]) -> tuple[Scorer, list[np.ndarray]]:
-    """The scorer, and for each row its claims' out-of-fold log-odds."""
-    taught = [_taught(row, fold) for row, fold in zip(rows, _folds(rows), strict=True)]
-    scorer, odds = Scorer.fit([one for some in taught for one in some], signals)
-    return scorer, np.split(odds, np.cumsum([*map(len, taught)])[:-1])
+def by_answer(rows: Sequence[Lesson], values: np.ndarray) -> list[np.ndarray]:
+    """A value for each claim of all the rows, split by row."""
+    return np.split(values, np.cumsum([len(row.claims) for row in rows])[:-1])
 
 
 def fit_independence(rows: Sequence[Lesson], odds: Sequence[np.ndarray]) -> float:
@@ -93,7 +93,8 @@ def fit_independence(rows: Sequence[Lesson], odds: Sequence[np.ndarray]) -> floa
     return float(minimize_scalar(loss, bounds=(0, 1)).x) if several else 1.0
 
 
-def _taught(row: Lesson, fold: int) -> list[Taught]:
+def statements_of(row: Lesson, fold: int) -> list[Taught]:
+    """What each of an answer's claims has to teach."""
     parts = [_closest(claim.signals) for claim in row.claims]
     spans = np.array(row.example.unsupported or (), int).reshape(-1, 2)
 
@@ -123,7 +124,7 @@ def _questions(rows: Sequence[Lesson]) -> list[Taught]:
     parts = [_closest(row.check.asked) for row in rows]
     return [
         Taught(part, row.correct, np.full(len(part.words), row.correct), fold, row.weight)
-        for row, part, fold in zip(rows, parts, _folds(rows), strict=True)
+        for row, part, fold in zip(rows, parts, folds_of(rows), strict=True)
     ]
 
 
@@ -135,7 +136,7 @@ def _plausibility(one: Signals) -> float:
     return one.features["wording_in_sources_mean"] + one.features["entailment_entails"] / 10
 
 
-def _folds(rows: Sequence[Lesson]) -> list[int]:
+def folds_of(rows: Sequence[Lesson]) -> list[int]:
     groups, fold = [row.group for row in rows], np.zeros(len(rows), int)
     for at, members in enumerate(grouped_split(groups, (1,) * min(FOLDS, len({*groups})))):
         fold[members] = at

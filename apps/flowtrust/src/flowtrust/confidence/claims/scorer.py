@@ -95,8 +95,7 @@ class Scorer:
     line: tuple[float, float]
 
     @classmethod
-    def fit(cls, rows: Sequence[Taught], signals: Collection[str]) -> tuple[Self, np.ndarray]:
-        """The scorer, and each row's log-odds of support from the probes that never saw it."""
+    def fit(cls, rows: Sequence[Taught], signals: Collection[str]) -> Self:
         some = [row.signals for row in rows]
         inputs, sizes = Inputs.among(some[0], signals), [len(one.words) for one in some]
         labels, fold = np.array([bool(row.unsupported) for row in rows]), [row.fold for row in rows]
@@ -109,8 +108,12 @@ class Scorer:
         table = _stacked(inputs, some, _by_statement(words.oof_score_, some), whole.oof_score_)
         stack = NetworkProbe(**SETTINGS["stack"]).fit(table, labels, fold, weights)
         slope, intercept = fit_line(-stack.oof_score_, ~labels, weights)
-        scorer = cls(inputs, words, whole, stack, (-slope, intercept))
-        return scorer, intercept - slope * stack.oof_score_
+        return cls(inputs, words, whole, stack, (-slope, intercept))
+
+    @property
+    def out_of_fold(self) -> np.ndarray:
+        """Just after `fit`: each row's log-odds of support, from probes that never saw it."""
+        return self.line[0] * self.stack.oof_score_ + self.line[1]
 
     def scores(self, some: Sequence[Signals]) -> tuple[np.ndarray, list[np.ndarray]]:
         """Each statement's log-odds of support, and how much each of its words is doubted."""

@@ -36,7 +36,8 @@ def sentence_of(claim: Claim, scored: Scored, probability: float) -> Sentence:
     if not is_contradiction(signals):
         return replace(sentence, state="unsupported", evidence=signals.evidence, doubtful=doubtful)
     instead = (signals.counterparts[at] for at in chosen[np.argsort(-scored.doubts[chosen])])
-    first: list[Evidence] = [one for one in instead if one is not None][:1]
+    best = max((one.score for one in signals.evidence), default=0)
+    first = [replace(one, score=best) for one in instead if one is not None][:1]
     evidence = *first, *(one for one in signals.evidence if not first or not _within(one, first[0]))
     return replace(sentence, state="contradicted", evidence=evidence, doubtful=doubtful)
 

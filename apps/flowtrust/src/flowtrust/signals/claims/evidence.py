@@ -20,7 +20,7 @@ def source_evidence(match: Match) -> tuple[Evidence, ...]:
 
 
 def unit_evidence(match: Match, unit: int) -> Evidence | None:
-    return _evidence(match, unit, *match.part.spans[unit], match.unit_flow[unit])
+    return _evidence(match, unit, *match.part.spans[unit])
 
 
 def counterparts(match: Match) -> tuple[Evidence | None, ...]:
@@ -68,15 +68,15 @@ def _widened(
 
 
 def _words(match: Match, first: int, last: int) -> Evidence | None:
-    flow, spans = match.flow.sum((0, 1)), match.part.terms.spans
-    share = flow[first : last + 1].sum() / max(flow.sum(), 1e-12)
-    return _evidence(match, match.part.unit_of[first], spans[first][0], spans[last][1], share)
+    spans = match.part.terms.spans
+    return _evidence(match, match.part.unit_of[first], spans[first][0], spans[last][1])
 
 
-def _evidence(match: Match, at: int, start: int, end: int, score: float) -> Evidence | None:
+def _evidence(match: Match, at: int, start: int, end: int) -> Evidence | None:
     """None in a title, which is no slice of its passage."""
     unit = match.part.units[at]
     if unit.start is None:
         return None
     shift, text = unit.start - match.part.spans[at, 0], match.part.text[start:end]
+    score = match.explained.get(at, match.unit_flow[at])
     return Evidence(unit.passage, int(start + shift), int(end + shift), text, float(score))

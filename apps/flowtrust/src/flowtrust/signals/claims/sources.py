@@ -67,13 +67,18 @@ class Match:
 
     @cached_property
     def sources(self) -> list[int]:
-        """The best unit, and then those that explain what it leaves open."""
+        return list(self.explained)
+
+    @cached_property
+    def explained(self) -> dict[int, float]:
+        """The best unit, then those that explain what it leaves open, and how much each adds."""
         held, weights = self.held, np.full(len(self.held), 1 / len(self.held))
         if self.short:
             asked = self.held_of_question
             held = np.vstack([held, asked])
             weights = np.append(weights, np.full(len(asked), 0.5 / len(asked)))
         chosen: list[int] = []
+        shares, most = [], weights.sum() + 1
         sizes = np.diff(self.part.spans)[:, 0]
         while len(chosen) < _MOST_SOURCES:
             gains = weights @ held + (0.5 if chosen else 1) * self.unit_flow
@@ -83,8 +88,9 @@ class Match:
                 if gains.max() < _WORTH_READING:
                     break
             chosen.append(int(gains.argmax()))
+            shares.append(float(gains.max() / most))
             weights = weights * ~held[:, chosen[-1]]
-        return chosen
+        return dict(zip(chosen, shares, strict=True))
 
     def text_of(self, units: list[int]) -> str:
         return " ".join(self.part.units[at].text for at in sorted(units))

@@ -1,0 +1,83 @@
+"""The sentence checker's baselines: a logistic regression on one kind of signal each.
+
+They learn from the checker's own rows, weights and folds, and their sentences are combined into
+an answer's score in the same way.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from flowtrust.research import (
+    Lesson,
+    Signals,
+    by_answer,
+    fit_independence,
+    folds_of,
+    statements_of,
+)
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
+from sklearn.preprocessing import StandardScaler
+
+
+def _features(prefix: str) -> Callable[[Signals], Any]:
+    return lambda one: [value for name, value in one.features.items() if name.startswith(prefix)]
+
+
+SIGNALS: dict[str, Callable[[Signals], Any]] = {
+    "Length": _features("form_length"),
+    "Word overlap": _features("wording"),
+    "Entailment alone": _features("entailment"),
+    # The first of each head's four columns is its share of attention on the passages.
+    "Lookback Lens": lambda one: one.states["heads"][::4],
+    "Hidden-state probe": lambda one: one.states["hidden"],
+}
+_STRENGTHS = (1e-4, 1e-3, 1e-2, 1.0)
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """`out_of_fold` has the log-odds of support of each fitted row's claims."""
+
+    signal: Callable[[Signals], Any]
+    scaler: Any
+    regression: Any
+    independence: float
+    out_of_fold: list[np.ndarray]
+
+    @classmethod
+    def fit(cls, name: str, rows: Sequence[Lesson]) -> Self:
+        """The penalty is chosen on the first fold."""
+        taught = [one for some in map(statements_of, rows, folds_of(rows)) for one in some]
+        scaler = StandardScaler()
+        table = scaler.fit_transform(np.array([SIGNALS[name](one.signals) for one in taught], "f4"))
+        labels, fold = np.array([(not one.unsupported, one.fold) for one in taught]).T
+        weights = np.array([one.weight * (one.unsupported is not None) for one in taught], "f4")
+
+        def fitted(strength: float, some: np.ndarray) -> Any:
+            # Newton's method is exact in a few steps, however alike the columns are.
+            regression = LogisticRegression(C=strength, solver="newton-cholesky", tol=1e-3)
+            return regression.fit(table[some], labels[some], weights[some])
+
+        def loss(strength: float) -> float:
+            found = fitted(strength, fold > 0).predict_proba(table[fold == 0])
+            return float(
+                log_loss(labels[fold == 0], found, sample_weight=weights[fold == 0], labels=[0, 1])
+            )
+
+        strength, odds = min(_STRENGTHS, key=loss), np.zeros(len(table))
+        for held in (fold == at for at in np.unique(fold)):
+            odds[held] = fitted(strength, ~held).decision_function(table[held])
+        own = by_answer(rows, odds)
+        return cls(
+            SIGNALS[name], scaler, fitted(strength, fold >= 0), fit_independence(rows, own), own
+        )
+
+    def odds(self, parts: Sequence[Signals]) -> float:
+        """The log-odds that some part supports a claim."""
+        table = (
+            np.array([*map(self.signal, parts)], "f4") - self.scaler.mean_
+        ) / self.scaler.scale_
+        return float((table @ self.regression.coef_[0] + self.regression.intercept_).max())

@@ -1,0 +1,98 @@
+"""The shipped sentence checker, on the answers that a checker most needs to get right."""
+
+import pytest
+from flowtrust import Assessor
+
+pytestmark = pytest.mark.real
+
+MUSEUM = "The museum opens at nine. A single ticket costs 14 euros. Children under six go free."
+PORTS = "| service | port |\n|---|---|\n| web | 8000 |\n| admin | 9090 |"
+TIMEOUTS = "The default timeout is 5 seconds. For websockets the timeout is 60 seconds."
+DAM = [
+    "The Vell dam was finished in 1962. It was designed by the engineer Ilse Korda.",
+    "The reservoir behind the dam supplies three towns. In summer it is open to sailing boats.",
+]
+TRUE = (
+    "The Vell dam was completed in 1962. The engineer Ilse Korda designed it. "
+    "Its reservoir supplies three towns."
+)
+
+
+@pytest.fixture(scope="module")
+def check():
+    assessor = Assessor.from_pretrained("HuggingFaceTB/SmolLM2-135M-Instruct")
+    return lambda *row, **more: assessor.assess(*row, **{"max_risk": 0.2, "brief": True} | more)
+
+
+def test_a_wrong_number_is_shown_beside_the_passages_own(check):
+    right, wrong = (check("How much is a ticket?", MUSEUM, one) for one in ("14 euros", "41 euros"))
+    assert (right.decision, wrong.decision) == ("accept", "abstain")
+    [sentence] = wrong.sentences
+    assert sentence.state == "contradicted"
+    assert [one.text for one in sentence.doubtful] == ["41"]
+    assert sentence.evidence[0].text == "14 euros"
+
+
+def test_the_wrong_row_of_a_table_is_not_accepted(check):
+    right, wrong = (check("What is the admin port?", PORTS, one) for one in ("9090", "8000"))
+    assert (right.decision, wrong.decision) == ("accept", "abstain")
+
+
+def test_a_negation_is_a_contradiction(check):
+    verdict = check("What is the timeout?", TIMEOUTS, "The default timeout is not 5 seconds.")
+    assert verdict.sentences[0].state == "contradicted"
+
+
+def test_of_three_sentences_the_false_one_alone_is_marked(check):
+    question = "What is known of the Vell dam?"
+    true, false = (
+        check(question, DAM, one) for one in (TRUE, TRUE.replace("Ilse Korda", "Jan Roos"))
+    )
+    assert (true.decision, false.decision) == ("accept", "abstain")
+    assert [one.state == "supported" for one in false.sentences] == [True, False, True]
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        ("What is the capital of Norway?", "We spent a rainy week in Oslo last June.", "Oslo"),
+        ("Boiling point of ethanol", "Boiling point of ethanol", "Jan Roos"),
+        ("When was the Vell dam finished?", MUSEUM, "1962"),
+    ],
+)
+def test_a_word_that_is_merely_mentioned_is_not_accepted(check, row):
+    assert check(*row).decision == "abstain"
+
+
+def test_a_refusal_is_right_only_where_the_passages_lack_the_answer(check):
+    lacking, holding = (
+        check("When was the Vell dam finished?", passages, "The documents don't say.")
+        for passages in (MUSEUM, DAM)
+    )
+    assert lacking.confidence > 0.7
+    assert holding.confidence < 0.3
+
+
+def test_a_follow_up_is_read_with_its_history(check):
+    history = [
+        {"role": "user", "content": "What is the default timeout?"},
+        {"role": "assistant", "content": "5 seconds."},
+    ]
+    right, wrong = (
+        check("And for websockets?", TIMEOUTS, one, history=history)
+        for one in ("60 seconds", "5 seconds")
+    )
+    assert right.confidence > 0.5 > wrong.confidence
+
+
+def test_an_answer_that_another_passage_disputes_is_not_accepted(check):
+    passages = [DAM[0], "The Vell dam was finished in 1975."]
+    verdict = check("When was the Vell dam finished?", passages, "1962", brief=False)
+    assert (verdict.decision, verdict.support) == ("abstain", "several")
+    assert "1975" in verdict.sentences[0].disputed_by.text
+
+
+def test_a_summary_needs_no_question_and_its_citations_are_checked(check):
+    verdict = check(None, DAM, "The dam was finished in 1962 [1]. Ilse Korda designed the dam [2].")
+    marks = [sentence.citations[0] for sentence in verdict.sentences]
+    assert [(one.passage, one.supports) for one in marks] == [(0, True), (1, False)]
