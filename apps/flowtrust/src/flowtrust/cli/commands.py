@@ -72,9 +72,10 @@ def ask(
     if html is not None:
         for file in (Path(text[1:]) for text in context if text.startswith("@")):
             refuse_to_overwrite(file, html)
-    from flowtrust.cli.ask import ask
+    with terminal.uncollected():
+        from flowtrust.cli.ask import ask
 
-    ask(example, options, json, html)
+        ask(example, options, json, html)
 
 
 @app.command()

@@ -1,5 +1,7 @@
 """What every command does alike: progress and faults on standard error, and a quiet end."""
 
+import atexit
+import gc
 import os
 import sys
 import warnings
@@ -36,6 +38,20 @@ def progress(title: str, total: int | None = None) -> Iterator[Callable[[int], N
     columns = *Progress.get_default_columns(), MofNCompleteColumn(), TimeElapsedColumn()
     with Progress(*columns, console=errors, transient=True, redirect_stdout=False) as bar:
         yield partial(bar.advance, bar.add_task(title, total=total))
+
+
+@contextmanager
+def uncollected() -> Iterator[None]:
+    """Skip garbage collection in a short command, and as it exits.
+
+    Importing torch makes a million objects, and walking them over and over takes seconds.
+    """
+    gc.disable()
+    atexit.register(gc.freeze)
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 def worded(error: Exception) -> str:
