@@ -64,7 +64,7 @@ def explain(error: Exception) -> str:
 def checked(question: str, context: str | list[str], answer: str | None) -> Example:
     """An example within the demo's limits. A blank answer means that the model gives its own."""
     example = Example.from_row({"question": question, "context": context, "answer": answer})
-    texts = example.question or "", "".join(example.passages), example.answer or ""
+    texts = example.question, "".join(example.passages), example.answer or ""
     for (field, limit), text in zip(MAX_CHARACTERS.items(), texts, strict=True):
         if len(text) > limit:
             raise FlowtrustError(

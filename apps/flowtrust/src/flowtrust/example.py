@@ -27,7 +27,7 @@ class Example:
     """A question, its context, and whatever is known about the answer.
 
     Attributes:
-        question: May be None beside an `answer`, as for a summary.
+        question: May be empty beside an `answer`, as for a summary.
         passages: The context. A blank passage among others is kept, so that indices hold. Beside
             an `answer` it may be empty: nothing was retrieved.
         answer: An answer from elsewhere, to be judged in place of the model's own.
@@ -39,7 +39,7 @@ class Example:
         passage_ids, titles: One for each passage, or none at all.
     """
 
-    question: str | None
+    question: str
     passages: tuple[str, ...]
     id: str | int | None = None
     answer: str | None = None
@@ -62,10 +62,11 @@ class Example:
         return [name for name in (*self.passage_ids, *self.titles) if name]
 
     def __post_init__(self) -> None:
-        if self.question is not None or self.answer is None:
-            check_text("question", self.question)
-            if not str(self.question).strip():
-                raise FlowtrustError("The field 'question' is empty.")
+        if self.question is None and self.answer is not None:
+            object.__setattr__(self, "question", "")
+        check_text("question", self.question)
+        if not self.question.strip() and self.answer is None:
+            raise FlowtrustError("The field 'question' is empty.")
         _check_texts("context", self.passages)
         if not self.retrieved and self.answer is None:
             raise FlowtrustError("The field 'context' is empty.")
@@ -113,20 +114,18 @@ class Example:
         for name in ("context",) if "answer" in given else ("question", "context"):
             if name not in given:
                 raise FlowtrustError(f"The field '{name}' is missing.")
-        question, context = given.get("question"), given["context"]
-        if "answer" in given and isinstance(question, str) and not question.strip():
-            question = None
+        context = given["context"]
         documents = [*map(document, context if isinstance(context, list | tuple) else [context])]
         if not isinstance(context, list | tuple) and not isinstance(documents[0][0], str):
             raise wrong_type("context", "text or a list of texts", context)
-        passages, ids, titles = (tuple(one[at] for one in documents) for at in range(3))
+        passages, ids, titles = zip(*documents, strict=True) if documents else ((), (), ())
         spans = given.get("unsupported")
         correct = given.get("correct")
         if isinstance(correct, int | float) and correct in (0, 1):
             correct = bool(correct)
         group = spelt(given.get("group"))
         return cls(
-            question=question,
+            question=given.get("question", ""),
             passages=passages,
             id=whole(given.get("id")),
             answer=spelt(given.get("answer")),

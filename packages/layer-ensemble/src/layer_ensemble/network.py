@@ -119,7 +119,8 @@ class NetworkProbe(BaseEstimator):  # type: ignore[misc]
         """Read what `save` wrote. Damaged files and other format versions raise ValueError."""
         settings, arrays = storage.read(Path(folder))
         probe = cls(**settings)
-        vars(probe).update({name: arrays[name].astype(np.float32) for name in _ARRAYS})
+        for name in _ARRAYS:
+            setattr(probe, name, arrays[name].astype(np.float32))
         return probe
 
     def _draws(self, rows: np.ndarray) -> Iterator[np.ndarray]:

@@ -68,7 +68,7 @@ def ask(
     options = Options.among(locals())
     if question is None and answer is None:
         raise typer.BadParameter("give a question, an --answer, or both.", param_hint="--question")
-    example = Example(question, tuple(map(_passage, context)), answer=answer)
+    example = Example(question or "", tuple(map(_passage, context)), answer=answer)
     if html is not None:
         for file in (Path(text[1:]) for text in context if text.startswith("@")):
             refuse_to_overwrite(file, html)

@@ -69,7 +69,9 @@ def fit(
     ]
     labels = {example: correct for example, (_, correct) in (traced | checked).items()}
     if not (_enough(rows) or _enough(lessons)):
-        fitting.require_both_labels([row.correct for row in max(rows, lessons, key=len)])
+        fitting.require_both_labels(
+            max([r.correct for r in rows], [r.correct for r in lessons], key=len)
+        )
     calibrator, report = replace(base, checker=None, defaults=recipe), []
     with terminal.progress("Tuning"):
         if _enough(rows) and adapting:
@@ -111,7 +113,7 @@ def _for_trees(examples: Sequence[Example], checks: bool, adapting: bool) -> lis
     short = [
         one
         for one in examples
-        if one.question and one.retrieved and len(one.answer or "") <= _SHORT
+        if one.question.strip() and one.retrieved and len(one.answer or "") <= _SHORT
     ]
     return short if own or len(short) == len(examples) else []
 

@@ -35,4 +35,4 @@ def label(example: Example, answer: str, judge: Judge) -> Judgement | None:
         return Judgement(not example.unsupported, float(not example.unsupported))
     if example.answers is None:
         return None
-    return judge.judge(example.question or "", answer, example.answers)
+    return judge.judge(example.question, answer, example.answers)

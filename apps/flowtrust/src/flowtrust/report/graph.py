@@ -98,7 +98,7 @@ def _named(shading: Shading, at: int) -> tuple[Part, tuple[str, str, str]]:
         return "context", _label(prompt.context, *span)
     if at in prompt.question_tokens:
         span = prompt.question_spans[at - prompt.question_tokens.start]
-        return "question", _label(prompt.question, *span)
+        return "question", _label(prompt.example.question, *span)
     return "template", _label(view.tokens[at], 0, len(view.tokens[at]))
 
 

@@ -40,7 +40,7 @@ def open_run(root: Path, recipe: Recipe, detail: Detail = Detail.USUAL) -> Run:
 
 def key_of(example: Example, detail: Detail = Detail.USUAL) -> str:
     """Names an example by what extraction reads, so that an edited row is never served stale."""
-    content: list[object] = [example.question, example.passages, example.answer]
+    content: list[object] = [example.question or None, example.passages, example.answer]
     if example.history and not is_checked(example, detail):
         content.append(example.history)
     if is_checked(example, detail):

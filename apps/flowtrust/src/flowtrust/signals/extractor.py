@@ -147,7 +147,7 @@ class Extractor:
         for trace in self.answerer.trace(batch, detail):
             record = summarise(trace, self.recipe.pooling)
             if trace.samples:
-                same = EntailmentEquivalence(self.models.entailment, trace.prompt.question)
+                same = EntailmentEquivalence(self.models.entailment, trace.example.question)
                 record = with_samples(record, trace, same)
             if Detail.VIEW in detail:
                 record = replace(record, view=view_of(trace, self.models.generator[1].decode))
@@ -155,7 +155,7 @@ class Extractor:
 
     def _relevance(self, prompt: Prompt) -> Explanation:
         try:
-            return self.models.explainer.explain(prompt.question, prompt.context)
+            return self.models.explainer.explain(prompt.example.question, prompt.context)
         except ValueError as error:
             raise FlowtrustError(f"The reranker can't read this row: {error}.") from error
 

@@ -78,5 +78,7 @@ class Record:
         layouts = Layouts(**row["layouts"]) if row.get("layouts") else None
         relevance = Explanation(**row["relevance"]) if row.get("relevance") else None
         check = Check.from_stored(row["check"]) if row.get("check") else None
-        found = spans(row), sentences, rivals, row["grounded"], layouts, relevance
-        return cls(*signals, *found, check=check)
+        grounded = row["grounded"]
+        return cls(
+            *signals, spans(row), sentences, rivals, grounded, layouts, relevance, None, check
+        )

@@ -64,8 +64,10 @@ def listed(field: str, value: Any) -> Sequence[Any]:
 
 def _first(holder: Any, *names: str) -> Any:
     """The first of these keys or attributes that has a value."""
-    get = holder.get if isinstance(holder, Mapping) else lambda name: getattr(holder, name, None)
-    values = (whole(get(name)) for name in names)
+    found = (
+        holder.get(n) if isinstance(holder, Mapping) else getattr(holder, n, None) for n in names
+    )
+    values = map(whole, found)
     return next((one for one in values if not is_missing(one) and not callable(one)), None)
 
 

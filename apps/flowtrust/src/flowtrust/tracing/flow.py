@@ -53,7 +53,7 @@ def follow(generation: Generation, question: range, detail: Detail, kept_only: b
     def reads(positions: range) -> np.ndarray:
         if kept_only:
             return np.asarray(direct_contributions(generation.matrices, positions).sum(0))
-        return generation.reads[np.array(positions) - generation.readouts.first]
+        return np.asarray(generation.reads[np.array(positions) - generation.readouts.first])
 
     length, layers = generation.prompt_length, len(generation.readouts.hidden)
     return Flow(

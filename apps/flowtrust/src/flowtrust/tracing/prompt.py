@@ -34,10 +34,6 @@ class Prompt:
     answer_tokens: tuple[int, ...] | None
     answer_spans: Spans
 
-    @property
-    def question(self) -> str:
-        return self.example.question or ""
-
     def passage_at(self, character: int) -> int:
         """The passage that holds a character of `context`."""
         return bisect_right(self.passage_starts, character) - 1
@@ -68,8 +64,8 @@ class Prompter:
         self._bos = [] if template.chat else self._encoder.bos  # a chat template writes its own
 
     def build(self, example: Example) -> Prompt:
-        if example.question is None:
-            raise FlowtrustError("The field 'question' is missing.")
+        if not example.question.strip():
+            raise FlowtrustError("The field 'question' is empty.")
         if not example.retrieved:
             raise FlowtrustError("The field 'context' is empty.")
         template, context = self._template, PASSAGE_BREAK.join(example.passages)

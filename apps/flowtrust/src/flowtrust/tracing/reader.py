@@ -66,7 +66,7 @@ class Reader:
 
     def dialogue(self, example: Example) -> tuple[str, int]:
         """The latest turns that fit before the question, and how many earlier ones do not."""
-        room = self._dialogue_room - (asked := self.size(example.question or ""))
+        room = self._dialogue_room - (asked := self.size(example.question))
         if room < 0:
             raise FlowtrustError(
                 f"The question has {asked:,} tokens; the limit is {self._dialogue_room:,}.",
@@ -82,7 +82,7 @@ class Reader:
 
     def open(self, example: Example, part: Part) -> "Sitting":
         """Read a part and the question. What the last prompt shares with them is not read again."""
-        question, (opening, closing) = " ".join((example.question or "").split()), self._frame
+        question, (opening, closing) = " ".join(example.question.split()), self._frame
         turns = f"\n\n{self.dialogue(example)[0]}"
         texts = [opening, part.text, turns + "Question:" * bool(question)]
         texts += [f" {question}" * bool(question), (_ASK if question else _SUMMARISE) + closing]

@@ -48,7 +48,7 @@ def _compared(lab: Lab, questions: Sequence[Question], passages: int) -> Iterato
             [one.correct for one in judged],
             [one.example.passages for one in questions],
         )
-        change = auroc_difference(*confidences, correct, groups=[*map(str, groups)])
+        change = auroc_difference(confidences[0], confidences[1], correct, [*map(str, groups)])
         level = auroc(confidences[1], correct).value
         measured = f"{with_interval(change)}, from {level:.3f}"
         yield Result("Change in AUROC", measured, "at most 0.005", abs(change.value) <= 0.005)
@@ -70,7 +70,7 @@ def _verdicts(lab: Lab, questions: Sequence[Question], saving: bool) -> list[dic
                 raise record
             yield {"answer": record.answer, "confidence": decide(calibrator, record).confidence}
 
-    settings = asdict(recipe) | {
+    settings: dict[str, Any] = asdict(recipe) | {
         "agreement": [saving, RECORD_VERSION, revision(recipe.model), calibrator.held_out[:1]]
     }
     return lab.remembered("Compared", settings, keys_of(questions), compute, 8)

@@ -86,13 +86,11 @@ def traced_passes(bench: Bench, length: int) -> list[str]:
 
 
 def whole_verdicts(bench: Bench, length: int) -> Iterator[list[str]]:
-    work, rows = f"A verdict, answers of {length} tokens", bench.examples[:16]
+    work, rows = f"Answers of {length} tokens", bench.examples[:16]
     with _answers_of(bench, length):
         # The first round compiles kernels, and lets stock attention plan for every length.
-        list(verdicts.against_generation(bench))
-        served, *stages, _ = verdicts.against_generation(bench)
-        yield [work, served.measured]
-        yield from ([stage.work, stage.measured] for stage in stages)
+        list(verdicts.one_passage(bench))
+        yield from ([f"{work}: {one.work}", one.measured] for one in verdicts.one_passage(bench))
         prompts = [{"input_ids": list(bench.answerer.prompt(row).tokens)} for row in rows]
         batch = bench.generator[1].pad(prompts, padding_side="left", return_tensors="pt")
         options = {"do_sample": False, "max_new_tokens": length + 1, "pad_token_id": 0}

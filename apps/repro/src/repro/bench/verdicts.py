@@ -45,7 +45,8 @@ def _against_generation(
     for example in examples:
         ours = {}
         for brief in targets:
-            assessor.assess("What is this?", "Another passage.", "Nothing", brief=brief)
+            # Or the second verdict would inherit the passages' rows from the first.
+            assessor.assess("Who built it?", "Odo built it.", brief=brief)
             with _timing(stages[brief]):
                 start = perf_counter()
                 verdict = assessor.assess(example.question, example.passages, brief=brief)

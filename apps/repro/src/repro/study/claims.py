@@ -89,7 +89,7 @@ def _weights(rows: Sequence[Judged]) -> list[float]:
 def example_of(row: Judged) -> Example:
     spans = None if row.faults is None else tuple((one.start, one.end) for one in row.faults)
     return Example(
-        row.question,
+        row.question or "",
         row.passages,
         f"{row.dataset}:{row.id}",
         row.answer,

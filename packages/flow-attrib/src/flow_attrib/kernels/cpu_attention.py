@@ -30,7 +30,7 @@ def attend(attention: Attention) -> Float[Tensor, "head row size"]:
     return out.transpose(0, 1)
 
 
-def queries_and_keys(attention: Attention) -> tuple[np.ndarray, ...]:
+def queries_and_keys(attention: Attention) -> tuple[np.ndarray, Floats, np.ndarray, Floats]:
     """The fields of both as `Vectors`, scaled so that their products are logits in base 2."""
     query = attention.query.float() * (attention.scaling / math.log(2))
     return *vectors(query, attention.packed), *vectors(attention.key, attention.packed)

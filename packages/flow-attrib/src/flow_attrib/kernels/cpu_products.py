@@ -38,7 +38,8 @@ def bounds(
     scale = torch.ones(len(g)) if layer.scale is None else layer.scale.contiguous()
     chosen, weights = torch.full((len(g), count), -1), torch.zeros(len(g), count, g.shape[1])
     window, workers = attention.window or out.shape[1], threads()
-    gs, values = (vectors(one, attention.packed) for one in (g.transpose(0, 1), attention.value))
+    gs = vectors(g.transpose(0, 1), attention.packed)
+    values = vectors(attention.value, attention.packed)
     results = out.numpy(), chosen.numpy(), weights.numpy()
     _bounds(*queries_and_keys(attention), *gs, *values, scale.numpy(), *results, window, workers)
     return chosen, weights

@@ -43,7 +43,7 @@ def decide_checked(
         confidence, unmeasured = 0.0, ["The answer says nothing that can be checked."]
     elif not example.retrieved:
         confidence, unmeasured = float("claim" not in kinds), []
-    elif "claim" not in kinds and example.question is None:
+    elif "claim" not in kinds and not example.question.strip():
         unmeasured.append("A refusal can't be judged without its question.")
     weakest = min(scored, key=lambda one: one.odds, default=None)
     verdict = Verdict(

@@ -113,9 +113,9 @@ def statements_of(row: Lesson, fold: int) -> list[Taught]:
     blamed = min(parts, key=_plausibility)
     known = blamed.word_features["wording_in_context"] + blamed.word_features["wording_in_first"]
     newest = np.arange(len(known)) == known.argmin()
+    taught = [Taught(part, None, None, fold, row.weight) for part in parts]
     return [
-        Taught(part, *((True, newest) if part is blamed else (None, None)), fold, row.weight)
-        for part in parts
+        replace(x, unsupported=True, words=newest) if x.signals is blamed else x for x in taught
     ]
 
 

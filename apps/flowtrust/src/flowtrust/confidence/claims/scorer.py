@@ -5,7 +5,7 @@ One probe reads each word, one reads the whole statement, and a third weighs the
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from jaxtyping import Float
@@ -20,7 +20,7 @@ from flowtrust.signals.claims.record import Signals
 SIGNALS = ("form", "wording", "probability", "flow", "entailment", "relevance", "hidden", "heads")
 PORTABLE = SIGNALS[:-2]  # the last two have the shape of one model
 
-SETTINGS = {
+SETTINGS: dict[str, dict[str, Any]] = {
     "words": {"width": 32, "penalty": 0.1, "epochs": 3, "rate": 5e-4},
     "whole": {"width": 32, "penalty": 1.0, "epochs": 6, "rate": 5e-4},
     "stack": {"width": 16, "penalty": 0.1, "epochs": 20, "rate": 2e-3},
@@ -113,7 +113,7 @@ class Scorer:
     @property
     def out_of_fold(self) -> np.ndarray:
         """Just after `fit`: each row's log-odds of support, from probes that never saw it."""
-        return self.line[0] * self.stack.oof_score_ + self.line[1]
+        return np.asarray(self.line[0] * self.stack.oof_score_ + self.line[1])
 
     def scores(self, some: Sequence[Signals]) -> tuple[np.ndarray, list[np.ndarray]]:
         """Each statement's log-odds of support, and how much each of its words is doubted."""
@@ -145,7 +145,7 @@ def fit_line(scores: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> tup
 def _word_labels(row: Taught) -> tuple[np.ndarray, np.ndarray]:
     """Labels and weights. One wrong number must not be drowned by a long invented sentence."""
     if row.words is None:
-        return np.zeros((2, len(row.signals.words)))[0], np.zeros(len(row.signals.words))
+        return np.zeros(len(row.signals.words)), np.zeros(len(row.signals.words))
     return row.words, row.weight * np.where(row.words, 3 / max(1, row.words.sum()) ** 0.5, 1)
 
 

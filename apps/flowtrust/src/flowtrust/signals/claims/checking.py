@@ -82,7 +82,7 @@ class Checking:
 
     @cached_property
     def _question(self) -> str:
-        return " ".join((self._example.question or "").split())
+        return " ".join(self._example.question.split())
 
     @cached_property
     def _full_question(self) -> str:

@@ -1,6 +1,7 @@
 """The scalars of a statement and of its words. A name starts with the signal that it is from."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from flowtrust.models.entailment import Inference
 from flowtrust.signals.claims.sources import Match
@@ -11,7 +12,7 @@ _SHAPES = ("number", "name", "negation")
 
 def word_features(match: Match) -> dict[str, np.ndarray]:
     """A value for each content word."""
-    named = _wording(match) | _probability(match) | _flow(match)
+    named = {**_wording(match), **_probability(match), **_flow(match)}
     return {name: np.asarray(values, np.float32) for name, values in named.items()}
 
 
@@ -52,7 +53,7 @@ def statement_features(
     return {name: float(value) for name, value in named.items()}
 
 
-def _wording(match: Match) -> dict[str, np.ndarray]:
+def _wording(match: Match) -> dict[str, ArrayLike]:
     terms, part, keys = match.terms, match.part, set(match.part.terms.keys)
     runs = np.array([_runs(match, at) for at in terms.content])
     in_first = match.held[:, match.sources[0]]
@@ -122,7 +123,7 @@ def _probability(match: Match) -> dict[str, np.ndarray]:
 
 
 def _flow(match: Match) -> dict[str, np.ndarray]:
-    part, named = match.part, {}
+    part, named = match.part, dict[str, np.ndarray]()
     stems = np.array([match.terms.stems[at] for at in match.terms.content], object)
     same, in_first = stems[:, None] == part.stems, part.unit_of == match.sources[0]
     for side, flow in zip(("before", "after"), match.flow, strict=True):

@@ -13,7 +13,7 @@ _NEGATION = re.compile(r"\b(?:not?|never|cannot|without|neither)\b|n['’]t\b", 
 
 def grounding_features(span: Span) -> dict[str, float]:
     trace, relevance, read = span.trace, span.trace.relevance, span.read
-    said, asked = stems(span.text), stems(trace.prompt.question)
+    said, asked = stems(span.text), stems(trace.example.question)
     question_read = trace.flow.question[:, trace.prompt.context_tokens].sum(0)
     by_sentence, question_by_sentence = (
         _shares(trace.sentences.sum(r)) for r in (read, question_read)
@@ -24,7 +24,7 @@ def grounding_features(span: Span) -> dict[str, float]:
     peak = int(by_word.argmax())
     near = slice(max(0, peak - _NEARBY), peak + _NEARBY + 1)
     near_text = trace.prompt.context[relevance.spans[near][0][0] : relevance.spans[near][-1][1]]
-    question, source_words = trace.prompt.question, trace.wording.sentences[source]
+    question, source_words = trace.example.question, trace.wording.sentences[source]
     source_text = trace.prompt.context[slice(*relevance.sentences[source])]
     return {
         "grounding_source_share": by_sentence[source],

@@ -17,6 +17,7 @@ from flowtrust.research import (
     fit_checker,
     statements_of,
 )
+from numpy.typing import ArrayLike
 from scipy.special import expit
 from sklearn.metrics import precision_recall_curve
 
@@ -77,7 +78,7 @@ def adapted(checker: Checker, rows: Sequence[Read]) -> list[dict[str, float]]:
         draws.append(
             {
                 "rows": len(others),
-                "ece": evaluate(confidences, correct).ece.value,
+                "ece": ece(confidences, correct),
                 "chance": ece_by_chance(confidences).value,
                 "accepted": float(accepted.mean()),
                 "risk": float((accepted & ~correct).sum() / max(1, accepted.sum())),
@@ -100,6 +101,11 @@ def ablation(checker: Checker, rows: Sequence[Lesson]) -> list[list[str]]:
         changes = (auroc_difference(odds[s], whole[s], supported[s], groups[s]) for s in sets)
         lines.append([f"Without `{signal}`", *map(signed, changes)])
     return lines
+
+
+def ece(probabilities: ArrayLike, correct: ArrayLike) -> float:
+    estimate = evaluate(probabilities, correct).ece
+    return np.nan if estimate is None else estimate.value
 
 
 def _is_from(row: Lesson, dataset: str) -> bool:

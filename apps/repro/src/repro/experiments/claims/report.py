@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from calibrate import Estimate, auroc, evaluate, proportion, with_interval
+from calibrate import Estimate, auroc, proportion, with_interval
 
 from repro.baselines.sentences import SIGNALS
-from repro.experiments.claims.choices import ABLATED, ADAPTED_ON
+from repro.experiments.claims.choices import ABLATED, ADAPTED_ON, ece
 from repro.experiments.claims.scoring import PORTABLE, RISK
 from repro.reporting.findings import signed
 from repro.reporting.tables import table
@@ -73,14 +73,13 @@ def report(frame: pd.DataFrame) -> str:
 def _overview(name: str, rows: pd.DataFrame) -> list[Any]:
     answers, sentences = _levels(rows)
     accepted = answers[answers.accepted.astype(bool)]
-    ece = evaluate(answers[OURS], answers.correct, groups=answers.group).ece
     wrong = proportion(~accepted.correct) if len(accepted) else None
     return [
         TEST_SETS[name],
         len(answers),
         f"{1 - answers.correct.mean():.0%}",
         _area(answers, OURS),
-        f"{ece.value:.3f}",
+        f"{ece(answers[OURS], answers.correct):.3f}",
         len(sentences),
         _area(sentences, OURS),
         f"{answers.calibrated.mean():.0%}",
