@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from flow_attrib import can_pack
 from flowtrust import Assessor
 
 pytestmark = pytest.mark.real
@@ -51,3 +52,13 @@ def test_thorough_adds_the_sampling_entropies():
     assert verdict.calibrated
     assert verdict.features["regular_entropy"] > 0
     assert 0 <= verdict.features["semantic_entropy"] <= 2.31  # ln 10
+
+
+def test_packed_weights_and_brief_verdicts_agree_with_stock_ones(assessor, monkeypatch):
+    monkeypatch.setenv("FLOWTRUST_PACK", "0")
+    row = "Which town does it supply?", DAM
+    stock = Assessor.from_pretrained(SMALL).assess(*row)
+    full, brief = assessor.assess(*row), assessor.assess(*row, brief=True)
+    assert stock.answer == full.answer == brief.answer
+    assert [full.confidence, brief.confidence] == pytest.approx([stock.confidence] * 2, abs=0.02)
+    assert (full.features == stock.features) == (not can_pack())

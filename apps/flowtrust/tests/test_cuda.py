@@ -3,8 +3,6 @@
 import pytest
 import torch
 from flowtrust import Assessor
-from flowtrust.models.entailment import Entailment
-from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 pytestmark = [
     pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device"),
@@ -20,20 +18,13 @@ ROWS = [
 
 @pytest.fixture
 def verdicts(tiny, monkeypatch):
-    def entailment(device):
-        torch.manual_seed(0)
-        labels = {0: "neutral", 1: "entailment"}
-        model = AutoModelForSequenceClassification.from_pretrained(
-            tiny["reranker"], id2label=labels, ignore_mismatched_sizes=True
-        )
-        return Entailment(model.to(device), AutoTokenizer.from_pretrained(tiny["reranker"]))
+    monkeypatch.setenv("FLOWTRUST_PACK", "0")
 
     def assess(device, **options):
         options |= {"reranker": tiny["reranker"], "template": "paper"}
         assessor = Assessor.from_pretrained(tiny["model"], device=device, **options)
         return list(assessor.assess_many(ROWS))
 
-    monkeypatch.setattr(Entailment, "from_pretrained", entailment)
     return assess
 
 

@@ -72,6 +72,7 @@ def test_each_row_past_a_limit_fails_alone(command, tiny, tmp_path):
     models = "--model", model, "--reranker", tiny["reranker"], "--device", "cpu"
     piped = "".join(json.dumps(row) + "\n" for row in rows)
     done = command("flowtrust", "score", "-", *models, input=piped, **capped(3072))
+    assert done.stdout, done.stderr
     first, *bad, last = map(json.loads, done.stdout.splitlines())
     assert first["confidence"] == pytest.approx(last["confidence"])
     for cause, line in zip(contexts, bad, strict=True):

@@ -110,3 +110,24 @@ assert "torch" not in sys.modules
     done = command("python", "-c", code, fitted.folder, tmp_path / "record")
     assert done.returncode == 0, done.stderr
     assert float(done.stdout) == pytest.approx(assessor.assess(**GOOD).confidence, abs=0.01)
+
+
+def test_a_row_too_large_for_memory_is_refused_before_the_model_runs(assessor, monkeypatch):
+    monkeypatch.setattr("flowtrust.signals.extractor.free_memory", lambda: 1000)
+    monkeypatch.setattr(Tracer, "generate", None)
+    with pytest.raises(MemoryError, match=r"tokens need about .* GB.*fewer or shorter") as raised:
+        assessor.assess(**GOOD)
+    assert raised.value.kind == "too_large"
+
+
+def test_scoring_loads_no_library_that_only_fitting_needs(command, tiny, checking):
+    code = """
+import sys
+from flowtrust import Assessor
+assessor = Assessor.from_pretrained(sys.argv[1], calibrator=sys.argv[2])
+for answer in (None, "Odo"):
+    assessor.assess("Who?", "Odo did.", answer, max_risk=0.3).to_html()
+print([name for name in ("xgboost", "optuna", "matplotlib") if name in sys.modules])
+"""
+    done = command("python", "-c", code, tiny["model"], checking.folder)
+    assert done.stdout == "[]\n", done.stderr

@@ -3,6 +3,7 @@ import pytest
 import torch
 from flowtrust.errors import FlowtrustError
 from flowtrust.models.entailment import Entailment
+from scipy.special import expit
 from transformers import BertConfig, BertForSequenceClassification, BertTokenizer
 
 WORDS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "[", "]", "sep", "red", "blue"]
@@ -54,3 +55,21 @@ def test_the_default_model_is_directional_and_keeps_special_tokens_as_text():
     forward, backward, _ = entailment([(dog, animal), (animal, dog), ("a [SEP] b", "[SEP]")])
     assert forward > 0.5 > backward
     assert (inputs[0] == entailment._tokenizer.sep_token_id).sum(1).tolist() == [2, 2, 2]
+
+
+@pytest.mark.real
+def test_inferring_gives_the_stock_models_labels_and_leaves_it_as_it_was():
+    entailment = Entailment.from_pretrained(packed=False)
+    pairs = [
+        ("A dog is asleep. " * n, one) for n in (1, 40, 90) for one in ("A dog runs.", "It rests")
+    ]
+    before, found = entailment(pairs), entailment.infer(pairs)
+    np.testing.assert_allclose(expit([one.entails for one in found]), before, atol=1e-4)
+    np.testing.assert_allclose(entailment(pairs), before, atol=1e-6)
+    assert found[0].contradicts > 0 > found[1].contradicts
+    assert [pairs[0][1][start:end].strip() for start, end in found[0].spans] == [
+        "A",
+        "dog",
+        "runs",
+        ".",
+    ]

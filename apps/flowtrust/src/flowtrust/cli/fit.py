@@ -72,7 +72,10 @@ def fit(
         fitting.require_both_labels(
             max([r.correct for r in rows], [r.correct for r in lessons], key=len)
         )
-    calibrator, report = replace(base, checker=None, defaults=recipe), []
+    calibrator, report = (
+        replace(base, checker=base.checker if adapting else None, defaults=recipe),
+        [],
+    )
     with terminal.progress("Tuning"):
         if _enough(rows) and adapting:
             calibrator = adapt_trees(calibrator, rows, recipe)

@@ -94,7 +94,8 @@ def ablation(checker: Checker, rows: Sequence[Lesson]) -> list[list[str]]:
     groups = np.array([row.group for row, _ in taught])
     sets = [np.array([_is_from(row, name) for row, _ in taught]) for name in ABLATED.values()]
     whole = checker.claims.out_of_fold
-    lines = [["All", *(with_interval(auroc(whole[s], supported[s], groups[s])) for s in sets)]]
+    lines = [["Signals", *ABLATED]]
+    lines += [["All", *(with_interval(auroc(whole[s], supported[s], groups[s])) for s in sets)]]
     for signal in SIGNALS[1:]:
         others = [name for name in SIGNALS if name != signal]
         odds = fit_checker(rows, [], checker.recipe, others).claims.out_of_fold

@@ -8,7 +8,7 @@ import pandas as pd
 from calibrate import Estimate, auroc, proportion, with_interval
 
 from repro.baselines.sentences import SIGNALS
-from repro.experiments.claims.choices import ABLATED, ADAPTED_ON, ece
+from repro.experiments.claims.choices import ADAPTED_ON, ece
 from repro.experiments.claims.scoring import PORTABLE, RISK
 from repro.reporting.findings import signed
 from repro.reporting.tables import table
@@ -65,7 +65,7 @@ def report(frame: pd.DataFrame) -> str:
         parts += [
             "Each signal's worth, as out-of-fold AUROC on the training sentences. The flow also "
             "chooses the sources that the other signals read, and keeps that job here.",
-            table(["Signals", *ABLATED], notes["ablation"]),
+            table(notes["ablation"][0], notes["ablation"][1:]),
         ]
     return "\n\n".join(parts)
 
