@@ -1,6 +1,6 @@
 """What a release stored must open in every later one. Never regenerate `format-*/`.
 
-Each holds a calibrator fitted on simulated rows. The first also has a run of three of those rows.
+Each holds a calibrator fitted on simulated rows. The first and third also have a run of a few.
 """
 
 import json
@@ -10,9 +10,12 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from flowtrust import Evidence, Rival
+from flowtrust import Evidence, Example, Rival
+from flowtrust.confidence.claims.deciding import decide_checked
 from flowtrust.confidence.deciding import decide
 from flowtrust.confidence.folders import load_calibrator
+from flowtrust.confidence.risk import Risk
+from flowtrust.confidence.settings import resolve
 from flowtrust.runs.store import Run
 from flowtrust.signals.record import Record
 
@@ -44,3 +47,25 @@ def test_format_2_keeps_its_joint_probe():
     assert calibrator.names[-1] == "layers_joint"
     assert calibrator.table(rows)[:, -1] == pytest.approx([-0.7711, 0.4142], abs=1e-4)
     assert calibrator.probabilities(rows) == pytest.approx([0.1039, 0.7838], abs=1e-4)
+
+
+def test_format_3_keeps_its_checker_scope_and_adapting(tmp_path):
+    stored = STORED.with_name("format-3")
+    calibrator = load_calibrator(stored / "calibrator")
+    rows = Run(shutil.copytree(stored / "run", tmp_path / "run"), {"simulated": True}).rows()
+    example, checker = Example("Who?", ("Rollo did.",), answer="Rollo"), calibrator.checker
+    verdicts = [
+        decide_checked(checker, example, Record.from_stored(row), checker.recipe, Risk(0.3, 0.9))
+        for row in rows
+    ]
+    assert [one.confidence for one in verdicts] == pytest.approx([0.9954, 0.0066], abs=1e-4)
+    assert [one.decision for one in verdicts] == ["accept", "abstain"]
+    assert [one.sentences[0].state for one in verdicts] == ["supported", "contradicted"]
+    assert (calibrator.id, calibrator.scope.rows) == ("8bb5cee322", {"short": 200})
+    assert calibrator.adapted == (1, 0.5)
+
+
+@pytest.mark.parametrize("name", ["format-1", "format-2"])
+def test_an_earlier_calibrator_gets_no_checker_and_no_scope(name):
+    calibrator, _ = resolve(STORED.with_name(name) / "calibrator")
+    assert (calibrator.checker, calibrator.scope) == (None, None)

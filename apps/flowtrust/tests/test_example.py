@@ -42,7 +42,7 @@ def test_forms_of_gold_answers(given, gold):
         ("context", [], "empty"),
         ("context", ["", " "], "empty"),
         ("context", ["a", None], "not null"),
-        ("context", {"text": "a"}, "list of texts"),
+        ("context", {"body": "a"}, "list of texts"),
         ("context", ["a"] * (MAX_PASSAGES + 1), "10,001 entries"),
         ("context", ["a" * MAX_CHARACTERS, "b"], "2,000,001 characters"),
         ("id", True, "whole number"),

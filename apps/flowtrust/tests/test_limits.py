@@ -66,12 +66,12 @@ def test_each_row_past_a_limit_fails_alone(command, tiny, tmp_path):
         "the limit is 10,000": ["a"] * (MAX_PASSAGES + 1),
         "the limit is 2,000,000": "a" * (MAX_CHARACTERS + 1),
         "the limit of 131,072 tokens": "z " * MAX_TOKENS,
-        "not enough memory": "z " * 60_000,
+        "not enough memory": "z " * 15_000,  # with every entry kept, tens of GB
     }
     rows = [GOOD, *(GOOD | {"context": context} for context in contexts.values()), GOOD]
     models = "--model", model, "--reranker", tiny["reranker"], "--device", "cpu"
     piped = "".join(json.dumps(row) + "\n" for row in rows)
-    done = command("flowtrust", "score", "-", *models, input=piped, **capped(3072))
+    done = command("flowtrust", "score", "-", *models, "--keep", 10**6, input=piped, **capped(3072))
     assert done.stdout, done.stderr
     first, *bad, last = map(json.loads, done.stdout.splitlines())
     assert first["confidence"] == pytest.approx(last["confidence"])

@@ -85,7 +85,7 @@ def test_an_unsupported_or_mismatched_model_is_named(ask, tiny):
 @pytest.mark.parametrize(
     ("file", "content", "message"),
     [
-        ("flowtrust.json", '{"format": 3}', "has format 3"),
+        ("flowtrust.json", '{"format": 4}', "has format 4"),
         ("flowtrust.json", "{", "is damaged"),
         ("trees.safetensors", "", "is damaged"),
     ],
@@ -138,7 +138,7 @@ def test_fit_reports_held_out_rows_and_saves_no_pickle(fitted, tiny):
     files = [path for path in fitted.folder.rglob("*") if path.is_file()]
     assert {path.suffix for path in files} == {".json", ".safetensors"}
     manifest = json.loads((fitted.folder / "flowtrust.json").read_text())
-    assert manifest["format"] == 2
+    assert manifest["format"] == 3
     assert (manifest["recipe"]["model"], manifest["recipe"]["template"]) == (tiny["model"], "paper")
 
 

@@ -165,8 +165,8 @@ def test_the_recipe_for_fitting_and_abstaining(flowtrust, tiny, labelled, tmp_pa
     fit, score = (shlex.split(line) for line in re.findall(r"^flowtrust (.*)", page, re.M))
     monkeypatch.chdir(tmp_path)
     rows = labelled.read_text().splitlines(keepends=True)
-    Path("labelled.jsonl").write_text("".join(rows[:60]))
-    Path("new.jsonl").write_text("".join(rows[60:64]))
+    Path("labelled.jsonl").write_text("".join(rows))
+    Path("new.jsonl").write_text("".join(rows[:4]))
     small = "--model", tiny["model"], "--reranker", tiny["reranker"], "--template", "paper"
     assert flowtrust(*fit, *small, "--trials", 1).status == 0
     verdicts = [json.loads(line) for line in flowtrust(*score).out.splitlines()]

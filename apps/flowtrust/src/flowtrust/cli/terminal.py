@@ -1,6 +1,5 @@
 """What every command does alike: progress and faults on standard error, and a quiet end."""
 
-import atexit
 import gc
 import os
 import sys
@@ -42,12 +41,11 @@ def progress(title: str, total: int | None = None) -> Iterator[Callable[[int], N
 
 @contextmanager
 def uncollected() -> Iterator[None]:
-    """Skip garbage collection in a short command, and as it exits.
+    """Skip garbage collection in a short command.
 
     Importing torch makes a million objects, and walking them over and over takes seconds.
     """
     gc.disable()
-    atexit.register(gc.freeze)
     try:
         yield
     finally:

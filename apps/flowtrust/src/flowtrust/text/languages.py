@@ -11,7 +11,7 @@ _LETTER = regex.compile(
     "|".join([*(rf"(?P<{name}>\p{{{name}}})" for name in _SCRIPTS.split()), r"(?P<other>\p{L})"])
 )
 _COMMONEST = {
-    "English": "the of and is was to that with for are what which who it has",
+    "English": "the of and is was to that with for are what which who it has from by at be this",
     "Spanish": "el los las del que y es fue por una con para qué cuándo su",
     "French": "le les des du et est une dans qui pour sur été au quel quelle",
     "German": "der die das und ist wurde von mit ein eine nicht im den wann wer",
