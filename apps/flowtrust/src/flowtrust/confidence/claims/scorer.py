@@ -20,9 +20,10 @@ from flowtrust.signals.claims.record import Signals
 SIGNALS = ("form", "wording", "probability", "flow", "entailment", "relevance", "hidden", "heads")
 PORTABLE = SIGNALS[:-2]  # the last two have the shape of one model
 
+# The penalties were chosen on one fold of the training rows.
 SETTINGS: dict[str, dict[str, Any]] = {
-    "words": {"width": 32, "penalty": 0.1, "epochs": 3, "rate": 5e-4},
-    "whole": {"width": 32, "penalty": 1.0, "epochs": 6, "rate": 5e-4},
+    "words": {"width": 32, "penalty": 1.5, "epochs": 3, "rate": 5e-4},
+    "whole": {"width": 32, "penalty": 4.0, "epochs": 6, "rate": 5e-4},
     "stack": {"width": 16, "penalty": 0.1, "epochs": 20, "rate": 2e-3},
 }
 
