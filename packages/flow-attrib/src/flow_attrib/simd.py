@@ -1,4 +1,4 @@
-"""16-lane vector types for numba: of float32, and of int32.
+"""A 16-lane float32 vector for numba, and products of 16-bit integers that give such vectors.
 
 LLVM's own vectoriser will not keep a tile of partial sums in registers across a loop over heads,
 and that is where the kernels' speed comes from. LLVM splits the lanes to fit any instruction set.
@@ -7,30 +7,32 @@ and that is where the kernels' speed comes from. LLVM splits the lanes to fit an
 import math
 import operator
 from collections.abc import Callable
+from itertools import product
 from typing import Any
 
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.extending import models, overload, register_model
 
 # A definition takes numba's typing context first, and its calls don't; its stubs can't say so.
 intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic
 
 LANES = 16
+# Of the processor that numba compiles for, which its settings may make another than this one.
+HAS_VNNI = "+avx512vnni" in cpu_target.target_context.codegen().magic_tuple()[2].split(",")
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _INTS = ir.VectorType(ir.IntType(32), LANES)
 _FAST = ("contract", "reassoc", "nsz")
 
 
 class _Vector(types.Type):
-    def __init__(self, element: str, lowered: Any) -> None:
-        super().__init__(f"{element}x{LANES}")
-        self.lowered = lowered
+    pass
 
 
-_vector, _integers = _Vector("float32", _FLOATS), _Vector("int32", _INTS)
-register_model(_Vector)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.lowered))
+_vector = _Vector(f"float32x{LANES}")
+register_model(_Vector)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FLOATS))
 
 
 def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
@@ -124,59 +126,73 @@ def exp2(_: Any, lanes: Any) -> Any:
     return _vector(_vector), emit
 
 
-@intrinsic
-def zero_sums(_: Any) -> Any:
-    """An int32 zero in every lane."""
-    return _integers(), lambda *_: _INTS(None)
+def pair_dots(height: int, abreast: int) -> Callable[..., Any]:
+    """A kernel that multiplies `height` rows by `abreast` panels. Every int32 holds two int16.
 
-
-@intrinsic
-def add_pair_products(_: Any, sums: Any, array: Any, index: Any, pair: Any) -> Any:
-    """Add a0 * b0 + a1 * b1 to each lane, where every int32 holds a pair of int16.
-
-    `a` is that lane's pair, from a flat index into a contiguous int32 array, and `b` is `pair`.
-    On x86, LLVM turns this pattern into one instruction that does twice the work of a float's.
+    Call it as (panels, size, x, i, first, end, ahead, stride). `panels` is [panel, pair, lane] with
+    `size` numbers in a panel, and `x` is [row, pair]. It gives the sums over the pairs from `first`
+    to `end`, as floats, by panel and then by row from `i` on. Each step also prefetches the memory
+    at `ahead` in each panel, which moves on by `stride`. Prefetching past the end does no harm.
     """
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(signature.args[1])(context, builder, arguments[1]).data
-        address = builder.bitcast(builder.gep(data, [arguments[2]]), _INTS.as_pointer())
-        first = builder.insert_element(_INTS(ir.Undefined), arguments[3], ir.IntType(32)(0))
-        both = (
-            builder.load(address, align=4, typ=_INTS),
-            builder.shuffle_vector(first, first, _INTS(None)),
-        )
-        narrow, wide = (ir.VectorType(ir.IntType(bits), 2 * LANES) for bits in (16, 32))
-        products = builder.mul(*(builder.sext(builder.bitcast(one, narrow), wide) for one in both))
-        even, odd = (
-            builder.shuffle_vector(products, products, _INTS([*range(start, 2 * LANES, 2)]))
-            for start in (0, 1)
-        )
-        return builder.add(arguments[0], builder.add(even, odd))
+        panels, size, x, i, first, end, ahead, stride = arguments
+        panels = context.make_array(signature.args[0])(context, builder, panels).data
+        x, number = context.make_array(signature.args[2])(context, builder, x), size.type
+        width = builder.extract_value(x.shape, 1)
+        rows = [builder.mul(builder.add(i, number(n)), width) for n in range(height)]
+        starts = [builder.gep(panels, [builder.mul(size, number(p))]) for p in range(abreast)]
+        sums = [cgutils.alloca_once_value(builder, _INTS(None)) for _ in product(starts, rows)]
+        with cgutils.for_range(builder, end, start=first) as loop:
+            k, weights = loop.index, []
+            for start in starts:
+                _prefetch(builder, builder.gep(start, [builder.add(ahead, builder.mul(k, stride))]))
+                at = builder.gep(start, [builder.mul(k, number(LANES))])
+                weights.append(builder.load(builder.bitcast(at, _INTS.as_pointer()), align=4))
+            for n, row in enumerate(rows):
+                pair = builder.load(builder.gep(x.data, [builder.add(row, k)]))
+                for lanes, own in zip(weights, sums[n::height], strict=True):
+                    builder.store(_add_pair_products(builder, builder.load(own), lanes, pair), own)
+        floats = [builder.sitofp(builder.load(one), _FLOATS) for one in sums]
+        return context.make_tuple(builder, signature.return_type, floats)
 
-    return _integers(_integers, array, types.intp, types.int32), emit
+    @intrinsic
+    def kernel(
+        _: Any, panels: Any, size: Any, x: Any, i: Any, first: Any, end: Any, ahead: Any, step: Any
+    ) -> Any:
+        result = types.UniTuple(_vector, height * abreast)
+        return result(panels, types.intp, x, *[types.intp] * 5), emit
 
-
-@intrinsic
-def prefetch(_: Any, array: Any, index: Any) -> Any:
-    """Ask for the cache line at a flat index. An index past the array's end does no harm."""
-
-    def emit(context: Any, builder: Any, *call: Any) -> Any:
-        address = builder.bitcast(_address(context, builder, *call), ir.IntType(8).as_pointer())
-        # To be read, kept in the second-level cache, and data.
-        arguments = [address, *map(ir.IntType(32), (0, 2, 1))]
-        kind = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
-        builder.call(
-            cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), arguments
-        )
-
-    return types.void(array, types.intp), emit
+    return kernel
 
 
-@intrinsic
-def as_floats(_: Any, sums: Any) -> Any:
-    """Each int32 lane as a float32."""
-    return _vector(_integers), lambda _context, builder, _, args: builder.sitofp(args[0], _FLOATS)
+def _add_pair_products(builder: Any, sums: Any, lanes: Any, pair: Any) -> Any:
+    """Add a0 * b0 + a1 * b1 to each lane."""
+    first = builder.insert_element(_INTS(ir.Undefined), pair, ir.IntType(32)(0))
+    both = lanes, builder.shuffle_vector(first, first, _INTS(None))
+    if HAS_VNNI:
+        # No sum saturates. But LLVM would split the plain instruction in two, at half the speed.
+        kind, name = ir.FunctionType(_INTS, [_INTS] * 3), "llvm.x86.avx512.vpdpwssds.512"
+        function = cgutils.get_or_insert_function(builder.module, kind, name)
+        return builder.call(function, [sums, *both])
+    # On x86, LLVM turns this pattern into one instruction.
+    narrow, wide = (ir.VectorType(ir.IntType(bits), 2 * LANES) for bits in (16, 32))
+    products = builder.mul(*(builder.sext(builder.bitcast(one, narrow), wide) for one in both))
+    even, odd = (
+        builder.shuffle_vector(products, products, _INTS([*range(start, 2 * LANES, 2)]))
+        for start in (0, 1)
+    )
+    return builder.add(sums, builder.add(even, odd))
+
+
+def _prefetch(builder: Any, address: Any) -> None:
+    # To be read, kept in the second-level cache, and data.
+    line = builder.bitcast(address, ir.IntType(8).as_pointer())
+    arguments = [line, *map(ir.IntType(32), (0, 2, 1))]
+    kind = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
+    builder.call(
+        cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), arguments
+    )
 
 
 def _define(operation: Callable[..., Any], instruction: str) -> None:

@@ -9,9 +9,11 @@ from numba.extending import overload
 from torch import Tensor
 from torch.nn.functional import pad
 
-from flow_attrib.packed.integers import BLOCK, pair_dots, rounded
-from flow_attrib.simd import LANES, load, splat
+from flow_attrib.packed.integers import BLOCK, rounded
+from flow_attrib.simd import LANES, load, pair_dots, splat
 from flow_attrib.tile import TILE, Floats, dots
+
+_pair_dots = pair_dots(TILE, 1)
 
 
 class Vectors(NamedTuple):
@@ -57,7 +59,7 @@ def _products(panel: Any, factors: Any, numbers: Any, scales: Any, j: Any) -> An
         return dots(panel, 0, LANES, numbers, j)
 
     def in_integers(panel: Any, factors: Any, numbers: Any, scales: Any, j: Any) -> Any:
-        sums, own = pair_dots(panel, numbers, j, 0, len(panel), 0, 0), load(factors, 0)
+        sums, own = _pair_dots(panel, 0, numbers, j, 0, len(panel), 0, 0), load(factors, 0)
         return (
             sums[0] * (own * splat(scales[j])),
             sums[1] * (own * splat(scales[j + 1])),

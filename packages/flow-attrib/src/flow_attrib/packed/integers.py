@@ -5,28 +5,21 @@ chosen so that the run's length as a vector is under 2^15.5. By the Cauchy-Schwa
 dot product of two runs then always fits in an int32.
 """
 
-from typing import Any
-
 import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from flow_attrib.simd import (
-    LANES,
-    add_pair_products,
-    as_floats,
-    load,
-    prefetch,
-    splat,
-    store,
-    zero_sums,
-)
+from flow_attrib.simd import HAS_VNNI, LANES, load, pair_dots, splat, store
 from flow_attrib.tile import TILE, Floats
 
 BLOCK = 128
 LONGEST = 46_300  # a little under 2^15.5, as rounding can lengthen a run
 _LARGEST = 32_767
 _CACHED_BYTES = 160_000  # of input rows, which stay in cache while the weights stream past
+# Panels that are multiplied together. AVX-512 has the registers, and Intel's needs that many sums
+# under way to be busy.
+ABREAST = 4 if HAS_VNNI else 1
+_dots = pair_dots(TILE, ABREAST)
 
 Pairs = NDArray[np.int32]  # two int16 in each
 
@@ -64,44 +57,27 @@ def rounded(rows: Floats, multiple: int) -> tuple[Pairs, Floats]:
     return pairs, scales
 
 
-@numba.njit(inline="always")
-def pair_dots(panel: Pairs, x: Pairs, i: int, first: int, end: int, ahead: int, stride: int) -> Any:
-    """Rows i to i + TILE against each lane of a [pair, lane] panel, over pairs `first` to `end`.
-
-    Each step also prefetches the panel's memory at `ahead`, which moves on by `stride`.
-    """
-    x0, x1, x2, x3, x4, x5 = x[i], x[i + 1], x[i + 2], x[i + 3], x[i + 4], x[i + 5]
-    s0 = s1 = s2 = s3 = s4 = s5 = zero_sums()
-    for k in range(np.uint64(first), np.uint64(end)):  # unsigned, so never counted from the end
-        at = np.int64(k) * LANES
-        prefetch(panel, ahead + np.int64(k) * stride)
-        s0 = add_pair_products(s0, panel, at, x0[k])
-        s1 = add_pair_products(s1, panel, at, x1[k])
-        s2 = add_pair_products(s2, panel, at, x2[k])
-        s3 = add_pair_products(s3, panel, at, x3[k])
-        s4 = add_pair_products(s4, panel, at, x4[k])
-        s5 = add_pair_products(s5, panel, at, x5[k])
-    return as_floats(s0), as_floats(s1), as_floats(s2), as_floats(s3), as_floats(s4), as_floats(s5)
-
-
 @numba.njit(cache=True, nogil=True)
 def _tile(
     x: Pairs,
     x_scales: Floats,
     i: int,
-    panel: Pairs,
+    panels: Pairs,
     scales: Floats,
     out: Floats,
     ahead: int,
     stride: int,
 ) -> None:
-    """Add the products of rows i to i + TILE with one panel's LANES outputs to `out`."""
-    for block in range(len(scales)):
-        first, end = block * BLOCK // 2, min((block + 1) * BLOCK // 2, len(panel))
-        sums, scale = pair_dots(panel, x, i, first, end, ahead, stride), load(scales, block * LANES)
-        for n in range(TILE):
-            both = scale * splat(x_scales[i + n, block])
-            store(out, n * LANES, load(out, n * LANES) + sums[n] * both)
+    """Add the products of rows i to i + TILE with ABREAST panels to `out`, [panel, row, lane]."""
+    pairs, blocks = panels.shape[1], scales.shape[1]
+    for block in range(blocks):
+        first, end = block * BLOCK // 2, min((block + 1) * BLOCK // 2, pairs)
+        sums = _dots(panels, pairs * LANES, x, i, first, end, ahead, stride)
+        for p in range(ABREAST):
+            scale = load(scales, (p * blocks + block) * LANES)
+            for n in range(TILE):
+                at, both = p * TILE + n, scale * splat(x_scales[i + n, block])
+                store(out, at * LANES, load(out, at * LANES) + sums[at] * both)
 
 
 @numba.njit(parallel=True, cache=True, nogil=True)
@@ -111,23 +87,27 @@ def product(
     """out = rows W^T + bias.
 
     W is in `panels`, [panel, pair, lane], and its runs' scales in `scales`, [panel, run, lane].
+    The number of panels is a multiple of ABREAST.
     """
     x, x_scales = rounded(rows, TILE)
-    (count, width), size = out.shape, panels[0].size
+    (count, width), size, groups = out.shape, panels[:ABREAST].size, len(panels) // ABREAST
     chunks = max(1, -(-4 * x.size // _CACHED_BYTES))
     step = max(1, -(-len(x) // (chunks * TILE))) * TILE
     for worker in numba.prange(workers):
-        sums = np.empty((TILE, LANES), np.float32)
-        own = len(panels) * worker // workers, len(panels) * (worker + 1) // workers
+        sums = np.empty((ABREAST, TILE, LANES), np.float32)
+        own = groups * worker // workers, groups * (worker + 1) // workers
         for first in range(0, count, step):
             end = min(first + step, count)
-            # The tiles share the fetching of the next panel, so that none waits for memory.
+            # The tiles share the fetching of the next panels, so that none waits for memory.
             stride = -(-LANES // -(-(end - first) // TILE))
-            for p in range(own[0], own[1]):
+            for p in range(own[0] * ABREAST, own[1] * ABREAST, ABREAST):
+                some, their_scales = panels[p : p + ABREAST], scales[p : p + ABREAST]
                 for i in range(first, end, TILE):
-                    for n in range(TILE):
-                        store(sums, n * LANES, load(bias, p * LANES))
+                    for at in range(ABREAST * TILE):
+                        store(sums, at * LANES, load(bias, (p + at // TILE) * LANES))
                     ahead = size + min((i - first) // TILE * stride, LANES - stride) * x.shape[1]
-                    _tile(x, x_scales, i, panels[p], scales[p], sums, ahead, stride)
+                    _tile(x, x_scales, i, some, their_scales, sums, ahead, stride)
                     for n in range(min(TILE, count - i)):
-                        store(out, (i + n) * width + p * LANES, load(sums, n * LANES))
+                        for q in range(ABREAST):
+                            done = load(sums, (q * TILE + n) * LANES)
+                            store(out, (i + n) * width + (p + q) * LANES, done)

@@ -12,6 +12,8 @@ from flow_attrib.packed import integers
 from flow_attrib.simd import LANES
 from flow_attrib.tile import threads
 
+_OUTPUTS = LANES * integers.ABREAST  # that the kernel computes together
+
 
 class PackedLinear(nn.Module):
     """x W^T + b in float32, to a few parts in 10,000 at worst. It has no gradients.
@@ -25,13 +27,13 @@ class PackedLinear(nn.Module):
         self.out_features, self.in_features = weight.shape
         self.bias, self._kept = bias, weight.detach() if keep else None
         threads()
-        by_row = integers.rounded(weight.detach().contiguous().numpy(), LANES)
+        by_row = integers.rounded(weight.detach().contiguous().numpy(), _OUTPUTS)
         self._panels, self._scales = (
             torch.from_numpy(part).unflatten(0, (-1, LANES)).mT.contiguous().numpy()
             for part in by_row
         )
         offsets = torch.zeros(len(weight)) if bias is None else bias.detach()
-        self._offsets = pad(offsets, (0, -len(weight) % LANES)).numpy()
+        self._offsets = pad(offsets, (0, -len(weight) % _OUTPUTS)).numpy()
 
     @property
     def weight(self) -> Float[Tensor, "out width"]:
@@ -56,4 +58,4 @@ class PackedLinear(nn.Module):
         out = torch.empty(*x.shape[:-1], len(self._offsets))
         flat = out.numpy().reshape(len(rows), len(self._offsets))
         integers.product(rows, self._panels, self._scales, self._offsets, flat, threads())
-        return out if self.out_features % LANES == 0 else out[..., : self.out_features].contiguous()
+        return out[..., : self.out_features].contiguous()
