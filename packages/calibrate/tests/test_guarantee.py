@@ -134,3 +134,9 @@ def test_groups_of_one_and_no_veto_change_nothing(draw):
 def test_bad_groups_and_vetoes_are_refused(options, message):
     with pytest.raises(ValueError, match=message):
         certify([0.5, 0.5], [1, 1], 0.1, **options)
+
+
+@pytest.mark.parametrize("groups", [None, np.arange(200) // 4])
+def test_the_smallest_risk_is_not_certified(groups):
+    guarantee = certify(np.linspace(0, 1, 200), np.ones(200, bool), 5e-324, groups=groups)
+    assert (guarantee.threshold, guarantee.max_risk) == (None, 5e-324)

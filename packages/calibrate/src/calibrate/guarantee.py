@@ -105,6 +105,7 @@ def certify(
     be chosen without these labels, and applied to the answers to come. Coverage is still a share
     of all rows.
     """
+    risk = max(max_risk, 1e-100)  # a smaller one overflows, and no rows could certify either
     for name, value in [("max_risk", max_risk), ("confidence", confidence)]:
         if not 0 < value < 1:
             raise ValueError(f"Expected {name} strictly between 0 and 1, got {value}.")
@@ -116,11 +117,11 @@ def certify(
     group_count = int(group.max()) + 1
 
     if group_count < rows:
-        threshold = lowest_threshold(probability, wrong, allowed, group, max_risk, confidence)
+        threshold = lowest_threshold(probability, wrong, allowed, group, risk, confidence)
     else:
-        threshold = _binomial_threshold(probability[allowed], wrong[allowed], max_risk, confidence)
+        threshold = _binomial_threshold(probability[allowed], wrong[allowed], risk, confidence)
     coverage = 0.0 if threshold is None else float((allowed & (probability >= threshold)).mean())
-    needed = math.ceil(math.log1p(-confidence) / math.log1p(-max_risk))
+    needed = math.ceil(math.log1p(-confidence) / math.log1p(-risk))
     return Guarantee(
         threshold,
         max_risk,
