@@ -42,3 +42,7 @@ def test_a_title_is_read_above_its_passage():
 )
 def test_languages(text, language):
     assert language_of(text) == language
+
+
+def test_a_title_with_no_text_is_no_passage():
+    assert units_of([" "], ["A ticket costs 41 euros"]) == []

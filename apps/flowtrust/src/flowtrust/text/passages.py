@@ -86,7 +86,7 @@ def units_of(passages: Sequence[str], titles: Sequence[str | None] = ()) -> list
     """Sorted, and without repeats, so that neither their order nor a repeat moves a verdict."""
     first: dict[tuple[str, ...], list[Unit]] = {}
     for at, passage in enumerate(passages):
-        title = " ".join((titles[at] or "").split()) if titles else ""
+        title = " ".join((titles[at] or "").split()) if titles and passage.strip() else ""
         if units := [*_units(at, title, is_title=True), *_units(at, passage, titled=bool(title))]:
             first.setdefault(tuple(unit.text for unit in units), units)
     return [unit for key in sorted(first) for unit in first[key]]
