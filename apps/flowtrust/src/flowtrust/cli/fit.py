@@ -56,56 +56,63 @@ def fit(
     for_checker = [one for one in examples if checks and one.answer is not None]
     for_trees = _for_trees(examples, checks, adapting)
 
-    traced, checked = (
-        dict(_extracted(extractor, some, detail, judge))
-        for some, detail in ((for_trees, Detail.USUAL), (for_checker, Detail.CHECK))
+    traced = dict(_extracted(extractor, for_trees, Detail.USUAL, judge))
+    checked = dict(_extracted(extractor, for_checker, Detail.CHECK, judge))
+    rows, lessons = _worth_fitting(
+        [_labelled(e, *one) for e, one in traced.items()], _lessons(checked)
     )
-    rows = [_labelled(example, *found) for example, found in traced.items()]
-    lessons = [
-        lesson
-        for example, (record, correct) in checked.items()
-        if record.check
-        and (lesson := Lesson(example, record.check, correct, _group(example))).teaches
-    ]
-    labels = {example: correct for example, (_, correct) in (traced | checked).items()}
-    if not (_enough(rows) or _enough(lessons)):
-        fitting.require_both_labels(
-            max([r.correct for r in rows], [r.correct for r in lessons], key=len)
-        )
-    calibrator, report = (
-        replace(base, checker=base.checker if adapting else None, defaults=recipe),
-        [],
-    )
+    calibrator = replace(base, checker=base.checker if adapting else None, defaults=recipe)
+    report = []
     with terminal.progress("Tuning"):
-        if _enough(rows) and adapting:
+        if rows and adapting:
             calibrator = adapt_trees(calibrator, rows, recipe)
-        elif _enough(rows):
+        elif rows:
             calibrator, metrics = fitting.fit(*fitting.hold_out(rows), recipe, feature_set, trials)
-            report = [describe(metrics)]
-        if _enough(lessons):
+            # Unless the checker will judge every answer that these figures are for.
+            if not lessons or any(one.answer is None for one in traced):
+                report.append(describe(metrics))
+        if lessons:
             checker = _checker(base.checker if adapting else None, lessons, recipe)
             calibrator = replace(calibrator, checker=checker)
-            report = [
-                *report * any(one.answer is None for one in traced),
-                *_report(checker, adapting),
-            ]
-    for name, some in (("the model's own", rows), ("supplied", lessons)):
-        if some and not _enough(some):
-            terminal.errors.print(
-                f"Too few {name} answers are right, or wrong, to learn from them."
-            )
+            report += _report(checker, adapting)
     save_calibrator(calibrator, out)
-    correct = sum(labels.values())
+    labels = {example: correct for example, (_, correct) in (traced | checked).items()}
+    _summarise([*labels.values()], report, out, extractor.root)
+    if failed := len(given) - sum(example in labels for example in examples):
+        terminal.errors.print(f"Rows that failed, and were left out: {failed}.")
+    return failed
+
+
+def _lessons(checked: Mapping[Example, tuple[Record, bool]]) -> list[Lesson]:
+    every = (
+        Lesson(example, record.check, correct, _group(example))
+        for example, (record, correct) in checked.items()
+        if record.check
+    )
+    return [lesson for lesson in every if lesson.teaches]
+
+
+def _worth_fitting(
+    rows: list[Labelled], lessons: list[Lesson]
+) -> tuple[list[Labelled], list[Lesson]]:
+    """Each kind, if it has enough right and wrong answers. One of the two must."""
+    if not (_enough(rows) or _enough(lessons)):
+        labels = [one.correct for one in rows], [one.correct for one in lessons]
+        fitting.require_both_labels(max(labels, key=len))
+    for name, some in (("model's own", rows), ("supplied", lessons)):
+        if some and not _enough(some):
+            terminal.errors.print(f"Too few of the {name} answers are right, or wrong, to fit on.")
+    return rows * _enough(rows), lessons * _enough(lessons)
+
+
+def _summarise(labels: Sequence[bool], report: Sequence[str], out: Path, kept: Path) -> None:
+    correct = sum(labels)
     print(
         f"{len(labels)} rows: {correct} correct, {len(labels) - correct} wrong.", *report, sep="\n"
     )
     if len(labels) < ENOUGH_ROWS:
         print(f"With fewer than {ENOUGH_ROWS} rows, its verdicts will not count as calibrated.")
-    kept = f"The extracted rows are kept in {extractor.root}."
-    print(f"Saved to {out}; use it with --calibrator. {kept}")
-    if failed := len(given) - sum(example in labels for example in examples):
-        terminal.errors.print(f"Rows that failed, and were left out: {failed}.")
-    return failed
+    print(f"Saved to {out}; use it with --calibrator. The extracted rows are kept in {kept}.")
 
 
 def _for_trees(examples: Sequence[Example], checks: bool, adapting: bool) -> list[Example]:
