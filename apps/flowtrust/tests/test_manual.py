@@ -22,7 +22,7 @@ def block(language):
     return re.search(rf"^```{language}\n(.*?)^```", page("formats"), re.M | re.S)[1]
 
 
-@pytest.mark.parametrize("name", ["using", "confidence", "fitting", "formats"])
+@pytest.mark.parametrize("name", ["using", "confidence", "fitting", "formats", "evaluating"])
 def test_a_pages_commands_run(flowtrust, tiny, labelled, tmp_path, monkeypatch, name):
     monkeypatch.chdir(tmp_path)
     rows = labelled.read_text().splitlines(keepends=True)
@@ -31,7 +31,7 @@ def test_a_pages_commands_run(flowtrust, tiny, labelled, tmp_path, monkeypatch, 
     Path("export.csv").write_text(block("csv").replace("question,context", "prompt,documents"))
     Path("passage.txt").write_text(json.loads(rows[0])["context"])
     small = "--model", tiny["model"], "--reranker", tiny["reranker"]
-    extra = {"ask": [], "score": ["--judge", "match"], "fit": ["--trials", 1]}
+    extra = {"ask": [], "score": ["--judge", "match"], "fit": ["--trials", 1], "eval": []}
     lines = re.findall(r"^flowtrust (.*)", page(name), re.M)
     assert lines
     for line in map(shlex.split, lines):

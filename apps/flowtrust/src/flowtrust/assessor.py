@@ -178,6 +178,17 @@ class Assessor:
         detail = self._pipeline.calibrator.detail(brief, view=True)
         return self._pipeline.results(examples, max_risk, confidence_level, detail)
 
+    def describe(self) -> dict[str, str | None]:
+        """The models' names, and the ids that verdicts give for the calibrator and its checker."""
+        recipe, calibrator = self._extractor.recipe, self._pipeline.calibrator
+        return {
+            "model": recipe.model,
+            "dtype": recipe.dtype,
+            "reranker": recipe.reranker,
+            "calibrator": calibrator.id,
+            "checker": calibrator.checker.id if calibrator.checker else None,
+        }
+
     def forget(self) -> None:
         """Free what was kept of the last context for the next question on it."""
         self._extractor.forget()

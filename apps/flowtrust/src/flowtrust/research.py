@@ -27,7 +27,7 @@ from flowtrust.confidence.scope import Scope, Traits
 from flowtrust.confidence.settings import resolve
 from flowtrust.errors import causes
 from flowtrust.files.outputs import write_whole
-from flowtrust.labels.judgement import Judge, Judgement
+from flowtrust.labels.judgement import Judge, Judgement, label
 from flowtrust.labels.judges import judge_identity, load_judge
 from flowtrust.labels.matching import MatchJudge
 from flowtrust.models.loading import Models, load_explainer, load_generator, resolve_device
@@ -44,6 +44,7 @@ from flowtrust.recipe import (
 from flowtrust.runs.keys import key_of
 from flowtrust.runs.resuming import Resuming
 from flowtrust.runs.store import JSON, Run
+from flowtrust.runs.stream import Stream
 from flowtrust.runs.workers import Workers
 from flowtrust.signals.claims.record import Check, Signals
 from flowtrust.signals.extractor import Extractor
@@ -95,6 +96,7 @@ __all__ = [
     "Run",
     "Scope",
     "Signals",
+    "Stream",
     "Support",
     "Traits",
     "Workers",
@@ -113,6 +115,7 @@ __all__ = [
     "folds_of",
     "judge_identity",
     "key_of",
+    "label",
     "load_calibrator",
     "load_explainer",
     "load_generator",

@@ -8,7 +8,7 @@ import pytest
 from flowtrust import Example, FlowtrustError
 from flowtrust.cli.terminal import with_ray_address
 from flowtrust.recipe import Recipe
-from flowtrust.runs.cluster import connected
+from flowtrust.runs.connecting import connected
 from flowtrust.runs.workers import Workers
 
 pytestmark = [
@@ -29,6 +29,7 @@ def children(name):
 def ray():
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("RAY_OVERRIDE_RESOURCES", '{"CPU": 2}')
+        patch.setenv("RAY_worker_niceness", "0")  # or they give way to any other running test
         with connected("local") as module:
             yield module
 

@@ -10,6 +10,7 @@ from calibrate.metrics import (
     auroc_difference,
     ece_by_chance,
     evaluate,
+    grouped_mean,
     risk_coverage,
 )
 from calibrate.plots import precision_recall_plot, reliability_plot, risk_coverage_plot, roc_plot
@@ -28,6 +29,7 @@ __all__ = [
     "cross_validated",
     "ece_by_chance",
     "evaluate",
+    "grouped_mean",
     "grouped_split",
     "mean",
     "precision_recall_plot",

@@ -102,6 +102,12 @@ def auroc_difference(
     return _bootstrap([lambda weights: plus(weights) - minus(weights)], len(one), groups)[0]
 
 
+def grouped_mean(values: ArrayLike, groups: ArrayLike | None = None) -> Estimate:
+    """The mean of values [row], with an interval from resampling whole groups."""
+    numbers = as_scores(values, "values")
+    return _bootstrap([partial(_mean, numbers)], len(numbers), groups)[0]
+
+
 def ece_by_chance(probabilities: ArrayLike, draws: int = 1000, seed: int = 0) -> Estimate:
     """The ECE that these probabilities would show if they were exactly right.
 

@@ -3,5 +3,16 @@
 from flowtrust.cli import terminal
 from flowtrust.cli.commands import app, main
 from flowtrust.cli.options import CalibratorFolder, Device, Model, Ray, Reranker
+from flowtrust.cli.sockets import listening
 
-__all__ = ["CalibratorFolder", "Device", "Model", "Ray", "Reranker", "app", "main", "terminal"]
+__all__ = [
+    "CalibratorFolder",
+    "Device",
+    "Model",
+    "Ray",
+    "Reranker",
+    "app",
+    "listening",
+    "main",
+    "terminal",
+]

@@ -111,6 +111,40 @@ def score(
         raise typer.Exit(1)
 
 
+@app.command("eval")
+def evaluate(
+    file: File,
+    max_unsupported: Annotated[
+        float | None, typer.Option(metavar="SHARE", help="Fail above this share, such as 0.1.")
+    ] = None,
+    by_group: Annotated[bool, typer.Option("--by-group", help="Also for each group.")] = False,
+    json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
+    html: Annotated[Path | None, typer.Option(help="Also write a page to this file.")] = None,
+    max_risk: MaxRisk = None,
+    confidence_level: Level = 0.9,
+    judge: Judge = "entailment",
+    column: Column = None,
+    model: Model = None,
+    reranker: Reranker = None,
+    calibrator: CalibratorFolder = None,
+    template: Template = None,
+    device: Device = "auto",
+    dtype: Dtype = None,
+    ray: Ray = None,
+) -> None:
+    """Estimate the share of answers with an unsupported claim, in rows or in score's output.
+
+    The exit status is 1 if it is over --max-unsupported, or if any row failed.
+    """
+    options = Options.among(locals() | {"brief": True})
+    if max_unsupported is not None and not 0 <= max_unsupported <= 1:
+        raise typer.BadParameter("it must be from 0 to 1.", param_hint="--max-unsupported")
+    from flowtrust.cli.evaluate import evaluate
+
+    if not evaluate(file, _columns(column), max_unsupported, by_group, json, html, judge, options):
+        raise typer.Exit(1)
+
+
 @app.command()
 def fit(
     file: File,

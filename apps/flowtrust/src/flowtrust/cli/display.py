@@ -5,9 +5,12 @@ from collections.abc import Iterable, Sequence
 
 from calibrate import Metrics, with_interval
 from rich.console import Console
+from rich.table import Table
 from rich.text import Text
 
+from flowtrust.confidence.audit import Audit
 from flowtrust.report import percent
+from flowtrust.report.figures import figures, share
 from flowtrust.report.marking import LEADS, marked, pieces
 from flowtrust.verdict import Evidence, Sentence, Verdict
 
@@ -59,10 +62,26 @@ def show(verdict: Verdict, passages: Sequence[str], console: Console) -> None:
         )
 
 
+def show_audit(audit: Audit, console: Console) -> None:
+    for label, text in figures(audit):
+        console.print(Text.assemble((f"{label:<14}", "dim"), _printable(text)))
+    if audit.groups:
+        groups = Table("Group", "Answers", "Unsupported", "Out of scope", box=None, pad_edge=False)
+        for name, one in audit.groups.items():
+            cells = str(one.answers), share(one.unsupported), str(one.out_of_scope)
+            groups.add_row(Text(_printable(name)), *map(Text, cells))
+        console.print()
+        console.print(groups)
+    console.print("\nThe worst sentences:")
+    for worst in audit.worst:
+        console.print(Text(_printable(f"Row {worst.id}"), "dim"))
+        _show_sentence(worst.sentence, console)
+
+
 def _show_sentence(sentence: Sentence, console: Console) -> None:
-    state = sentence.state or "no_claim"
-    share = "" if state == "no_claim" else percent(sentence.confidence or 0)
-    label = f"{state.replace('_', ' '):<13}{share:>4}  "
+    state = sentence.state or "supported"  # a model's own answer has none
+    number = "" if state == "no_claim" else percent(sentence.confidence or 0)
+    label = f"{(sentence.state or 'answer').replace('_', ' '):<13}{number:>4}  "
     console.print(Text.assemble((label, _COLOURS[state]), _marked(marked(sentence), console)))
     sources = [(LEADS[state], span) for span in sentence.evidence[:1]]
     sources += [("Disputed by", span) for span in (sentence.disputed_by,) if span]

@@ -53,12 +53,12 @@ class Options:
     reranker: str | None
     template: str | None
     dtype: str | None
-    method: str | None
-    keep: int | None
-    budget: int | None
-    strategy: str | None
-    thorough: bool
     device: str
+    method: str | None = None
+    keep: int | None = None
+    budget: int | None = None
+    strategy: str | None = None
+    thorough: bool = False
     ray: str | None = None
     max_risk: float | None = None
     confidence_level: float = 0.9

@@ -1,7 +1,7 @@
 """`flowtrust score`: an output row for each row of a file, in order."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from collections.abc import Generator, Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager, nullcontext
 from itertools import chain, tee
 from pathlib import Path
 from typing import Any
@@ -13,15 +13,15 @@ from flowtrust.example import Example
 from flowtrust.files.locking import exclusively
 from flowtrust.files.outputs import STANDARD, is_stream, refuse_to_overwrite, replacing
 from flowtrust.files.reading import read_examples
+from flowtrust.files.rows import output_row
 from flowtrust.files.writing import write_rows
-from flowtrust.labels.judgement import label
+from flowtrust.labels.judgement import Judge, label
 from flowtrust.labels.judges import load_judge
 from flowtrust.pipeline import Pipeline
 from flowtrust.recipe import Detail
 from flowtrust.runs.keys import open_run
 from flowtrust.runs.resuming import Resuming
 from flowtrust.runs.workers import RecordSource
-from flowtrust.verdict import Verdict
 
 
 def score(
@@ -34,34 +34,42 @@ def score(
     refuse_to_overwrite(file, out)
     examples = read_examples(file, columns)
     # Reading the first row now reports a bad file before the models take their time to load.
-    rows, work = tee(chain([next(examples)], examples))
+    rows = chain([next(examples)], examples)
     (calibrator, extractor), judge, failed = options.open(), load_judge(judge_name), 0
     detail = calibrator.detail(options.brief)
 
-    def scored(row: Example | FlowtrustError, result: Verdict | FlowtrustError) -> dict[str, Any]:
+    def counted(row: dict[str, Any]) -> dict[str, Any]:
         nonlocal failed
-        advance(1)
-        if isinstance(result, FlowtrustError):
-            if result.kind == "calibrator":  # it would fail on every row
-                raise result
-            failed += 1
-            return {"id": row.id, "error": terminal.worded(result)}
-        assert isinstance(row, Example)
-        judgement = label(row, result.answer, judge)
-        correct = {} if judgement is None else {"correct": judgement.correct}
-        return {"id": row.id, **result.to_dict(), **correct}
+        failed += "error" in row
+        return row
 
     with (
         nullcontext(extractor) if is_stream(out) else _resuming(extractor, out, detail) as source,
         replacing(out) as stream,
-        terminal.progress("Scored rows") as advance,
+        closing(output_rows(rows, Pipeline(calibrator, source), judge, options)) as scored,
     ):
-        pipeline = Pipeline(calibrator, source)
-        results = pipeline.results(work, options.max_risk, options.confidence_level, detail)
-        write_rows((scored(*pair) for pair in zip(rows, results, strict=True)), stream, out.suffix)
+        write_rows(map(counted, scored), stream, out.suffix)
     if failed:
         terminal.errors.print(f"Rows that failed: {failed}. Their 'error' says why.")
     return failed
+
+
+def output_rows(
+    rows: Iterable[Example | FlowtrustError], pipeline: Pipeline, judge: Judge, options: Options
+) -> Generator[dict[str, Any], None, None]:
+    (rows, work), detail = tee(rows), pipeline.calibrator.detail(options.brief)
+    results = pipeline.results(work, options.max_risk, options.confidence_level, detail)
+    with terminal.progress("Scored rows") as advance:
+        for row, result in zip(rows, results, strict=True):
+            advance(1)
+            if isinstance(result, FlowtrustError):
+                if result.kind == "calibrator":  # it would fail on every row
+                    raise result
+                yield {"id": row.id, "error": terminal.worded(result)}
+            else:
+                assert isinstance(row, Example)
+                judgement = label(row, result.answer, judge)
+                yield output_row(row, result, judgement.correct if judgement else None)
 
 
 @contextmanager

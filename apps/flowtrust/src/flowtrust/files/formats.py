@@ -38,7 +38,7 @@ def jsonl_rows(lines: Iterable[str], columns: Columns) -> Iterator[RawRow]:
         if _size(line) > MAX_ROW_BYTES:
             raise FlowtrustError(_TOO_LONG, kind="too_large")
         try:
-            return _object_fields(_loads(line), columns)
+            return object_fields(loads(line), columns)
         except json.JSONDecodeError as error:
             raise FlowtrustError(f"Invalid JSON at column {error.pos + 1} ({error.msg}).") from None
 
@@ -57,18 +57,16 @@ def json_rows(lines: Iterable[str], columns: Columns) -> Iterator[RawRow]:
             )
         kept.append(line)
     try:
-        rows = _loads("".join(kept).rstrip() or "[]")
+        rows = loads("".join(kept).rstrip() or "[]")
     except json.JSONDecodeError as error:
-        raise FlowtrustError(
-            f"Invalid JSON at line {error.lineno}, column {error.colno} ({error.msg})."
-        ) from None
+        raise invalid_json(error) from None
     if isinstance(rows, dict) and columns.lacking(rows):
         tables = [v for v in rows.values() if isinstance(v, list) and v and isinstance(v[0], dict)]
         rows = tables[0] if len(tables) == 1 else rows
     elif isinstance(rows, dict) and is_by_column(rows, columns):
         rows = _by_row({name: cells for name, cells in rows.items() if columns.uses(name)})
     for number, row in enumerate(rows if isinstance(rows, list) else [rows], 1):
-        yield f"Row {number}", partial(_object_fields, row, columns)
+        yield f"Row {number}", partial(object_fields, row, columns)
 
 
 def is_by_column(document: dict[str, Any], columns: Columns) -> bool:
@@ -136,7 +134,7 @@ def parquet_rows(file: IO[bytes], columns: Columns) -> Iterator[RawRow]:
     def fields(row: pa.RecordBatch) -> dict[str, Any]:
         if row.nbytes > MAX_ROW_BYTES:
             raise FlowtrustError(_TOO_LONG, kind="too_large")
-        return _object_fields(row.to_pylist()[0], columns)
+        return object_fields(row.to_pylist()[0], columns)
 
     try:
         table = pq.ParquetFile(file)
@@ -202,7 +200,7 @@ def _size(line: str) -> int:
     return len(line) if line.isascii() else len(line.encode(errors="surrogateescape"))
 
 
-def _loads(text: str) -> Any:
+def loads(text: str) -> Any:
     if _UNDECODED.search(text) or "\0" in text[:4]:
         raise FlowtrustError(_NOT_UTF8)
     try:
@@ -224,7 +222,7 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-def _object_fields(row: object, columns: Columns) -> dict[str, Any]:
+def object_fields(row: object, columns: Columns) -> dict[str, Any]:
     if not isinstance(row, dict):
         raise FlowtrustError(f"A row must be an object with named fields, not {reprlib.repr(row)}.")
     level: list[Any] = [row]
@@ -233,6 +231,12 @@ def _object_fields(row: object, columns: Columns) -> dict[str, Any]:
         if not (level := [value for value in inside if isinstance(value, dict | list)]):
             return columns.fields(row.items())
     raise _too_deep()
+
+
+def invalid_json(error: json.JSONDecodeError) -> FlowtrustError:
+    return FlowtrustError(
+        f"Invalid JSON at line {error.lineno}, column {error.colno} ({error.msg})."
+    )
 
 
 def _too_deep() -> FlowtrustError:

@@ -4,12 +4,12 @@ import io
 import json
 import re
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import IO, Any, Literal
+from typing import IO, Any, Literal, TypeVar
 
 from flowtrust.errors import FlowtrustError
 from flowtrust.example import Example, usable_id
@@ -21,6 +21,8 @@ _LINES, _TABLES = (".jsonl", ".ndjson"), (".csv", ".tsv")
 _PACKED = (".gz", ".bz2", ".xz", ".zst", ".zip")
 _SPREADSHEETS = (".xlsx", ".xls", ".ods", ".numbers")
 _LIST_OF_ROWS = re.compile(r"\[\s*(\{|$)")
+
+Built = TypeVar("Built")
 
 
 def read_examples(
@@ -38,12 +40,19 @@ def read_examples(
     Raises:
         FlowtrustError: The file as a whole can't be read, or has no rows.
     """
-    names, piped, number = Columns(columns or {}), str(path) == "-", 0
+    return read_rows(path, Columns(columns or {}), Example.from_row)
+
+
+def read_rows(
+    path: Path | Literal["-"], names: Columns, build: Callable[[dict[str, Any]], Built]
+) -> Iterator[Built | FlowtrustError]:
+    """Like `read_examples`, for any dataclass with an `id` that `build` makes of a row's fields."""
+    piped, number = str(path) == "-", 0
     source = "standard input" if piped else str(path)
     try:
         with nullcontext(sys.stdin.buffer) if piped else Path(path).open("rb") as file:
             for number, raw in enumerate(_rows(file, Path(path).suffix.lower(), names), 1):
-                yield _example(raw, number)
+                yield _built(raw, number, build)
         if not number:
             raise FlowtrustError("It has no rows.")
         if unseen := names.never_seen():
@@ -110,16 +119,16 @@ def _is_row(line: str, suffix: str, columns: Columns) -> bool:
     return not (wraps_rows and columns.lacking(row)) and not formats.is_by_column(row, columns)
 
 
-def _example(raw: formats.RawRow, number: int) -> Example | FlowtrustError:
+def _built(raw: formats.RawRow, number: int, build: Callable[[dict[str, Any]], Any]) -> Any:
     place, read_fields = raw
     fields: dict[str, Any] = {}
     try:
         fields = read_fields()
-        example = Example.from_row(fields)
+        row = build(fields)
     except FlowtrustError as error:
         own = usable_id(fields)
         return error.about(number if own in (None, "") else own, f"{place}: {_clause(error)}")
-    return replace(example, id=number) if example.id in (None, "") else example
+    return replace(row, id=number) if row.id in (None, "") else row
 
 
 def _clause(error: FlowtrustError) -> str:

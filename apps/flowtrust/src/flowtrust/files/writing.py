@@ -24,6 +24,7 @@ _COLUMNS = {
     **{one.name: one.type for one in fields(Verdict)},
     "correct": bool,
     "error": str,
+    "group": str,
 }
 _SCALARS = {str: pa.string(), bool: pa.bool_(), int: pa.int64(), float: pa.float64()}
 _GROUP_ROWS = 1024

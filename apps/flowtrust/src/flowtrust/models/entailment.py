@@ -114,13 +114,14 @@ class Entailment:
         return [found[at] for at in range(len(pairs))]
 
     def _encoded(self, pairs: Sequence[tuple[str, str]], **options: Any) -> Any:
-        return self._tokenizer(
-            *([self._as_text(pair[side]) for pair in pairs] for side in range(2)),
-            truncation=True,
-            max_length=min(_MAX_TOKENS, self._tokenizer.model_max_length),
-            split_special_tokens=True,
-            **options,
-        )
+        with self._turn:  # a call changes the tokenizer's settings
+            return self._tokenizer(
+                *([self._as_text(pair[side]) for pair in pairs] for side in range(2)),
+                truncation=True,
+                max_length=min(_MAX_TOKENS, self._tokenizer.model_max_length),
+                split_special_tokens=True,
+                **options,
+            )
 
     def _as_text(self, text: str) -> str:
         # `split_special_tokens` is not enough for DeBERTa, whose vocabulary itself spells "[SEP]".

@@ -4,11 +4,11 @@ Jinja escapes all text. There are no scripts: choosing a word of the answer is a
 """
 
 from collections.abc import Mapping
-from typing import Protocol
+from typing import Any, Protocol
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from flowtrust.report import glossary, marking
+from flowtrust.report import figures, glossary, marking
 from flowtrust.report.graph import graph_of
 from flowtrust.report.shading import Shading
 from flowtrust.report.view import View
@@ -47,6 +47,17 @@ def page(verdict: Drawable) -> str:
     return _TEMPLATES.get_template("page.html").render(verdict=verdict, body=fragment(verdict))
 
 
+def audit_page(audit: Any, source: str) -> str:
+    """A whole document for an `Audit` of the file named `source`."""
+    return _TEMPLATES.get_template("audit.html").render(
+        audit=audit,
+        source=source,
+        figures=figures.figures(audit),
+        marked=marking.marked,
+        leads=marking.LEADS,
+    )
+
+
 def percent(share: float) -> str:
     """Rounded, but never up to certainty."""
     return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
@@ -59,4 +70,4 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters |= {"percent": percent, "meaning": glossary.meaning}
+_TEMPLATES.filters |= {"percent": percent, "share": figures.share, "meaning": glossary.meaning}

@@ -1,0 +1,34 @@
+"""One input row and one output row, as `score` and the service both read and write them."""
+
+import json
+from typing import Any
+
+from flowtrust.errors import FlowtrustError
+from flowtrust.example import Example, usable_id
+from flowtrust.files import formats
+from flowtrust.files.columns import Columns
+from flowtrust.verdict import Verdict
+
+
+def parse_json(content: bytes) -> Any:
+    """Read a document by the rules for a JSON file."""
+    try:
+        return formats.loads(content.decode("utf-8-sig", "surrogateescape"))
+    except json.JSONDecodeError as error:
+        raise formats.invalid_json(error) from None
+
+
+def example_of(row: object) -> Example | FlowtrustError:
+    """An example from a JSON object with any of the names that a file may use."""
+    fields: dict[str, Any] = {}
+    try:
+        fields = formats.object_fields(row, Columns({}))
+        return Example.from_row(fields)
+    except FlowtrustError as error:
+        return error.about(usable_id(fields))
+
+
+def output_row(example: Example, verdict: Verdict, correct: bool | None) -> dict[str, Any]:
+    known = {"correct": correct, "group": example.group}
+    given = {name: value for name, value in known.items() if value is not None}
+    return {"id": example.id, **verdict.to_dict(), **given}

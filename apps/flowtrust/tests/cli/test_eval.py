@@ -1,0 +1,145 @@
+"""`flowtrust eval`, on rows and on what `score` wrote."""
+
+import json
+import sys
+
+import numpy as np
+import pytest
+from flowtrust.files.writing import write_rows
+
+
+def scored(number, confidence, **more):
+    text = f"Claim {number} <b>\x1b[2J."
+    source = {"passage": 0, "start": 0, "end": 4, "text": f"=Src {number}", "score": 1.0}
+    sentence = {
+        "start": 0,
+        "end": len(text),
+        "text": text,
+        "confidence": confidence,
+        "state": "supported" if confidence >= 0.5 else "unsupported",
+        "doubtful": [{"start": 0, "end": 5, "text": "Claim", "score": 1.0}] * (confidence < 0.5),
+        "evidence": [source | {"passage_id": "doc"}],
+    }
+    verdict = {
+        "answer": text,
+        "confidence": confidence,
+        "calibrated": True,
+        "sentences": [sentence],
+    }
+    return {"id": number, **verdict} | more
+
+
+ROWS = [
+    scored(1, 0.9, correct=True, decision="accept", group="new"),
+    scored(2, 0.7, correct=False, decision="accept", group="new"),
+    scored(3, 0.6, correct=True, decision="abstain", group="old"),
+    scored(
+        4, 0.2, correct=False, decision="abstain", group="old", calibrated=False, caveats=["Odd."]
+    ),
+]
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(rows, suffix=".jsonl"):
+        with (file := tmp_path / f"scored{suffix}").open("wb") as stream:
+            write_rows(rows, stream, suffix)
+        return file
+
+    return save
+
+
+@pytest.mark.parametrize("suffix", [".jsonl", ".json", ".csv", ".tsv", ".parquet"])
+def test_every_format_of_scores_output_gives_the_figures_worked_by_hand(flowtrust, saved, suffix):
+    done = flowtrust("eval", saved(ROWS, suffix), "--json", "--by-group")
+    found = json.loads(done.out)
+    assert found["overall"]["unsupported"]["value"] == pytest.approx(0.4)
+    assert (found["overall"]["out_of_scope"], found["caveats"]) == (1, {"Odd.": 1})
+    shares = {name: one["unsupported"]["value"] for name, one in found["groups"].items()}
+    assert shares == pytest.approx({"new": 0.2, "old": 0.6})
+    measured = [found["labelled"][name]["value"] for name in ("auroc", "ece", "risk")]
+    assert measured == pytest.approx([0.75, (0.1 + 0.7 + 0.4 + 0.2) / 4, 0.5])
+    assert [int(one["id"]) for one in found["worst"]] == [4, 3, 2, 1]
+    assert found["worst"][0]["sentence"]["evidence"][0]["text"] == "=Src 4"
+
+
+def test_a_table_that_a_spreadsheet_saved_again_is_the_same(flowtrust, saved):
+    file = saved(ROWS, ".csv")
+    clean = flowtrust("eval", file, "--json").out
+    file.write_text(file.read_text().replace(",true,", ",TRUE,"), "utf-8-sig")
+    assert flowtrust("eval", file, "--json").out == clean
+
+
+def test_the_gate_fails_over_the_limit_and_when_a_row_has_no_verdict(flowtrust, saved):
+    assert flowtrust("eval", saved(ROWS), "--max-unsupported", 0.41).status == 0
+    over = flowtrust("eval", saved(ROWS), "--max-unsupported", 0.39, "--json")
+    assert (over.status, json.loads(over.out)["passed"]) == (1, False)
+    assert "40.00% unsupported is over the limit of 39.00%" in over.err
+    for suffix in ".jsonl", ".csv":
+        lost = flowtrust("eval", saved([{"id": 0, "error": "Too long."}, *ROWS], suffix))
+        assert (lost.status, "4, and 1 failed" in lost.out, "Too long." in lost.err) == (
+            1,
+            True,
+            True,
+        )
+
+
+@pytest.mark.parametrize(
+    ("row", "flags", "words"),
+    [
+        (scored(1, 0.5) | {"confidence": 88}, [], "'confidence' must be a number from 0 to 1"),
+        (scored(1, 0.5, sentences=[3]), [], "not as `score` wrote them"),
+        (scored(1, 0.5, correct="maybe"), [], "'correct' must be true or false"),
+        (scored(1, 0.5), ["--by-group"], "No row has a 'group'"),
+        (scored(1, 0.5), ["--max-risk", 0.1], "give --max-risk to `score`"),
+        (scored(1, 0.5), ["--max-unsupported", 10], "from 0 to 1"),
+        (scored(1, 0.5), ["--html", "no/such/page.html"], "a folder that exists"),
+    ],
+)
+def test_bad_input_is_named(flowtrust, saved, row, flags, words):
+    done = flowtrust("eval", saved([row]), *flags)
+    assert done.status
+    assert words in done.err
+
+
+def test_rows_of_one_group_widen_the_interval(flowtrust, saved):
+    def width(rows):
+        found = json.loads(flowtrust("eval", saved(rows), "--json").out)["overall"]["unsupported"]
+        return found["high"] - found["low"]
+
+    confidences = np.random.default_rng(0).random(20).repeat(9).tolist()
+    rows = [scored(at, one) for at, one in enumerate(confidences)]
+    assert width(rows) == pytest.approx(3.92 * np.std(confidences) / 180**0.5, rel=0.15)
+    assert width([row | {"group": f"g{row['id'] // 9}"} for row in rows]) > 2.5 * width(rows)
+    assert "NaN" not in flowtrust("eval", saved(rows[:1]), "--json").out
+
+
+def test_the_terminal_and_the_page_show_users_text_as_text(flowtrust, saved, tmp_path):
+    rows = [row | {"group": "[red]<i>"} for row in ROWS]
+    done = flowtrust("eval", saved(rows), "--by-group", "--html", tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text("utf-8")
+    assert "[[Claim]] 4 <b>" in done.out
+    assert "Nearest is doc: =Src 4" in done.out
+    assert ("[red]<i>" in done.out, "\x1b" in done.out) == (True, False)
+    assert "<mark>Claim</mark> 4 &lt;b&gt;" in page
+    assert (page.count("<svg"), "[red]&lt;i&gt;" in page, "<script" in page) == (2, True, False)
+
+
+def test_scored_rows_need_no_model(command, saved):
+    code = "import sys, atexit; atexit.register(lambda: print('torch' in sys.modules)); "
+    code += "from flowtrust.cli import main; main()"
+    python = sys.executable.rpartition("/")[2]
+    done = command(python, "-c", code, "eval", "-", input=saved(ROWS).read_text())
+    assert (done.returncode, done.stdout.split()[-1]) == (0, "False")
+
+
+def test_rows_give_what_their_scored_output_gives(flowtrust, checking, labelled, tmp_path):
+    rows = [json.loads(line) for line in labelled.read_text().splitlines()[:12]]
+    rows[0] |= {"answer": None, "correct": None}
+    file, out = tmp_path / "rows.jsonl", tmp_path / "out.parquet"
+    file.write_text("".join(json.dumps(r | {"team": f"t{len(r['id'])}"}) + "\n" for r in rows))
+    flags = "--calibrator", checking.folder, "--column", "group=team"
+    assert flowtrust("score", file, *flags, "--brief", "--out", out).status == 0
+    direct = json.loads(flowtrust("eval", file, *flags, "--by-group", "--json").out)
+    assert direct == json.loads(flowtrust("eval", out, "--by-group", "--json").out)
+    assert (direct["labelled"]["answers"], [*direct["groups"]]) == (11, ["t5", "t6"])
