@@ -24,7 +24,14 @@ def tool(session: nox.Session, name: str, *arguments: str | Path) -> None:
 @nox.session
 def everything(session: nox.Session) -> None:
     """All the other sessions, two at a time and the longest first."""
-    longest = ["installs", "tests(across)", "tests(flowtrust)", "browser", "tests(repro)"]
+    longest = [
+        "installs",
+        "tests(across)",
+        "tests(flowtrust)",
+        "tests(serve)",
+        "browser",
+        "tests(repro)",
+    ]
     others = [f"tests({member.name})" for member in MEMBERS]
     others += [name for name in nox.registry.get() if name not in ("everything", "tests")]
     names = list(dict.fromkeys(longest + others))

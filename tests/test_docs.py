@@ -16,7 +16,7 @@ EXAMPLES = [
     )
     for page in sorted(PAGES)
     for code in re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
-    if "gradio_client" not in code  # it needs a server, so the demo's tests run it
+    if "127.0.0.1" not in code  # it needs a server, so that app's tests run it
 ]
 
 
@@ -26,9 +26,13 @@ def test_an_example_runs_and_prints(code, tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", True)
     monkeypatch.setenv("LANGSMITH_TRACING_V2", "false")  # outranks its other switches
     monkeypatch.setenv("LLAMA_INDEX_CACHE_DIR", constants.HF_HUB_CACHE)  # no second copies
+    if "import pytest" in code:
+        Path("test_recipe.py").write_text(code)
+        assert pytest.main(["-q", "-p", "no:cacheprovider", "test_recipe.py"]) == 0
+        return
     names = {"__name__": "__main__"}
     exec(code, names)
     assert capsys.readouterr().out
     if "# With a verdict." in code:  # a pipeline, which must have retrieved the fact and used it
         assert "1962" in names["verdict"].answer
-        assert any("1962" in span.text for span in names["verdict"].evidence)
+        assert names["verdict"].evidence[0].passage_id == "dam"

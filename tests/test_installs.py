@@ -125,6 +125,26 @@ def test_repro_redraws_the_results(machine, source):
     assert list((machine.home / source).glob("figures/*.png"))
 
 
+def test_the_service_checks_an_answer(machine, source):
+    machine.install("apps/serve", source)
+    line = machine.programs / "flowtrust-serve", "--port", "0", "--model", SMALL
+    row = {"question": QUESTION, "context": [DAM], "answer": DAM.replace("1962", "1926")}
+    with subprocess.Popen(
+        line, cwd=machine.home, env=machine.variables, stderr=subprocess.PIPE, encoding="utf-8"
+    ) as server:
+        try:
+            said = ""
+            while "Ready." not in said:
+                said += (more := server.stderr.readline())
+                assert more, said
+            call = re.search(r"http://[\d.:]+", said)[0] + "/v1/assess"
+            with build_opener(ProxyHandler({})).open(call, json.dumps(row).encode()) as reply:
+                verdict = json.load(reply)
+        finally:
+            server.terminate()
+    assert (verdict["sentences"][0]["state"], verdict["calibrated"]) == ("contradicted", True)
+
+
 def test_demo_serves_its_page_and_a_verdict(machine, source, tiny):
     machine.install("apps/demo", source)
     with socket.create_server(("127.0.0.1", 0)) as probe:

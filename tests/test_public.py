@@ -14,7 +14,7 @@ from typer.main import get_command
 
 PIN = Path(__file__).with_name("public.json")
 PACKAGES = "ambiguity calibrate emergence flow_attrib flowtrust layer_ensemble relevance_shapley"
-APPS = "flowtrust repro demo"
+APPS = "flowtrust flowtrust_serve repro demo"
 
 
 def parameters(function):

@@ -22,7 +22,7 @@ def client(address):
 
 
 def test_the_recipe_in_the_docs(address, capsys):
-    page = (Path(__file__).parents[3] / "docs" / "pipelines.md").read_text("utf-8")
+    page = (Path(__file__).parents[3] / "docs" / "demo.md").read_text("utf-8")
     blocks = re.findall(r"^```python\n(.*?)^```", page, re.M | re.S)
     [code] = [block for block in blocks if "gradio_client" in block]
     assert "http://127.0.0.1:7860" in code

@@ -1,11 +1,9 @@
 """The `demo` command. Slow imports are inside the function, so that --help is instant."""
 
-import socket
 from typing import Annotated
 
 import typer
-from flowtrust import FlowtrustError
-from flowtrust.cli import CalibratorFolder, Device, Model, Reranker, terminal
+from flowtrust.cli import CalibratorFolder, Device, Model, Reranker, listening, terminal
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
@@ -23,7 +21,7 @@ def demo(
     device: Device = "auto",
 ) -> None:
     """Serve a page that shows whether to believe an answer, and why."""
-    _check_free(host, port)
+    listening(host, port).close()
     from demo.page import serve
     from demo.service import Service
 
@@ -36,17 +34,6 @@ def demo(
         page.block_thread()
     finally:
         page.close(verbose=False)
-
-
-def _check_free(host: str, port: int) -> None:
-    """Fail at once if the address can't be used, before the seconds that Gradio takes to import."""
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        socket.create_server((host.strip("[]"), port), family=family).close()
-    except OSError as error:
-        raise FlowtrustError(
-            f"Can't listen on {host}, port {port}; choose another --port or --host."
-        ) from error
 
 
 def main() -> None:

@@ -1,0 +1,1 @@
+"""Flowtrust over HTTP. Its interface is the `flowtrust-serve` command and the routes."""

@@ -1,0 +1,3 @@
+from flowtrust_serve.cli import main
+
+main()

@@ -1,0 +1,63 @@
+"""The `flowtrust-serve` command. Slow imports wait, so that --help is instant."""
+
+import os
+from ipaddress import ip_address
+from typing import Annotated
+
+import typer
+from flowtrust import FlowtrustError
+from flowtrust.cli import CalibratorFolder, Device, Model, Reranker, listening, terminal
+
+from flowtrust_serve.settings import Asked, Limits, Loading, Settings
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+_KEY, _LIMITS = "FLOWTRUST_API_KEY", Limits()
+
+
+@app.command()
+def serve(
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8000,
+    upstream: Annotated[
+        str | None, typer.Option(metavar="URL", help="Also be a proxy for this OpenAI base URL.")
+    ] = None,
+    max_risk: Annotated[
+        float | None, typer.Option(help="For requests that name none, such as 0.2.")
+    ] = None,
+    model: Model = None,
+    reranker: Reranker = None,
+    calibrator: CalibratorFolder = None,
+    device: Device = "auto",
+    queue: Annotated[
+        int, typer.Option(min=1, help="The most rows that may wait.")
+    ] = _LIMITS.queue_rows,
+    max_tokens: Annotated[
+        int, typer.Option(min=1, help="The largest row, at four bytes to a token.")
+    ] = _LIMITS.row_tokens,
+    ray: Annotated[
+        str | None,
+        typer.Option(metavar="[ADDRESS]", help="Run the models on Ray: here, or on that cluster."),
+    ] = None,
+    replicas: Annotated[
+        int | None, typer.Option(min=1, help="How many copies on Ray. By default 2.")
+    ] = None,
+) -> None:
+    """Check answers over HTTP. If FLOWTRUST_API_KEY is set, callers must send it."""
+    if replicas is not None and ray is None:
+        raise typer.BadParameter("replicas run on Ray; add --ray.", param_hint="--replicas")
+    if max_risk is not None and not 0 < max_risk < 1:
+        raise typer.BadParameter("it must be between 0 and 1.", param_hint="--max-risk")
+    if (key := os.environ.get(_KEY)) is not None and not (key := key.strip()):
+        raise FlowtrustError(f"{_KEY} is blank; give it a value, or unset it to serve anyone.")
+    limits = Limits(queue_rows=queue, row_tokens=max_tokens)
+    with listening(host, port) as bound:
+        if key is None and not ip_address(bound.getsockname()[0]).is_loopback:
+            terminal.errors.print(f"Warning: anyone who can reach {host} may call; set {_KEY}.")
+        from flowtrust_serve.running import run
+
+        settings = Settings(limits, Asked(max_risk), upstream, key)
+        run(settings, bound, Loading(model, reranker, calibrator, device), ray, replicas or 2)
+
+
+def main() -> None:
+    terminal.run(app)

@@ -1,0 +1,111 @@
+"""The models' side of the service. It knows nothing of HTTP, or of who is waiting."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field
+from itertools import groupby, zip_longest
+from time import monotonic
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+from flowtrust import Example, FlowtrustError, Sentence, Verdict
+from flowtrust.files.rows import output_row
+
+from flowtrust_serve.settings import Asked, Loading
+
+if TYPE_CHECKING:
+    from flowtrust.research import Stream
+
+# A reply is given up on by then, as when its `drop` went to another replica.
+_ABANDONED_SECONDS = 600
+
+Outcome: TypeAlias = dict[str, Any] | FlowtrustError
+
+
+class Job(NamedTuple):
+    example: Example
+    asked: Asked
+
+
+class Step(NamedTuple):
+    """A reply so far. It has all the text, so that any replica can take it up."""
+
+    key: str
+    job: Job
+    text: str
+    last: bool
+
+
+@dataclass
+class _Reply:
+    stream: "Stream"
+    fed: int = 0
+    sentences: list[Sentence] = field(default_factory=list)
+    touched: float = field(default_factory=monotonic)
+
+
+class Engine:
+    """Its methods may be called from several threads, and keep no caller's text once done."""
+
+    def __init__(self, loading: Loading) -> None:
+        from flowtrust import Assessor
+        from flowtrust.research import load_judge
+
+        self._assessor = Assessor.from_pretrained(dtype=None, **asdict(loading))
+        self._judge = load_judge()
+        self._replies: dict[str, _Reply] = {}
+        # What loads or compiles on first use does so now, and not while a caller waits.
+        example = Example("Who built it?", ("Odo built the mill.",), answer="Odo built it.")
+        if isinstance(failure := self.assess([Job(example, Asked())])[0], FlowtrustError):
+            raise failure
+
+    def describe(self) -> dict[str, str | None]:
+        return self._assessor.describe()
+
+    def assess(self, jobs: Sequence[Job]) -> list[Outcome]:
+        """An output row or an error for each job."""
+        try:
+            alike = groupby(jobs, lambda job: job.asked)
+            return [row for asked, some in alike for row in self._rows([*some], asked)]
+        finally:
+            self._assessor.forget()
+
+    def follow(self, step: Step) -> list[Sentence] | Verdict:
+        """All the reply's finished sentences; or, at its last step, its verdict."""
+        for key, other in [*self._replies.items()]:
+            if monotonic() - other.touched > _ABANDONED_SECONDS:
+                self.drop(key)
+        try:
+            reply = self._replies.pop(step.key, None) or self._open(step.job)
+            reply.sentences += reply.stream.feed(step.text[reply.fed :])
+            if step.last:
+                return reply.stream.finish()
+            reply.fed, reply.touched, self._replies[step.key] = len(step.text), monotonic(), reply
+            return [*reply.sentences]
+        finally:
+            self._assessor.forget()
+
+    def drop(self, key: str) -> None:
+        self._replies.pop(key, None)
+
+    def _open(self, job: Job) -> _Reply:
+        example, asked = job
+        named = zip_longest(example.passages, example.passage_ids, example.titles)
+        stream = self._assessor.stream(
+            example.question,
+            [{"text": text, "id": own, "title": title} for text, own, title in named],
+            history=[{"role": role, "content": content} for role, content in example.history],
+            max_risk=asked.max_risk,
+            confidence_level=asked.confidence_level,
+        )
+        return _Reply(stream)
+
+    def _rows(self, jobs: Sequence[Job], asked: Asked) -> Iterator[Outcome]:
+        from flowtrust.research import label
+
+        examples = [job.example for job in jobs]
+        results = self._assessor.assess_each(examples, **asdict(asked))
+        for example, result in zip(examples, results, strict=True):
+            if isinstance(result, FlowtrustError):
+                yield result
+            else:
+                judgement = label(example, result.answer, self._judge)
+                yield output_row(example, result, judgement.correct if judgement else None)
