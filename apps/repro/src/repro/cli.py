@@ -126,8 +126,8 @@ def bench(
     only: Annotated[
         list[str] | None,
         typer.Option(
-            help="verdict, passages, checker, memory, start, kernels, exact, fast, paper, "
-            "polygraph, scaling or agreement."
+            help="verdict, passages, checker, service, proxy, memory, start, kernels, exact, fast, "
+            "paper, polygraph, scaling or agreement."
         ),
     ] = None,
     polygraph: Annotated[Path | None, typer.Option(help="A Python that has lm-polygraph.")] = None,
@@ -147,6 +147,9 @@ def claims(
     context: typer.Context,
     only: Annotated[list[str] | None, typer.Option(help="A test set, or ablation.")] = None,
     ship: Annotated[Path | None, typer.Option(help="The calibrators to add checkers to.")] = None,
+    shipped: Annotated[
+        bool, typer.Option("--shipped", help="Fit nothing; add test sets to the published ones.")
+    ] = False,
     data: Data = None,
     out: Out = None,
     model: Model = None,
@@ -154,7 +157,12 @@ def claims(
     """Fit the sentence checker, and test it on other models' answers. It takes hours."""
     from repro.experiments import claims
 
-    claims.run(_lab(context), only or (), ship)
+    if shipped and ship is not None:
+        raise typer.BadParameter("--shipped fits nothing to save.", param_hint="--ship")
+    if shipped:
+        claims.extend(_lab(context), only or ())
+    else:
+        claims.run(_lab(context), only or (), ship)
 
 
 @app.command()

@@ -8,7 +8,18 @@ import torch
 from flowtrust import FlowtrustError
 from flowtrust.cli import terminal
 
-from repro.bench import agreement, checker, kernels, memory, passes, rivals, start, verdicts
+from repro.bench import (
+    agreement,
+    checker,
+    kernels,
+    memory,
+    passes,
+    proxy,
+    rivals,
+    serving,
+    start,
+    verdicts,
+)
 from repro.bench.measuring import Bench
 from repro.data import Question
 from repro.reporting.tables import table
@@ -18,6 +29,8 @@ PARTS = {
     "verdict": verdicts.one_passage,
     "passages": verdicts.ten_passages,
     "checker": checker.against_encoder,
+    "service": serving.under_load,
+    "proxy": proxy.against_direct,
     "memory": memory.long_prompt,
     "start": start.against_script,
     "kernels": kernels.against_stock,

@@ -13,6 +13,7 @@ from flowtrust.research import (
     fit_checker,
     folder_name,
     load_calibrator,
+    resolve,
     save_calibrator,
 )
 
@@ -26,6 +27,7 @@ from repro.study.lab import Lab
 
 # The portable checker that ships is fitted with this reader.
 _PORTABLE_FROM = "135M"
+_WITH_BASELINES = ("ragtruth-qa", "edits")
 
 
 def run(lab: Lab, only: Sequence[str], ship: Path | None) -> None:
@@ -61,6 +63,25 @@ def run(lab: Lab, only: Sequence[str], ship: Path | None) -> None:
     frame = pd.concat(frames, ignore_index=True) if frames else pd.DataFrame({"dataset": [""]})
     frame.attrs = notes
     pages.save(frame, lab.out / "cpu", f"claims-{notes['model']}")
+    lab.publish("claims", report(frame))
+
+
+def extend(lab: Lab, only: Sequence[str]) -> None:
+    """Test the shipped checker on more sets. That needs no training rows, and has no baselines."""
+    name = f"claims-{short(lab.recipe.model)}"
+    published = pages.load(pages.PUBLISHED, name)
+    possible = [one for one in TEST_SETS if one not in _WITH_BASELINES]
+    if unknown := set(only) - set(possible):
+        raise FlowtrustError(f"'{min(unknown)}' is not among {', '.join(possible)}.")
+    names = only or [one for one in possible if one not in {*published.dataset}]
+    checker, portable = (resolve(model=one)[0].checker for one in (lab.recipe.model, "portable"))
+    assert checker is not None
+    assert portable is not None
+    methods = scoring.Methods(checker, portable, {})
+    frames = [methods.frame(one, read(lab, one, "test")) for one in names]
+    frame = pd.concat([published[~published.dataset.isin(names)], *frames], ignore_index=True)
+    frame.attrs = published.attrs
+    pages.save(frame, lab.out / "cpu", name)
     lab.publish("claims", report(frame))
 
 
