@@ -1,13 +1,10 @@
 """Turn another tool's column names and cells into the fields of an input row."""
 
-import ast
-import json
-import re
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from typing import Any
 
 from flowtrust.errors import FlowtrustError
+from flowtrust.files.lists import between_bars, parsed
 from flowtrust.text.shapes import TEXT_NAMES, is_conversation
 
 # Each field's names here, in RAGAS and in DeepEval. The first that holds a value counts, so what
@@ -29,13 +26,15 @@ _NAMES = {
     "history": ("history",),
     "unsupported": ("unsupported",),
 }
+_RETRIEVED = ("retrieval_context", "retrieved_contexts", "contexts")
+# DeepEval also writes its names as `actualOutput`.
+_RUN_TOGETHER = {n.replace("_", ""): n for n in ("actual_output", "expected_output", _RETRIEVED[0])}
 _REQUIRED = ("question", "context")
 _LABELS = {
     **dict.fromkeys(("true", "yes", "1", "1.0"), True),
     **dict.fromkeys(("false", "no", "0", "0.0"), False),
 }
-_STRING = r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
-_PRINTED_LIST = re.compile(rf"\[\s*+(?:{_STRING}[\s,]*+)*+\]")
+_BY_BARS = ("retrieval_context", "context")  # in DeepEval's files, which have an `input`
 
 
 class Columns:
@@ -83,57 +82,72 @@ class Columns:
             values[name] = value
         self._unseen -= values.keys()
 
-        row = {}
-        for field, names in self._names.items():
-            # Other tools write "" for "not given"; under our own names it is an empty value.
-            given = (n for n in names if values.get(n) not in (None, None if n == field else ""))
-            if (source := next(given, None)) is not None:
-                row[field] = values[source]
+        sources = {field: self._source(field, values) for field in self._names}
+        row = {field: values[name] for field, name in sources.items() if name is not None}
         if isinstance(label := row.get("correct"), str):
             row["correct"] = _LABELS.get(label.strip().casefold(), label)
+        if "answer" in row and self._retrieved_nothing(values, sources["context"]):
+            row["context"] = []
+        if isinstance(context := row.get("context"), str):
+            by_bars = sources["context"] in _BY_BARS[: 1 + (sources["question"] == "input")]
+            row["context"] = _passages(context, by_bars)
+        if isinstance(gold := row.get("answers"), str) and gold.lstrip().startswith("["):
+            row["answers"] = parsed("answers", gold)
+        elif gold == "nan" and sources["answers"] != "answers":  # as RAGAS writes a missing one
+            del row["answers"]
         return row
 
     def fields_of_text(self, cells: Iterable[tuple[str, str]]) -> dict[str, Any]:
-        """The same for a CSV row, where a blank cell is "not given" and lists are spelt out."""
-        row = self.fields((column, cell if cell.strip() else None) for column, cell in cells)
+        """The same for a CSV row, where lists are spelt out and a blank cell is "not given".
+
+        But a blank where another tool logs its pipeline's answer is an empty answer.
+        """
+        logged = set(self._names["answer"]) & set(_NAMES["answer"][1:])
+        row = self.fields(
+            (column, cell if cell.strip() or _plain(column) in logged else None)
+            for column, cell in cells
+        )
         if "id" in row:
             row["id"] = row["id"].strip()
-        if "context" in row:
-            passages = _parsed(row["context"])
-            if isinstance(passages, list) and all(map(_is_passage, passages)):
-                row["context"] = passages
         for field in {"history", "unsupported"} & row.keys():
-            row[field] = _parsed(row[field])
-        if is_conversation(turns := _parsed(row.get("question", ""), literal=True)):
-            row["question"] = turns
-        if "answers" in row:
-            row["answers"] = _parsed(row["answers"])
-            if isinstance(row["answers"], str) and row["answers"].startswith(("{'", "[{'")):
+            row[field] = parsed(field, row[field])
+        if (question := row.get("question", "")).lstrip().startswith("[{"):
+            turns = parsed("question", question)
+            row["question"] = turns if is_conversation(turns) else question
+        if isinstance(gold := row.get("answers"), str):
+            if gold.startswith("{'"):
                 raise FlowtrustError("The field 'answers' is a printed dict; write it as JSON.")
+            row["answers"] = parsed("answers", gold)
         return row
+
+    def _source(self, field: str, values: Mapping[str, Any]) -> str | None:
+        """Other tools write "" for "not given". An answer of "" is an empty one, though."""
+        present = [name for name in self._names[field] if values.get(name) is not None]
+        filled = [name for name in present if name == field or values[name] != ""]
+        return next(iter(filled or present * (field == "answer")), None)
+
+    def _retrieved_nothing(self, values: Mapping[str, Any], source: str | None) -> bool:
+        """Whether the column of what was retrieved is null. The ideal passages don't stand in."""
+        names = self._names["context"]
+        earlier = names[: names.index(source)] if source else names
+        return source not in _RETRIEVED and any(n in values and n in _RETRIEVED for n in earlier)
+
+
+def _passages(cell: str, by_bars: bool) -> Any:
+    """A list of data, such as numbers or records, is one passage."""
+    items = parsed("context", cell)
+    if isinstance(items, list) and len(items) == 1 and isinstance(items[0], list):
+        items = items[0]
+    if isinstance(items, list) and all(map(_is_passage, items)):
+        return [item or "" for item in items]
+    return between_bars(cell) if by_bars and isinstance(items, str) else cell
 
 
 def _is_passage(value: Any) -> bool:
-    return isinstance(value, str) or (
-        isinstance(value, dict) and not {*TEXT_NAMES}.isdisjoint(value)
-    )
+    is_document = isinstance(value, dict) and not {*TEXT_NAMES}.isdisjoint(value)
+    return value is None or isinstance(value, str) or is_document
 
 
 def _plain(column: str) -> str:
-    return "_".join(column.replace("\ufeff", "").casefold().split())
-
-
-def _parsed(cell: str, literal: bool = False) -> Any:
-    """Read a cell that holds JSON, or a list of strings as Python or NumPy prints it."""
-    text = cell.strip()
-    if text.startswith(("[", "{")):
-        with suppress(ValueError, RecursionError):
-            return json.loads(text)
-        if literal and text.startswith("[{"):
-            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-                return ast.literal_eval(text)
-        if _PRINTED_LIST.fullmatch(text):
-            # One string at a time: NumPy prints no commas, and Python would join the neighbours.
-            with suppress(ValueError, SyntaxError):
-                return [ast.literal_eval(item) for item in re.findall(_STRING, text)]
-    return cell
+    name = "_".join(column.replace("\ufeff", "").casefold().split())
+    return _RUN_TOGETHER.get(name, name)

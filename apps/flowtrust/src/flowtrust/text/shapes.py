@@ -71,11 +71,13 @@ def _first(holder: Any, *names: str) -> Any:
     return next((one for one in values if not is_missing(one) and not callable(one)), None)
 
 
-def gold(value: Any) -> tuple[str, ...]:
+def gold(value: Any) -> tuple[str, ...] | None:
+    """An empty list means unanswerable, but blanks alone mean "not given"."""
     value = _text_of(value)
     items = value if isinstance(value, list | tuple) else [value]
     texts = (spelt(_text_of(item)) for item in items)
-    return tuple(text for text in texts if not isinstance(text, str) or text.strip())
+    kept = tuple(text for text in texts if not isinstance(text, str) or text.strip())
+    return kept if kept or not items else None
 
 
 def _text_of(value: Any) -> Any:
