@@ -170,6 +170,13 @@ def test_fit_with_too_few_of_a_label_gives_the_counts(flowtrust, tmp_path, wrong
     )
 
 
+def test_fit_warns_once_of_labels_with_no_answer(flowtrust, tmp_path):
+    row = json.dumps({"question": "Who?", "context": "Odo.", "correct": True})
+    (tmp_path / "rows.jsonl").write_text(f"{row}\n" * 3)
+    done = flowtrust("fit", tmp_path / "rows.jsonl", "--out", tmp_path / "out")
+    assert done.err.count("3 rows have 'correct' but no 'answer'") == 1
+
+
 def test_no_route_leads_an_output_onto_its_input(flowtrust, fitted, tmp_path, monkeypatch):
     file = write(tmp_path / "calibrator.json", {"question": "Who?", "context": CONTEXT})
     before = file.read_text()

@@ -2,8 +2,10 @@ from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
+import pytest
 from flowtrust.confidence.calibrator import Calibrator
 from flowtrust.confidence.feature_sets import FeatureSet
+from flowtrust.confidence.fitting import hold_out
 from flowtrust.confidence.folders import load_calibrator, save_calibrator
 from flowtrust.confidence.probes import Labelled
 from flowtrust.recipe import Recipe
@@ -38,3 +40,17 @@ def test_the_joint_probe_reads_across_readouts_and_is_saved(tmp_path):
 
 def test_a_few_rows_fit_no_probe():
     assert Calibrator.fit(rows(40, 0), Recipe(), FEATURES, 1).names == ("probability_mean",)
+
+
+def test_the_question_probe_learns_from_the_rows_that_have_gold_answers():
+    some = [replace(row, answerable=row.correct or None) for row in rows(10, 0)]
+    some += [replace(row, answerable=row.correct, group=f"g{row.group}") for row in rows(120, 1)]
+    for row in some:
+        row.record.readouts["question"] = row.record.readouts["heads"]
+    fitted = Calibrator.fit(some, Recipe(), FeatureSet(("probability",), ("question",)), 1)
+    assert "layers_question" in fitted.names
+
+
+def test_groups_of_one_class_each_get_a_message_about_the_split():
+    with pytest.raises(ValueError, match="by whole groups, and the groups that are left have only"):
+        hold_out([replace(row, group=str(row.correct)) for row in rows(40, 0)])

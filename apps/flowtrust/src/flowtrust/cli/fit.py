@@ -189,6 +189,11 @@ def _labellable(rows: Sequence[Example | FlowtrustError]) -> list[Example]:
             )
         else:
             examples.append(row)
+    if unseen := sum(one.correct is not None and one.answer is None for one in examples):
+        terminal.errors.print(
+            f"Warning: {unseen} rows have 'correct' but no 'answer', so their labels are put on "
+            "the model's own answers. Add the answers that were judged, unless it gave them."
+        )
     ready = [example.correct for example in examples if example.correct is not None]
     if len(ready) == len(examples):
         fitting.require_both_labels(ready)

@@ -20,6 +20,7 @@ from flowtrust.confidence.probes import (
     fit_probe,
     stack_readouts,
     stack_scalars,
+    training_columns,
 )
 from flowtrust.confidence.risk import checked_risk
 from flowtrust.confidence.scope import Scope
@@ -73,8 +74,7 @@ class Calibrator:
         probes = {}
         for name in features.probes:
             if (probe := fit_probe(rows, name)) is not None:
-                # Out of fold, or the trees would learn to trust the probes too much.
-                columns.append(np.column_stack([probe.oof_probability_, probe.oof_disagreement_]))
+                columns.append(training_columns(probe, rows, name))
                 probes[name] = probe
         joint = Joint.fit(rows, scalars, features.probes) if features.joint else None
         if joint is not None:

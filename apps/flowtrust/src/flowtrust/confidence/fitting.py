@@ -38,6 +38,12 @@ def hold_out(rows: Sequence[Row]) -> tuple[list[Row], list[Row]]:
             "share their context or their 'group'."
         )
     fitted, held = grouped_split([row.group for row in rows], (4, 1))
+    if len(labels := {rows[at].correct for at in fitted}) < 2:
+        raise FlowtrustError(
+            "Fitting holds out a fifth of the rows by whole groups, and the groups that are left "
+            f"have only {'correct' if True in labels else 'wrong'} answers; use more groups, with "
+            "both kinds of answer in them."
+        )
     return [rows[at] for at in fitted], [rows[at] for at in held]
 
 

@@ -63,7 +63,8 @@ def fit_probe(rows: Sequence[Labelled], name: str) -> LayerEnsemble | None:
     The read-out "question" comes before the answer, so it learns whether there is an answer to
     find. The others learn whether the answer is right.
     """
-    labels = [row.answerable if name == "question" else row.correct for row in rows]
+    rows = [row for row in rows if is_labelled_for(row, name)]
+    labels = [bool(row.answerable) if name == "question" else row.correct for row in rows]
     groups = [row.group for row in rows]
     if not _teaches(labels, groups):
         return None
@@ -71,12 +72,28 @@ def fit_probe(rows: Sequence[Labelled], name: str) -> LayerEnsemble | None:
     return LayerEnsemble(_FOLDS).fit(readouts, np.array(labels), groups)
 
 
-def _teaches(labels: Sequence[bool | None], groups: Sequence[str]) -> bool:
+def is_labelled_for(row: Labelled, name: str) -> bool:
+    return name != "question" or row.answerable is not None
+
+
+def training_columns(
+    probe: LayerEnsemble, rows: Sequence[Labelled], name: str
+) -> Float[np.ndarray, "row 2"]:
+    """Out of fold for the rows that it learnt from, or the trees would trust it too much."""
+    readouts = stack_readouts([row.record for row in rows], name)
+    outputs = probe.predict_proba(readouts)[:, 1], probe.disagreement(readouts)
+    columns, taught = (
+        np.column_stack(outputs).astype(float),
+        [is_labelled_for(r, name) for r in rows],
+    )
+    columns[taught] = np.column_stack([probe.oof_probability_, probe.oof_disagreement_])
+    return columns
+
+
+def _teaches(labels: Sequence[bool], groups: Sequence[str]) -> bool:
     pairs = list(zip(labels, groups, strict=True))
     sides = [[group for own, group in pairs if own == label] for label in (False, True)]
-    return None not in labels and all(
-        len(s) >= ENOUGH_PER_LABEL and len(set(s)) >= _FOLDS for s in sides
-    )
+    return all(len(s) >= ENOUGH_PER_LABEL and len(set(s)) >= _FOLDS for s in sides)
 
 
 def stack_scalars(records: Sequence[Record], names: Sequence[str]) -> np.ndarray:
