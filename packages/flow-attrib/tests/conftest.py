@@ -27,9 +27,16 @@ VISION = {
     "image_size": 8,
     "patch_size": 4,
 }
+EXPERTS = {"num_experts_per_tok": 2, "sliding_window": 8}
 CONFIGS = {
     "llama": GROUPED | {"attention_bias": True},
     "mistral": GROUPED | {"sliding_window": 8},
+    "mixtral": GROUPED | EXPERTS | {"num_local_experts": 4},
+    "qwen3_moe": GROUPED | EXPERTS | {"num_experts": 4, "moe_intermediate_size": 16},
+    "smollm3": GROUPED | WINDOWED | {"use_sliding_window": True, "no_rope_layer_interval": 2},
+    "olmo2": GROUPED | {"attention_bias": True},
+    "olmo3": GROUPED | WINDOWED,
+    "granite": GROUPED | {"residual_multiplier": 0.3, "attention_multiplier": 0.2},
     "qwen2": GROUPED | WINDOWED | {"use_sliding_window": True},
     "qwen3": GROUPED | WINDOWED | {"use_sliding_window": True},
     "gemma2": GEMMA | {"attn_logit_softcapping": 2.0},

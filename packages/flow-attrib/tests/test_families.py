@@ -1,20 +1,24 @@
 """Each family's shares add up to the untouched model's output; other models are refused."""
 
+from copy import deepcopy
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
-from flow_attrib import FAMILIES, UnsupportedModelError, reference, trace
+from flow_attrib import FAMILIES, Request, Tracer, UnsupportedModelError, pack, reference, trace
 from flow_attrib.families import dissect
 from peft import LoraConfig, get_peft_model
-from transformers import AutoConfig, AutoModelForSeq2SeqLM
+from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM
 
 
 def real_streams(model, tokens):
     """y of every layer, from a stock eager pass: the block's output without the MLP's part."""
     streams, parts, handles = [], [], []
+    factor = getattr(model.config, "residual_multiplier", 1)
     for block in dissect(model).blocks:
         mlp = getattr(block.module, "post_feedforward_layernorm", block.module.mlp)
-        handles.append(mlp.register_forward_hook(lambda _m, _i, out: parts.append(out)))
+        handles.append(mlp.register_forward_hook(lambda _m, _i, out: parts.append(out * factor)))
         handles.append(
             block.module.register_forward_hook(lambda _m, _i, out: streams.append(out - parts[-1]))
         )
@@ -119,6 +123,46 @@ def test_a_model_whose_shares_do_not_add_up_is_refused_by_name(tiny, ids):
         trace(model, ids(9))
 
 
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16, torch.float32])
+def test_a_huge_channel_neither_hides_a_wrong_update_nor_fails_a_right_one(
+    tiny, ids, layers_of, dtype
+):
+    model = tiny(attention_bias=False)
+    model.model.embed_tokens.weight.data[:, 5] = 3000
+    for layer in layers_of(model.to(dtype).requires_grad_(False), ids(20)):
+        assert layer.y[:, 5].min() > 2900
+        assert layer.adds_up()
+        assert not replace(layer, output=0 * layer.output).adds_up()
+        assert not replace(layer, output=-layer.output).adds_up()
+
+
+@pytest.mark.parametrize("packed", [False, True])
+def test_keys_with_a_large_common_part_give_the_weights_that_float64_does(
+    tiny, ids, layers_of, packed
+):
+    model = tiny("gpt2", hidden_size=288, initializer_range=0.05)
+    for block in model.transformer.h:  # one channel of each head's query, and of its key
+        block.attn.c_attn.bias.data[:576:48] = 1000
+        block.attn.c_attn.weight.data[:, :576:48] = 0
+    with torch.no_grad():
+        exact = deepcopy(model).double()(ids(40)[None], output_attentions=True).attentions
+    if packed:
+        pack(model)
+    for layer, weights in zip(layers_of(model, ids(40)), exact, strict=True):
+        found = layer.attention.weights(slice(0, 40))
+        np.testing.assert_allclose(found, weights[0], atol=3e-4 if packed else 1e-5)
+
+
+def test_granites_lens_is_on_the_scale_of_its_logits(tiny, ids):
+    def lens(model):
+        request = Request(ids(9).tolist(), answer=[5])
+        return Tracer(model).generate([request], lambda _: None)[0].readouts.lens
+
+    scaled = tiny("granite", logits_scaling=8.0)
+    scaled.lm_head.weight.data *= 8
+    np.testing.assert_allclose(lens(scaled), lens(tiny("granite")), atol=1e-4)
+
+
 def test_lora_is_right_or_refused(tiny, ids):
     def adapted(*targets):
         config = LoraConfig(target_modules=list(targets), init_lora_weights=False)
@@ -134,7 +178,7 @@ def test_lora_is_right_or_refused(tiny, ids):
     np.testing.assert_allclose(unmerged, merged, atol=1e-5)
 
 
-def test_packed_weights_are_refused(tiny, ids):
+def test_weights_that_an_unknown_library_quantised_are_refused(tiny, ids):
     class Linear4bit(torch.nn.Linear):
         pass
 
@@ -144,10 +188,31 @@ def test_packed_weights_are_refused(tiny, ids):
         trace(model, ids(9))
 
 
-def test_layers_on_several_devices_are_refused(tiny, ids):
+@pytest.mark.parametrize("family", ["llama", "gemma2", "olmo2", "gpt2"])
+def test_layers_that_are_offloaded_to_disk_give_the_same_results(tiny, ids, tmp_path, family):
+    model, request = tiny(family), Request(ids(20).tolist())
+    model.save_pretrained(tmp_path)
+    offloaded = AutoModelForCausalLM.from_pretrained(
+        tmp_path, device_map="auto", max_memory={"cpu": 20_000}, offload_folder=tmp_path / "disk"
+    )
+
+    def places():
+        named = offloaded.named_parameters(remove_duplicate=False)
+        return {name: weight.device.type for name, weight in named}
+
+    before = places()
+    assert "meta" in before.values()
+    [ours], [stock] = (Tracer(m).generate([request], lambda _: None, 3) for m in (offloaded, model))
+    assert ours.answer.tokens == stock.answer.tokens
+    np.testing.assert_allclose(ours.matrices, stock.matrices, atol=1e-5)
+    np.testing.assert_allclose(ours.readouts.lens, stock.readouts.lens, atol=1e-4)
+    assert places() == before
+
+
+def test_a_layer_without_weights_is_refused(tiny, ids):
     model = tiny()
     model.model.layers[1].to("meta")
-    with pytest.raises(UnsupportedModelError, match=r"several devices.*cpu, meta"):
+    with pytest.raises(UnsupportedModelError, match=r"no weights in model\.layers\.1"):
         trace(model, ids(9))
 
 

@@ -194,6 +194,23 @@ def test_a_part_is_answered_blind_to_the_rest_of_the_context(tiny, ids):
         Tracer(model).generate([Request(prompt, range(4, 24), parts=[range(2, 9)])], never)
 
 
+@pytest.mark.parametrize("window", [6, 14, 20, 30])
+@pytest.mark.parametrize("question", [3, 12])
+def test_a_window_counts_the_positions_that_a_part_is_blind_to(tiny, ids, window, question):
+    model, prompt = tiny("mistral", sliding_window=window), ids(24 + question).tolist()
+    model.lm_head.weight.data *= 20
+    request = Request(prompt, range(4, 24), parts=[range(18, 24)])
+    [answer] = Tracer(model).generate([request], never, 2)[0].by_part
+    tokens = [*prompt, answer.tokens[0]]
+    blind = torch.full((len(tokens), len(tokens)), -torch.inf)
+    mask = blind.triu(1) + blind.tril(-window)
+    mask[24:, 4:18] = -torch.inf
+    with torch.no_grad():
+        logits = model(torch.tensor([tokens]), attention_mask=mask[None, None]).logits[0, -2:]
+    assert answer.tokens == tuple(logits.argmax(1).tolist())
+    np.testing.assert_allclose(answer.log_probabilities, logits.log_softmax(1).amax(1), atol=1e-3)
+
+
 def test_untraced_answers_are_the_traced_ones(tiny, ids):
     model, passage = tiny(), ids(40).tolist()
     prompts = [passage, passage[:30] + ids(5, 1).tolist(), ids(2, 2).tolist()]

@@ -2,7 +2,7 @@
 
 from flow_attrib.contribution import METHODS
 from flow_attrib.decoding import Continuation, StopRule
-from flow_attrib.families import FAMILIES, UnsupportedModelError, family_of
+from flow_attrib.families import FAMILIES, UnsupportedModelError, device_of, family_of
 from flow_attrib.following import Follower, Place, Reading
 from flow_attrib.layouts import direct_contributions, layouts, layouts_by_depth
 from flow_attrib.packing import can_pack, pack
@@ -26,6 +26,7 @@ __all__ = [
     "Tracer",
     "UnsupportedModelError",
     "can_pack",
+    "device_of",
     "direct_contributions",
     "family_of",
     "layouts",

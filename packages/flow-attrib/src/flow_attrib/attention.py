@@ -34,6 +34,8 @@ class Attention:
     kept: dict[tuple[int, int], Tensor] = field(default_factory=dict, repr=False)
     # Whether the CPU kernels may multiply in 16-bit integers, as the model's own layers then do.
     packed: bool = False
+    # Positions that have no key. A window still counts them. Only `weights` and `output` heed this.
+    forgotten: range = range(0)
 
     @property
     def start(self) -> int:
@@ -74,7 +76,11 @@ class Attention:
         if end - first > 1:
             future = logits.new_full((end - first, end - first), -torch.inf).triu_(1)
             logits[:, :, first:].add_(future)
-        if self.window is not None and end > self.window:
+        if self.window is not None and self.forgotten:
+            places = torch.arange(end, device=logits.device)
+            places[self.forgotten.start :] += len(self.forgotten)
+            logits.masked_fill_(places[first:, None] - places >= self.window, -torch.inf)
+        elif self.window is not None and end > self.window:
             logits += logits.new_full((end - first, end), -torch.inf).tril_(first - self.window)
         return torch.softmax(logits, -1, out=logits)
 
@@ -90,7 +96,7 @@ class Attention:
             self.kept.update(
                 {(rows.start, rows.stop): self.weights(rows) for rows in self.blocks()}
             )
-        unlimited = self.window is None or self.key.shape[1] <= self.window
+        unlimited = self.window is None or self.key.shape[1] + len(self.forgotten) <= self.window
         step = self.query.shape[1] == 1
         if (self.start == 0 or step) and unlimited and self.softcap is None and not keep:
             query, key, value = self.query[None], self.key[None], self.value[None]

@@ -8,7 +8,7 @@ import math
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -25,6 +25,7 @@ from flow_attrib.kernels import attention_output, runs_triton
 from flow_attrib.layer import Layer
 from flow_attrib.packed.linear import PackedLinear
 from flow_attrib.strand import Step, Strand, common_prefix
+from flow_attrib.weights import quantiser_of
 
 # Rows are cheapest computed all at once, after the answer. A pass with more tokens than this
 # computes them layer by layer instead, so that its activations are never all held.
@@ -52,8 +53,8 @@ class Capture:
 
     def __init__(self, anatomy: Anatomy, rank: int) -> None:
         self.anatomy = anatomy
-        self._triton = runs_triton(anatomy.model.device)
-        self._scorer = (TritonScorer if self._triton else Scorer)(anatomy.model.device, rank)
+        self._triton = runs_triton(anatomy.device)
+        self._scorer = (TritonScorer if self._triton else Scorer)(anatomy.device, rank)
         self._packed = isinstance(anatomy.blocks[0].output, PackedLinear)
         self._rules: dict[int, Rule] = {}
         self._pass = _Pass([], defer=False)
@@ -73,7 +74,7 @@ class Capture:
             strand.tokens += new
         defer = len(tokens) <= _DEFER_UP_TO and all(strand.continues for strand, _ in work)
         self._pass = _Pass(parts, defer)
-        tensor = partial(torch.tensor, device=self.anatomy.model.device)
+        tensor = partial(torch.tensor, device=self.anatomy.device)
         logits = self.anatomy.model(
             input_ids=tensor([tokens]),
             position_ids=tensor([positions]),
@@ -84,6 +85,7 @@ class Capture:
             return_dict=True,
             flow_capture=self,
         ).logits[0]
+        logits = logits.to(self.anatomy.device)
         self._require_finite(logits)
         log_ps = logits.float().log_softmax(-1).split([len(kept) for kept in outputs])
         for (strand, _), kept, log_p in zip(work, outputs, log_ps, strict=True):
@@ -102,13 +104,13 @@ class Capture:
         """Attention within each strand, over its earlier tokens and its new ones."""
         index = self._pass.layer
         self._rules[index], self._pass.seen["query"] = rule, query[0]
-        if self._triton:
+        gaps = rule[1] is not None and any(strand.forgotten for strand, _ in self._pass.parts)
+        if self._triton and not gaps and not self._centres(index, key):
             return self._attend_packed(query[0], torch.cat([key, value]), rule)[None]
         outputs = []
         for strand, new in self._pass.parts:
             strand.cache[index].append(torch.cat([key[:, :, new], value[:, :, new]]))
-            keys, values = strand.keys_and_values(index)
-            attention = Attention(query[0, :, new], keys, values, *rule, packed=self._packed)
+            attention = self._attention(index, strand, query[0, :, new])
             # The exact form is about to need these weights again, if they are few enough to hold.
             whole = strand.storage is not None and not strand.traced_from
             exact = whole and strand.method == "exact"
@@ -116,6 +118,23 @@ class Capture:
             outputs.append(attention.output(keep=True) if keep else attention_output(attention))
             self._pass.weights[strand] = attention.kept
         return torch.cat([output.transpose(0, 1) for output in outputs])[None]
+
+    def _centres(self, index: int, key: Tensor) -> bool:
+        """Whether to take the first token's key from every key, which leaves the softmax as it is.
+
+        Biases can give all the keys one large common part. In Pythia the logits then pass 100,000,
+        and float32 keeps only two decimals of the differences that set the weights. Keys in half
+        precision have lost those digits already, and a soft cap is not indifferent to a shift.
+        """
+        plain = key.dtype is torch.float32 and self._rules[index][2] is None
+        return plain and self.anatomy.blocks[index].has_biases
+
+    def _attention(self, index: int, strand: Strand, query: Tensor) -> Attention:
+        keys, values = strand.keys_and_values(index)
+        # Such a model's queries are large too, and 16-bit integers would round away their rest.
+        packed = self._packed and not self._centres(index, keys)
+        keys = keys - keys[:, :1] if self._centres(index, keys) else keys
+        return Attention(query, keys, values, *self._rules[index], {}, packed, strand.forgotten)
 
     def _attend_packed(self, query: Tensor, both: Tensor, rule: Rule) -> Tensor:
         caches = [strand.cache[self._pass.layer] for strand, _ in self._pass.parts]
@@ -140,15 +159,15 @@ class Capture:
                 stack.enter_context(block.reads_y.register_forward_pre_hook(self._before_mlp))
 
     def _enter(self, index: int, _: nn.Module, inputs: tuple[Tensor, ...]) -> None:
-        self._pass.layer, self._pass.seen = index, {"x": inputs[0][0]}
+        self._pass.layer, self._pass.seen = index, {"x": inputs[0][0].to(self.anatomy.device)}
 
     def _after_attention(self, _: nn.Module, _inputs: Any, output: Tensor) -> None:
-        self._pass.seen["update"] = update = output.flatten(0, -2)
+        self._pass.seen["update"] = update = output.flatten(0, -2).to(self.anatomy.device)
         if self.anatomy.blocks[self._pass.layer].reads_y is None:
             self._record(self._pass.seen["x"].float() + update)
 
     def _before_mlp(self, _: nn.Module, inputs: tuple[Tensor, ...]) -> None:
-        self._record(inputs[0][0])
+        self._record(inputs[0][0].to(self.anatomy.device))
 
     def _record(self, y: Tensor) -> None:
         index, seen = self._pass.layer, self._pass.seen
@@ -156,10 +175,10 @@ class Capture:
             raise UnsupportedModelError(
                 f"{self.anatomy.name} does not use the transformers attention interface."
             )
-        norm: Any = self.anatomy.blocks[index].output_norm
-        scale = (
-            None if norm is None else (seen["update"].float().square().mean(1) + norm.eps).rsqrt()
-        )
+        scale = None
+        if (norm := self.anatomy.blocks[index].output_norm) is not None:
+            epsilon = getattr(norm, self.anatomy.family.epsilon)
+            scale = (seen["update"].float().square().mean(1) + epsilon).rsqrt()
         for strand, part in self._pass.parts:
             traced = max(0, len(strand.tokens) - strand.traced_from)
             new = slice(max(part.start, part.stop - traced), part.stop)
@@ -209,23 +228,20 @@ class Capture:
     def _layer(self, index: int, strand: Strand) -> Layer:
         block, steps = self.anatomy.blocks[index], strand.pending[index]
         query = _join([step.query for step in steps], 1)
-        keys, values = strand.keys_and_values(index)
         kept = steps[0].weights if len(steps) == 1 else {}
-        output = block.output_weight.float()
-        bias = None if block.output.bias is None else block.output.bias.float()
-        scale = gain = None
-        if block.output_norm is not None:
-            gain = 1 + block.output_norm.get_parameter("weight").float()
+        output, bias, gain = self.anatomy.output_terms(block)
+        if gain is not None:
             output, bias = output * gain, None if bias is None else bias * gain
-            scale = torch.cat([step.scale for step in steps if step.scale is not None])
+        scales = [step.scale for step in steps if step.scale is not None]
         return Layer(
-            Attention(query, keys, values, *self._rules[index], kept, self._packed),
+            replace(self._attention(index, strand, query), kept=kept),
             _join([step.x for step in steps], 0).float(),
             _join([step.y for step in steps], 0).float(),
             output.unflatten(0, (len(query), -1)),
             bias,
-            scale,
+            torch.cat(scales) if scales else None,
             (block.output, gain) if isinstance(block.output, PackedLinear) else None,
+            quantiser_of(block.output) is not None,
         )
 
     def _require_finite(self, values: Tensor) -> None:
@@ -273,7 +289,10 @@ def _attention(
 ) -> tuple[Tensor, None]:
     if not getattr(module, "is_causal", True):
         raise UnsupportedModelError(f"{flow_capture.anatomy.name} attends in both directions.")
-    return flow_capture.attend(query, key, value, (scaling, sliding_window, softcap)), None
+    # A model over several devices has its attention done on one, where the keys are kept.
+    home, rule = flow_capture.anatomy.device, (scaling, sliding_window, softcap)
+    output = flow_capture.attend(query.to(home), key.to(home), value.to(home), rule)
+    return output.to(query.device), None
 
 
 AttentionInterface.register("flow_attrib", _attention)

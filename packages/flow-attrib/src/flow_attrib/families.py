@@ -1,14 +1,16 @@
 """The supported model families, and where each keeps the parts that a trace reads."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 from transformers import PreTrainedModel
 from transformers.pytorch_utils import Conv1D
 
 from flow_attrib.packed.linear import PackedLinear
+from flow_attrib.weights import is_offloaded, is_readable, weight_and_bias
 
 
 class UnsupportedModelError(ValueError):
@@ -26,18 +28,33 @@ class Family:
     output: str = "self_attn.o_proj"
     # The module whose input is y. A parallel block has none: there y is x plus attention's output.
     reads_y: str | None = "post_attention_layernorm"
-    # An RMS norm with gain 1 + weight, between attention and the residual sum.
+    # An RMS norm between attention and the residual sum.
     output_norm: str | None = None
     mlp: str = "mlp"
+    # That norm's gain is its weight plus this number, and this attribute holds its epsilon.
+    gain_offset: float = 0
+    epsilon: str = "variance_epsilon"
+    # Entries of the config: one multiplies attention's output, and one divides the logits.
+    output_factor: str | None = None
+    logit_divisor: str | None = None
 
 
-_GEMMA = {"reads_y": "pre_feedforward_layernorm", "output_norm": "post_attention_layernorm"}
+_OLMO: dict[str, Any] = {"reads_y": "mlp", "output_norm": "post_attention_layernorm"}
+_GEMMA = _OLMO | {"reads_y": "pre_feedforward_layernorm", "gain_offset": 1, "epsilon": "eps"}
 
 FAMILIES = {
     "llama": Family("Llama"),
     "mistral": Family("Mistral"),
+    "mixtral": Family("Mixtral"),
     "qwen2": Family("Qwen 2"),
     "qwen3": Family("Qwen 3"),
+    "qwen3_moe": Family("Qwen3-MoE"),
+    "smollm3": Family("SmolLM3"),
+    "olmo2": Family("OLMo 2", **_OLMO),
+    "olmo3": Family("OLMo 3", **_OLMO),
+    "granite": Family(
+        "Granite", output_factor="residual_multiplier", logit_divisor="logits_scaling"
+    ),
     "gemma2": Family("Gemma 2", **_GEMMA),
     "gemma3_text": Family("Gemma 3", **_GEMMA),
     "gemma3": Family("Gemma 3", "model.language_model", **_GEMMA),
@@ -60,24 +77,47 @@ class Block:
     mlp: nn.Module
 
     @property
-    def output_weight(self) -> torch.Tensor:
-        """W_O as [heads x head size, width]; GPT-2 stores it that way, the others transposed."""
-        weight = self.output.weight
-        return weight if isinstance(self.output, Conv1D) else weight.T
+    def inner_width(self) -> int:
+        """Heads x head size."""
+        return int(self.output.nx if isinstance(self.output, Conv1D) else self.output.in_features)
+
+    @cached_property
+    def has_biases(self) -> bool:
+        return any(name.endswith("bias") for name, _ in self.module.named_parameters())
 
 
 @dataclass(frozen=True)
 class Anatomy:
-    """A model with its traceable parts located."""
+    """A model with its traceable parts located. `device` is where a trace keeps its own work."""
 
     model: PreTrainedModel
     blocks: tuple[Block, ...]
     final_norm: nn.Module
     window: int
+    family: Family
+    device: torch.device
 
     @property
     def name(self) -> str:
         return _name(self.model)
+
+    @property
+    def logit_divisor(self) -> float:
+        entry = self.family.logit_divisor
+        return getattr(self.model.config, entry) if entry else 1
+
+    def output_terms(self, block: Block) -> tuple[Tensor, Tensor | None, Tensor | None]:
+        """W_O as [heads x head size, width], its bias, and any gain that follows them."""
+        weight, bias = weight_and_bias(block.output, self.device)
+        gain = None
+        if block.output_norm is not None:
+            gain = weight_and_bias(block.output_norm, self.device)[0].float()
+            gain = gain + self.family.gain_offset
+        if entry := self.family.output_factor:
+            gain = torch.full([1], float(getattr(self.model.config, entry)), device=self.device)
+        # GPT-2 stores W_O that way, and the others transposed.
+        weight = weight if isinstance(block.output, Conv1D) else weight.T
+        return weight.float(), None if bias is None else bias.float(), gain
 
 
 def family_of(model_type: str, name: str) -> Family:
@@ -104,12 +144,11 @@ def dissect(model: PreTrainedModel) -> Anatomy:
         raise UnsupportedModelError(
             f"{name} has no language-model head; load it with AutoModelForCausalLM."
         )
-    devices = sorted({str(parameter.device) for parameter in model.parameters()})
-    if len(devices) > 1 or devices == ["meta"]:
-        raise UnsupportedModelError(
-            f"{name} has layers on several devices or offloaded ({', '.join(devices)}); "
-            "load it on one device."
-        )
+    for path, module in model.named_modules():
+        if any(one.is_meta for one in module.parameters(False)) and not is_offloaded(module):
+            raise UnsupportedModelError(
+                f"{name} has no weights in {path}; load it with from_pretrained."
+            )
     decoder = model.get_submodule(family.decoder)
     blocks = decoder.get_submodule(family.blocks).children()
     return Anatomy(
@@ -117,19 +156,25 @@ def dissect(model: PreTrainedModel) -> Anatomy:
         tuple(_block(block, family, name) for block in blocks),
         decoder.get_submodule(family.final_norm),
         _window(model),
+        family,
+        device_of(model),
     )
+
+
+def device_of(model: nn.Module) -> torch.device:
+    """The first accelerator that holds any of the model's weights, or else the CPU."""
+    devices = (parameter.device for parameter in model.parameters())
+    return next((one for one in devices if one.type not in ("cpu", "meta")), torch.device("cpu"))
 
 
 def _block(module: nn.Module, family: Family, name: str) -> Block:
     output: Any = module.get_submodule(family.output)
     if hasattr(output, "lora_A"):
         raise UnsupportedModelError(f"{name} has unmerged LoRA adapters; merge them first.")
-    # Quantised layers often subclass Linear, so only the exact types are trusted.
-    trusted = type(output) in (nn.Linear, Conv1D, PackedLinear)
-    if not trusted or not output.weight.is_floating_point():
+    if not is_readable(output):
         raise UnsupportedModelError(
-            f"{name} has packed or quantised weights ({type(output).__name__}); "
-            "load it in float32, bfloat16 or float16."
+            f"{name} has quantised weights ({type(output).__name__}) that cannot be read; "
+            "load it unquantised, or with bitsandbytes or torchao."
         )
     reads_y = module.get_submodule(family.reads_y) if family.reads_y else None
     output_norm = module.get_submodule(family.output_norm) if family.output_norm else None

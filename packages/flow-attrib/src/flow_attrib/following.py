@@ -107,7 +107,7 @@ class Follower:
         with capturing(self._anatomy, DEFAULT_RANK) as capture:
             for first in range(0, len(tokens), _TOKENS_AT_ONCE):
                 new = [place.last, *tokens[first : first + _TOKENS_AT_ONCE]]
-                watch = _Watch(self, place, new, context, self._anatomy.model.device)
+                watch = _Watch(self, place, new, context, self._anatomy.device)
                 strand = Strand(place.strand.layers, "fast", NoStorage(), watch)
                 strand.traced_from, strand.scored_layers = watch.first, self.flow_layers
                 strand.inherit(place.strand, watch.first)

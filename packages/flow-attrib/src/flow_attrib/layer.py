@@ -30,6 +30,8 @@ class Layer:
     scale: Float[Tensor, " row"] | None = None
     # Where the model holds W_O as packed integers: that layer, and any gain that follows it.
     packed: tuple[PackedLinear, Tensor | None] | None = None
+    # Whether another library's quantised layer applies W_O. It may round its inputs to 8 bits.
+    quantised: bool = False
 
     def weights(self, rows: slice) -> Float[Tensor, "head block source"]:
         """scale_i A^h_ij."""
@@ -69,11 +71,13 @@ class Layer:
         update = mixed @ self.output.flatten(0, 1)
         if self.bias is not None:
             update += self.bias if self.scale is None else self.bias * self.scale[-1]
-        x, y = self.x[-1], self.y[-1]
-        norms = torch.linalg.vector_norm(torch.stack([x + update - y, update, x, y]), dim=1)
-        error, size, *streams = norms.tolist()
-        rounding = 2 * torch.finfo(self.attention.value.dtype).eps * sum(streams)
-        if self.packed is not None and error > rounding + 1e-3 * size:
-            # Packing errs in proportion to what the update would be if none of its terms cancelled.
+        x, y, epsilon = self.x[-1], self.y[-1], torch.finfo(self.attention.value.dtype).eps
+        # Each channel is allowed its own rounding. Large models have a few in the thousands, whose
+        # rounding would hide a whole wrong update if it were allowed to the others too.
+        excess = ((x + update - y).abs() - 2 * epsilon * (x.abs() + y.abs())).clamp(min=0)
+        error, size = torch.linalg.vector_norm(torch.stack([excess, update]), dim=1).tolist()
+        precision = 0.1 if self.quantised else max(1e-3, 3 * epsilon)
+        if error > precision * size:
+            # A product errs in proportion to what it would be if none of its terms cancelled.
             size = float(mixed.norm() * self.output.norm()) / len(mixed) ** 0.5
-        return bool(error <= rounding + 1e-3 * size)
+        return bool(error <= precision * size)

@@ -22,7 +22,8 @@ def pack(model: PreTrainedModel) -> bool:
     It does so only for float32 weights on an x86 CPU with AVX2. The model can then be run and
     traced, but not trained, moved or saved.
     """
-    if not can_pack() or any(not p.is_cpu or p.dtype != torch.float32 for p in model.parameters()):
+    plain = (type(p) is nn.Parameter and p.dtype == torch.float32 for p in model.parameters())
+    if not can_pack() or not all(plain) or not all(p.is_cpu for p in model.parameters()):
         return False
     owners = Counter(id(weight) for _, weight in model.named_parameters(remove_duplicate=False))
     # A trace reads attention's output weights, and the unembedding, as floats.

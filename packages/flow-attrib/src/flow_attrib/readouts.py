@@ -9,6 +9,7 @@ from torch import Tensor
 
 from flow_attrib.families import Anatomy
 from flow_attrib.layer import Layer
+from flow_attrib.weights import weight_and_bias
 
 TOP_TOKENS = 16
 
@@ -105,8 +106,10 @@ class Watch:
 def _lens(anatomy: Anatomy, hidden: Tensor, following: Tensor, top: Tensor) -> Tensor:
     # Only the final contenders compete: the whole vocabulary at every depth would cost a pass.
     contenders = torch.cat([following[:, None], top], 1)
-    unembedding = anatomy.model.get_output_embeddings().weight
-    normed = anatomy.final_norm(hidden.to(unembedding.dtype)).float()
-    logits = torch.einsum("lpw,pcw->lpc", normed, unembedding[contenders].float())
+    head, norm = anatomy.model.get_output_embeddings(), anatomy.final_norm
+    unembedding = weight_and_bias(head, None)[0]
+    rows = unembedding[contenders.to(unembedding.device)].to(hidden)
+    normed = norm(hidden.to(anatomy.model.dtype)).to(hidden) / anatomy.logit_divisor
+    logits = torch.einsum("lpw,pcw->lpc", normed, rows)
     logits[:, :, 1:].masked_fill_(top == following[:, None], -torch.inf)
     return logits.log_softmax(-1)[:, :, 0]

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from flow_attrib.families import Anatomy
+from flow_attrib.weights import quantiser_of
 
 _FEW = range(2, 129)
 _SLICE = 384  # tokens
@@ -21,10 +22,11 @@ def speed_up(anatomy: Anatomy, stack: ExitStack) -> None:
             vars(module)["forward"] = partial(forward, module)
             stack.callback(vars(module).pop, "forward")
 
-    if anatomy.model.device.type != "cpu":
+    if anatomy.device.type != "cpu":
         return
     for module in anatomy.model.modules():
-        if type(module) is nn.Linear and module.weight.dtype is torch.float32:
+        plain = type(module) is nn.Linear and not quantiser_of(module)
+        if plain and module.weight.dtype is torch.float32:
             replace(module, _linear)
     for block in anatomy.blocks:
         replace(block.mlp, _in_slices)

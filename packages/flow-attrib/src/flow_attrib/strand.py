@@ -53,6 +53,8 @@ class Strand:
     # And in these layers, if not in all.
     scored_layers: Container[int] | None = None
     tokens: list[int] = field(default_factory=list)
+    # Positions whose keys and values were dropped.
+    forgotten: range = range(0)
 
     def __post_init__(self) -> None:
         self.cache: list[list[Float[Tensor, "2 group chunk size"]]] = [
@@ -95,8 +97,9 @@ class Strand:
         child, end = Strand(self.layers), len(self.tokens) if tokens is None else tokens
         if not forgotten:
             child.inherit(self, end)
+            child.forgotten = self.forgotten
             return child
-        child.tokens = self.tokens[:end]
+        child.tokens, child.forgotten = self.tokens[:end], forgotten
         for mine, theirs in zip(child.cache, self.cache, strict=True):
             both = torch.cat(theirs, 2)
             kept = both[:, :, : forgotten.start], both[:, :, forgotten.stop : end]

@@ -148,9 +148,9 @@ class Tracer:
         watched, width = tokens - request.watched_from, config.hidden_size
         host = 4 * watched * (tokens + 3 * layers * width)  # the read-outs
         host += bytes_needed(layers, tokens, self.keep) if request.matrices else 0
-        if model.device.type != "cpu":
+        if self._anatomy.device.type != "cpu":
             return int(host)
-        heads, inner = config.num_attention_heads, len(self._anatomy.blocks[0].output_weight)
+        heads, inner = config.num_attention_heads, self._anatomy.blocks[0].inner_width
         cached = 2 * layers * inner * getattr(config, "num_key_value_heads", heads) // heads
         scored = min(tokens if request.matrices else watched, MOST_ROWS)
         projected = heads * width * (resolve(self.method, tokens) != "fast")

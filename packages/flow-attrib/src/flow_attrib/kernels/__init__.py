@@ -46,7 +46,8 @@ def kernels_for(device: torch.device) -> Kernels:
 def attention_output(attention: Attention) -> Tensor:
     """`attention.output()`, from the CPU kernel where that has enough rows to fill its lanes."""
     query = attention.query
-    if not query.is_cpu or attention.softcap is not None or query.shape[1] < LANES // 2:
+    unusual = attention.softcap is not None or (attention.window and attention.forgotten)
+    if not query.is_cpu or unusual or query.shape[1] < LANES // 2:
         return attention.output()
     return cpu_attention.attend(attention).to(query.dtype)
 
