@@ -154,3 +154,20 @@ def test_minilm_finds_evidence_past_its_512th_token():
     best = [context[slice(*explanation.spans[i])] for i in np.argsort(-explanation.values)[:2]]
     assert set(best) == {"founded", "Normandy"}
     assert explanation.score > explanation.sentence_scores[0] + 5
+
+
+def test_a_vocabulary_that_spells_its_control_tokens_still_reads_them_as_text(tmp_path):
+    pieces = ["<s>", "<pad>", "</s>", "<unk>", "<mask>", *"▁<>/sa"]
+    tokenizer = transformers.XLMRobertaTokenizer([(one, -(len(one) ** 0.5)) for one in pieces])
+    config = transformers.XLMRobertaConfig(
+        vocab_size=len(tokenizer), num_attention_heads=2, num_labels=1, **TINY
+    )
+    model, text = transformers.XLMRobertaForSequenceClassification, "a <s>a</s>"
+    assert 0 in tokenizer(text, split_special_tokens=True, add_special_tokens=False)["input_ids"]
+    reranker, seen = saved(tmp_path, model, config, tokenizer).reranker, []
+    reranker.model.register_forward_pre_hook(
+        lambda _, __, given: seen.extend(given["input_ids"][0].tolist()), with_kwargs=True
+    )
+    reranker.score(text, [reranker.tokenize(text)[0]])
+    assert [token for token in seen if token < 5] == [0, 2, 2, 2]
+    assert "".join(pieces[token] for token in seen if token > 5) == "a<s>a</s>" * 2

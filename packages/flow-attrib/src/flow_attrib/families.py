@@ -40,7 +40,7 @@ class Family:
 
 
 _OLMO: dict[str, Any] = {"reads_y": "mlp", "output_norm": "post_attention_layernorm"}
-_GEMMA = _OLMO | {"reads_y": "pre_feedforward_layernorm", "gain_offset": 1, "epsilon": "eps"}
+_GEMMA = dict[str, Any](_OLMO, reads_y="pre_feedforward_layernorm", gain_offset=1, epsilon="eps")
 
 FAMILIES = {
     "llama": Family("Llama"),

@@ -32,7 +32,7 @@ def is_offloaded(layer: nn.Module) -> bool:
 
 
 def weight_and_bias(layer: Any, device: torch.device | None) -> tuple[Tensor, Tensor | None]:
-    """Both, on any `device` given. Quantised weights go through their own library's dequantisation."""
+    """Both, on any `device` given. A quantiser's own library dequantises its weights."""
     with _brought_in(layer):
         weight, bias = layer.weight, getattr(layer, "bias", None)
         match quantiser_of(layer):
@@ -58,7 +58,10 @@ def _from_bitsandbytes(layer: Any) -> Any:
         data = weight.data
         # On a CPU with bfloat16 instructions, a layer rearranges its weights when it first runs.
         if getattr(state, "packing_format_for_cpu", False):
-            data, state = library._convert_weight_packed_for_cpu_inverse(data, copy(state))
+            # The library's way back leaves the scales transposed, or else quantises them again.
+            state = copy(state)
+            state.absmax, state.original_nested = state.absmax.T.flatten().float(), False
+            data, state = library._convert_weight_packed_for_cpu_inverse(data, state)
         return library.dequantize_4bit(data, state)
     if weight.is_floating_point():
         return weight

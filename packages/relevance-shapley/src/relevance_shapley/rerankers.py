@@ -67,6 +67,7 @@ class _Pretrained(ABC):
     def __init__(self, name: str, model: Any, tokenizer: Any) -> None:
         self.name, self.model, self.tokenizer = name, model, tokenizer
         self._pad_id: int = tokenizer.pad_token_id or 0
+        self._controls = set(tokenizer.all_special_ids) - {tokenizer.unk_token_id}
         self.mask_id: int = (
             self._pad_id if tokenizer.mask_token_id is None else tokenizer.mask_token_id
         )
@@ -86,9 +87,20 @@ class _Pretrained(ABC):
         return self.tokenizer(*texts, split_special_tokens=True, verbose=False, **options)
 
     def tokenize(self, text: str) -> tuple[Tokens, Int[np.ndarray, "token 2"]]:
+        pieces = np.array([*self._pieces(text)], dtype=np.int64).reshape(-1, 3)
+        return pieces[:, 0].copy(), pieces[:, 1:]
+
+    def _pieces(self, text: str, shift: int = 0) -> Iterator[tuple[int, int, int]]:
+        """(token, start, end). XLM-R's vocabulary itself spells "<s>", so that is cut in two."""
         encoding = self._encode(text, add_special_tokens=False, return_offsets_mapping=True)
-        offsets = np.array(encoding["offset_mapping"], dtype=np.int64).reshape(-1, 2)
-        return np.array(encoding["input_ids"], dtype=np.int64), offsets
+        offsets = encoding["offset_mapping"]
+        for token, (start, end) in zip(encoding["input_ids"], offsets, strict=True):
+            if token in self._controls and end - start > 1:
+                middle = (start + end + 1) // 2
+                yield from self._pieces(text[start:middle], shift + start)
+                yield from self._pieces(text[middle:end], shift + middle)
+            else:
+                yield token, shift + start, shift + end
 
     def room(self, question: str) -> int:
         before, _, after = self._frame(question)["input_ids"]
@@ -123,13 +135,19 @@ class CrossEncoder(_Pretrained):
         super().__init__(name, model, tokenizer)
 
     def _frame(self, question: str) -> Frame:
-        # The tokenizer lays out a pair with a stand-in document, and says where that went.
-        pair = self._encode(question, "a", return_attention_mask=True)
-        slot = [index for index, part in enumerate(pair.sequence_ids()) if part == 1]
-        return {
-            key: (ids[: slot[0]], None if key == "input_ids" else ids[slot[0]], ids[slot[-1] + 1 :])
-            for key, ids in pair.items()
-        }
+        # The tokenizer lays out a pair of stand-ins, and says where each went.
+        pair, asked = self._encode("a", "a", return_attention_mask=True), self.tokenize(question)[0]
+        first, second = (
+            [index for index, part in enumerate(pair.sequence_ids()) if part == side]
+            for side in (0, 1)
+        )
+        frame: Frame = {}
+        for key, ids in pair.items():
+            own = asked.tolist() if key == "input_ids" else [ids[first[0]]] * len(asked)
+            before = ids[: first[0]] + own + ids[first[-1] + 1 : second[0]]
+            filler = None if key == "input_ids" else ids[second[0]]
+            frame[key] = before, filler, ids[second[-1] + 1 :]
+        return frame
 
     def _forward(self, inputs: dict[str, torch.Tensor]) -> Float[torch.Tensor, " batch"]:
         logits: torch.Tensor = self.model(**inputs).logits.float()
@@ -166,8 +184,8 @@ class YesNoReranker(_Pretrained):
         return ids, np.maximum(offsets - 1, 0)
 
     def _frame(self, question: str) -> Frame:
-        request = self._encode(self._REQUEST.format(question=question), add_special_tokens=False)
-        before = self._opening + request["input_ids"]
+        request = self._pieces(self._REQUEST.format(question=question))
+        before = self._opening + [token for token, _, _ in request]
         return {
             "input_ids": (before, None, self._closing),
             "attention_mask": ([1] * len(before), 1, [1] * len(self._closing)),
