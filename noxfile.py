@@ -6,6 +6,7 @@ import sys
 from argparse import ArgumentParser
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import nox
 import nox.registry
@@ -73,7 +74,8 @@ def tests(session: nox.Session, folder: Path) -> None:
     parser = ArgumentParser()
     parser.add_argument("-m", dest="markers", action="append", default=[])
     chosen, others = parser.parse_known_args(session.posargs)
-    markers = " and ".join(f"({one})" for one in ["not browser", "not installs", *chosen.markers])
+    apart = ["not browser", "not installs", "not quantised"]
+    markers = " and ".join(f"({one})" for one in [*apart, *chosen.markers])
     tool(session, "pytest", "-q", "-m", markers, folder / "tests", *others)
 
 
@@ -81,6 +83,18 @@ def tests(session: nox.Session, folder: Path) -> None:
 def browser(session: nox.Session) -> None:
     """The demo's page, in a real browser."""
     tool(session, "pytest", "-q", "-m", "browser", "apps/demo/tests", *session.posargs)
+
+
+@nox.session
+def quantised(session: nox.Session) -> None:
+    """Models that bitsandbytes and torchao quantised. Only this session sees those libraries."""
+    with TemporaryDirectory() as folder:
+        install = "uv", "pip", "install", "--no-deps", "--compile-bytecode", "--group=quantisers"
+        session.run(*install, "--target", folder)
+        session.env["PYTHONPATH"] = folder
+        tool(
+            session, "pytest", "-q", "-m", "quantised", "tests/test_quantised.py", *session.posargs
+        )
 
 
 @nox.session

@@ -3,11 +3,15 @@
 import json
 import subprocess
 import sys
+from itertools import product
 from pathlib import Path
 
 import pytest
+import torch
 from flow_attrib import can_pack
 from flowtrust import Assessor
+from flowtrust.text.templates import TEMPLATES
+from transformers import AutoModelForCausalLM, AutoTokenizer
 
 pytestmark = pytest.mark.real
 
@@ -62,3 +66,55 @@ def test_packed_weights_and_brief_verdicts_agree_with_stock_ones(assessor, monke
     assert stock.answer == full.answer == brief.answer
     assert [full.confidence, brief.confidence] == pytest.approx([stock.confidence] * 2, abs=0.02)
     assert (full.features == stock.features) == (not can_pack())
+
+
+@pytest.mark.filterwarnings("ignore::flowtrust.CalibrationWarning")
+@pytest.mark.parametrize("name", ["EleutherAI/pythia-160m", "openai-community/gpt2"])
+def test_other_families_answer_every_row_as_their_stock_models_do(name):
+    ours, tokenizer = Assessor.from_pretrained(name), AutoTokenizer.from_pretrained(name)
+    stock = AutoModelForCausalLM.from_pretrained(name, dtype="float32")
+    questions = "When was the Vell dam finished?", "Which town does it supply?", "What is Vell?"
+    contexts = DAM, [DAM, "Marn has a mill."], "The Vell dam holds a lake. " * 12, "Vell: 1962"
+    for verdict in ours.assess_many(product(questions, contexts)):
+        assert not verdict.calibrated
+        assert 0 < verdict.confidence < 1
+        assert verdict.evidence
+    text = TEMPLATES["example"].text.format(context=DAM, question=questions[0])
+    verdict = ours.assess(questions[0], DAM)
+    asked, whole = (tokenizer(one)["input_ids"] for one in (text, f"{text} {verdict.answer}"))
+    with torch.no_grad():
+        first = stock(torch.tensor([asked])).logits[0, -1].log_softmax(0)
+    assert first.argmax() == whole[len(asked)]
+    assert verdict.features["probability_first"] == pytest.approx(float(first.max()), abs=0.005)
+    assert ours.assess(questions[0], DAM, "It was finished in 1962.").sentences[0].evidence
+
+
+TITLE = (
+    "A True and Faithful Account of the Strange Voyage of Captain Odo Lind to the Northern Isles "
+    "and of His Safe Return"
+)
+
+
+def test_an_answer_that_was_cut_off_says_so_and_a_longer_limit_lets_it_end(assessor):
+    row = "What is the full title of the book?", f"The full title of the book is {TITLE}."
+    cut = assessor.assess(*row, max_risk=0.99)
+    assert TITLE.startswith(f"{cut.answer} ")
+    assert (cut.decision, "limit of 16 tokens" in cut.caveats[-1]) == ("abstain", True)
+    whole = Assessor.from_pretrained(SMALL, max_new_tokens=80).assess(*row)
+    assert whole.answer == TITLE
+    assert not whole.calibrated
+    [caveat] = whole.caveats
+    assert "answers of up to 16 tokens" in caveat
+
+
+def test_own_template_gets_a_whole_answer_judged_sentence_by_sentence():
+    own = {"template": "{question}", "system": "Answer from this text:\n{context}"}
+    assessor = Assessor.from_pretrained(SMALL, max_new_tokens=60, **own)
+    verdict = assessor.assess("List the facts about the Vell dam.", DAM, max_risk=0.2)
+    assert len(verdict.sentences) > 1
+    for sentence in verdict.sentences:
+        assert verdict.answer[sentence.start : sentence.end] == sentence.text
+        assert sentence.confidence >= verdict.confidence
+    assert (verdict.calibrated, verdict.decision) == (False, "abstain")
+    assert "own answers of several sentences" in verdict.caveats[0]
+    assert verdict.sentences[0].text[:12] in verdict.to_html()

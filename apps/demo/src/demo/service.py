@@ -5,7 +5,7 @@ import re
 from concurrent.futures import Future
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from flowtrust import Evidence, Example, FlowtrustError, Verdict
 
@@ -34,7 +34,7 @@ class Service:
         try:
             from flowtrust import Assessor
 
-            options = {"reranker": reranker, "calibrator": calibrator}
+            options: dict[str, Any] = {"reranker": reranker, "calibrator": calibrator}
             self._assessor.set_result(
                 Assessor.from_pretrained(model, device=device, dtype=None, **options)
             )

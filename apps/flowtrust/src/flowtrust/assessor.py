@@ -1,16 +1,19 @@
 """The front door: a question and its context in, a verdict out."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
+from flow_attrib import device_of
 from relevance_shapley import Explainer
 
 from flowtrust.confidence.settings import resolve
 from flowtrust.errors import FlowtrustError, blaming
 from flowtrust.example import Example, ExampleLike, as_example
-from flowtrust.models.loading import Models, load_generator
+from flowtrust.models.loading import Models, load_generator, resolve_device
 from flowtrust.models.packing import packs_weights
+from flowtrust.models.quantising import quantisation_of
 from flowtrust.pipeline import Pipeline, risk_of
 from flowtrust.recipe import DEFAULT_MODEL, DTYPES
 from flowtrust.runs.stream import Stream
@@ -32,8 +35,9 @@ class Assessor:
         reranker: A name, a folder or a ready `Explainer`.
         calibrator: A folder from `flowtrust fit`. By default, the one that ships for this model,
             or else the portable one.
-        template, method, keep, budget, strategy, pooling: See `Recipe`. These and the reranker
-            default to what the calibrator was fitted with.
+        template: A name, or your own prompt with `{context}` and `{question}` in it.
+        system, max_new_tokens, method, keep, budget, strategy, pooling: See `Recipe`. These, the
+            template and the reranker default to what the calibrator was fitted with.
         thorough: Also sample answers, and compare them with an entailment model, to find rivals.
     """
 
@@ -51,6 +55,8 @@ class Assessor:
         strategy: str | None = None,
         pooling: str | None = None,
         thorough: bool = False,
+        system: str | None = None,
+        max_new_tokens: int | None = None,
     ) -> None:
         explainer = reranker if isinstance(reranker, Explainer) else None
         loaded, recipe = resolve(
@@ -64,10 +70,13 @@ class Assessor:
             keep=keep,
             pooling=pooling,
             thorough=thorough,
+            system=system,
+            max_new_tokens=max_new_tokens,
             dtype=dtype if (dtype := str(getattr(model, "dtype", ""))[6:]) in DTYPES else None,
         )
         with blaming("model"):
-            models = Models(recipe, str(model.device), (model, tokenizer), explainer)
+            recipe = replace(recipe, quantisation=quantisation_of(model))
+            models = Models(recipe, str(device_of(model)), (model, tokenizer), explainer)
         self._extractor = Extractor(models)
         self._extractor.load()
         self._pipeline = Pipeline(loaded, self._extractor)
@@ -79,14 +88,26 @@ class Assessor:
         *,
         device: str = "auto",
         dtype: str | None = "float32",
+        quantisation: str | None = None,
         **options: Any,
     ) -> Self:
         """Load a model from the hub or a folder. `options` are those of the constructor.
 
         On a CPU, the weights are packed as 16-bit integers, which is faster and needs less memory.
-        A `model` or `dtype` of None is the one that the calibrator was fitted with.
+        A `model` or `dtype` of None is the one that the calibrator was fitted with; on a GPU, any
+        other model then keeps its checkpoint's dtype. The device "spread" uses all the GPUs, and
+        offloads what they can't hold. `quantisation` is "bitsandbytes-8bit", "bitsandbytes-4bit"
+        or "torchao".
         """
-        _, recipe = resolve(options.get("calibrator"), model=model, dtype=dtype)
+        wording = {name: options.get(name) for name in ("template", "system", "max_new_tokens")}
+        _, recipe = resolve(
+            options.get("calibrator"),
+            resolve_device(device) != "cpu",
+            model=model,
+            dtype=dtype,
+            quantisation=quantisation,
+            **wording,
+        )
         generator = load_generator(recipe, device, packs_weights())
         with blaming("bad_input"):
             return cls(*generator, **options)

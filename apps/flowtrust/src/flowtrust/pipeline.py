@@ -9,6 +9,7 @@ from flowtrust.confidence.calibrator import Calibrator
 from flowtrust.confidence.claims.checker import Checker
 from flowtrust.confidence.claims.deciding import decide_checked
 from flowtrust.confidence.claims.sentences import sentence_of
+from flowtrust.confidence.cutting import as_cut_off, reached_limit
 from flowtrust.confidence.deciding import decide
 from flowtrust.confidence.risk import Risk, checked_risk, unlike
 from flowtrust.confidence.scope import Traits
@@ -55,7 +56,7 @@ class Pipeline:
     def verdict(
         self, example: Example, record: Record, risk: Risk | None, reasons: bool
     ) -> Verdict:
-        """A sentence checker judges supplied answers, and the trees judge the rest."""
+        """A sentence checker judges supplied answers and long ones; the trees judge the rest."""
         calibrator, recipe = self.calibrator, self.extractor.recipe
         judge = calibrator.checker if calibrator.checker and record.check else calibrator
         differences = judge.differences(recipe)
@@ -65,8 +66,16 @@ class Pipeline:
             else:
                 scope, guarantee = judge.scope, risk and judge.guarantee(*risk)
                 outside = scope.caveats(Traits.of(example), recipe.dtype) if scope else []
+                longest = judge.recipe.answer_room
+                if example.answer is None and record.length > longest:
+                    outside.append(
+                        f"The calibrator was fitted on answers of up to {longest} tokens, and this "
+                        f"one has {record.length}."
+                    )
                 caveats = unlike(differences, judge.recipe, recipe) + outside
                 verdict = decide(judge, record, guarantee, caveats, reasons)
+        if example.answer is None and reached_limit(record, recipe):
+            verdict = as_cut_off(verdict, recipe)
         if differences and not self._warned:
             self._warned, fitted = True, unlike(differences, judge.recipe, recipe)[0][:-1]
             advice = "so confidences are not calibrated; run `flowtrust fit` on your own rows."

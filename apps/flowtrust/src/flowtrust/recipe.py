@@ -1,20 +1,21 @@
 """Every setting that changes what is extracted from an example."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from enum import Flag, auto
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from relevance_shapley import DEFAULT_BUDGET
 
 from flowtrust.errors import FlowtrustError
-from flowtrust.text.templates import template_named
+from flowtrust.text.templates import OWN_NEW_TOKENS, TEMPLATES, check_template
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 ENTAILMENT_MODEL = "cross-encoder/nli-deberta-v3-xsmall"
 PAPER_JUDGE_MODELS = ("Qwen/Qwen2.5-7B-Instruct", "vectara/hallucination_evaluation_model")
 DTYPES = ("float32", "bfloat16", "float16")
+QUANTISATIONS = ("bitsandbytes-8bit", "bitsandbytes-4bit", "torchao")
 
 
 @dataclass(frozen=True)
@@ -22,11 +23,16 @@ class Recipe:
     """Stored with calibrators and runs, so that neither is mistaken for another's.
 
     Attributes:
+        template: A name, or a prompt of your own with `{context}` and `{question}` in it.
         method, keep: How the flow is traced and stored; see `flow_attrib.trace`.
         budget, strategy: How relevance is explained; see `relevance_shapley.Explainer`.
         pooling: How the paper's layouts combine over an answer's tokens. The paper says the mean;
             its authors' code takes the maximum.
         thorough: Also draw ten samples and cluster them with an entailment model.
+        system: A system message for a template of your own. It may hold either of the two places.
+        max_new_tokens: The longest answer. With this or your own template, an answer runs to its
+            end. Otherwise it stops after one sentence.
+        quantisation: How the weights are quantised, if the checkpoint's own are not.
     """
 
     model: str = DEFAULT_MODEL
@@ -39,14 +45,36 @@ class Recipe:
     strategy: str = "focused"
     pooling: Literal["mean", "max"] = "mean"
     thorough: bool = False
+    system: str | None = None
+    max_new_tokens: int | None = None
+    quantisation: str | None = None
 
     def __post_init__(self) -> None:
-        template_named(self.template)
-        for name, choices in (("dtype", DTYPES), ("pooling", ("mean", "max"))):
-            if (value := getattr(self, name)) not in choices:
+        check_template(self.template, self.system)
+        if (most := self.max_new_tokens) is not None and (type(most) is not int or most < 1):
+            raise FlowtrustError(f"max_new_tokens must be a whole number from 1 up, not {most!r}.")
+        kinds = {"dtype": DTYPES, "pooling": ("mean", "max"), "quantisation": QUANTISATIONS}
+        for name, choices in kinds.items():
+            value = getattr(self, name)
+            if value not in choices and (name, value) != ("quantisation", None):
                 raise FlowtrustError(
                     f"There is no {name} '{value}'; choose from {', '.join(choices)}."
                 )
+
+    @property
+    def whole_answers(self) -> bool:
+        return self.max_new_tokens is not None or self.template not in TEMPLATES
+
+    @property
+    def answer_room(self) -> int:
+        """The most tokens that the model may write."""
+        named = TEMPLATES.get(self.template)
+        return self.max_new_tokens or (named.max_new_tokens if named else OWN_NEW_TOKENS)
+
+    def stored(self) -> dict[str, Any]:
+        """Settings that earlier releases lacked are left out while unset, so their keys hold."""
+        later = "system", "max_new_tokens", "quantisation"
+        return {k: v for k, v in asdict(self).items() if v is not None or k not in later}
 
 
 class Detail(Flag):

@@ -19,7 +19,7 @@ from flowtrust.confidence.claims.fitting import (
 from flowtrust.confidence.claims.scorer import PORTABLE, SIGNALS
 from flowtrust.confidence.deciding import decide
 from flowtrust.confidence.feature_sets import FEATURE_SETS, FeatureSet
-from flowtrust.confidence.fitting import fit, require_both_labels
+from flowtrust.confidence.fitting import fit, hold_out, require_both_labels
 from flowtrust.confidence.folders import folder_name, load_calibrator, save_calibrator
 from flowtrust.confidence.probes import Joint, Labelled, fit_probe, stack_readouts, stack_scalars
 from flowtrust.confidence.risk import Risk
@@ -113,6 +113,7 @@ __all__ = [
     "fit_probe",
     "folder_name",
     "folds_of",
+    "hold_out",
     "judge_identity",
     "key_of",
     "label",

@@ -1,4 +1,5 @@
 import pytest
+from flowtrust import Example
 from flowtrust.errors import FlowtrustError
 from flowtrust.labels.judgement import Judgement
 from flowtrust.labels.judges import load_judge
@@ -132,3 +133,50 @@ def test_the_default_judge_on_partial_and_wrong_answers():
     assert judge.judge(question, "Tobias Wren", ["the engineer Tobias J. Wren"]).correct
     assert not judge.judge(question, "Edith Calloway", ["Tobias Wren"]).correct
     assert not judge.judge(question, "the locks", ["the designer of the locks, Wren"]).correct
+
+
+@pytest.mark.parametrize(
+    ("answer", "correct"),
+    [
+        ("It was finished in 1975. Work began in 1962.", False),
+        ("The dam was finished in 1975. Work on the dam began in 1962.", False),
+        ("It was finished in 1962. The context does not mention who built it.", True),
+        ("The Vell dam is near Marn. It was finished in 1962.", True),
+        ("The dam was finished late. That was in 1962.", True),
+        ("<think>Perhaps 1962?</think>1975", False),
+        ("<think>It is not 1975.</think>1962", True),
+    ],
+)
+def test_a_long_answer_is_judged_by_the_part_that_answers(answer, correct):
+    question = "When was the Vell dam finished?"
+    for judge in MatchJudge(), EntailmentJudge(lambda pairs: [float("1962" in pairs[0][0])]):
+        assert judge.judge(question, answer, ["1962"]).correct == correct
+
+
+@pytest.mark.parametrize(
+    ("answer", "correct"),
+    [
+        ("I couldn't find any information on its painter. Can I help with anything else?", True),
+        ("Sorry, I could not find that in the passages.", True),
+        ("The sources contain no answer to that.", True),
+        ("Empty Response", True),
+        ("The text does not say who painted the mill. It was built by Odo.", True),
+        ("Odo painted the mill. The text does not say when.", False),
+    ],
+)
+def test_only_a_refusal_is_right_where_there_is_no_answer(answer, correct):
+    assert MatchJudge().judge("Who painted the mill?", answer, []).correct == correct
+
+
+@pytest.mark.parametrize(
+    ("gold", "read"),
+    [
+        ("The answer to given question is not present in context", ()),
+        ("The passages do not mention it.", ()),
+        ([" "], None),
+        ("Unknown", ("Unknown",)),
+        ("I Don't Know How to Love Him", ("I Don't Know How to Love Him",)),
+    ],
+)
+def test_a_gold_answer_may_say_that_there_is_none(gold, read):
+    assert Example.from_row({"question": "Q", "context": "C", "answers": gold}).answers == read

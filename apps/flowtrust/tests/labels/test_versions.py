@@ -12,6 +12,7 @@ GOLD = [(), ("Oslo",), ("yes",), ("1,000 U.S. ships", "Bergen, Norway")]
 ANSWERS = [
     *("", "Oslo", "It is in OSLÓ.", "not Oslo", "Bergen", "Oslo or Bergen", "Yes, it is"),
     *("1000 US ships", "one thousand ships", "unknown", "The text does not say.", "No lo sé"),
+    *("It is in Oslo. The text does not say more.", "I could not find that. Anything else?"),
 ]
 
 

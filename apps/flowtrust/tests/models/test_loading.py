@@ -1,12 +1,14 @@
 """A model that can't be had gets one sentence on what to do. The hub here is a loopback mock."""
 
+import json
 import os
 import shutil
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-from flowtrust import FlowtrustError
+from flowtrust import Assessor, FlowtrustError
+from flowtrust.confidence.settings import resolve
 from flowtrust.models.loading import load_explainer, load_generator
 from flowtrust.recipe import Recipe
 from safetensors.numpy import load_file, save_file
@@ -76,3 +78,28 @@ def test_missing_weights_are_not_made_up(tiny, tmp_path):
     save_file(weights, folder / "model.safetensors", {"format": "pt"})
     with pytest.raises(FlowtrustError, match=r"no weights for lm_head\.weight"):
         load_generator(Recipe(str(folder)), "cpu")
+
+
+def test_a_model_too_large_for_memory_is_refused_with_its_size(tiny, tmp_path):
+    folder = shutil.copytree(tiny["model"], tmp_path / "copy")
+    config = json.loads((folder / "config.json").read_text())
+    # Two layers, each with three matrices of 16 x 10^10.
+    (folder / "config.json").write_text(json.dumps(config | {"intermediate_size": 10**10}))
+    with pytest.raises(
+        FlowtrustError, match=r"weights need about 1920\.0 GB in bfloat16"
+    ) as caught:
+        load_generator(Recipe(str(folder), dtype="bfloat16"), "cpu")
+    assert caught.value.kind == "too_large"
+
+
+def test_on_an_accelerator_only_a_model_without_a_calibrator_keeps_its_own_dtype(tmp_path, fitted):
+    (tmp_path / "config.json").write_text('{"torch_dtype": "bfloat16"}')
+    assert resolve(None, True, model=tmp_path)[1].dtype == "bfloat16"
+    assert resolve(None, True, model=tmp_path, dtype="float16")[1].dtype == "float16"
+    assert resolve(None, False, model=tmp_path)[1].dtype == "float32"
+    assert resolve(fitted.folder, True)[1].dtype == "float32"
+
+
+def test_the_device_spread_gives_the_same_answer(tiny, fitted, assessor):
+    spread = Assessor.from_pretrained(tiny["model"], device="spread", calibrator=fitted.folder)
+    assert spread.assess("Who?", "Odo did.").answer == assessor.assess("Who?", "Odo did.").answer

@@ -5,10 +5,12 @@ import signal
 
 import psutil
 import pytest
+import torch
 from flowtrust import Example, FlowtrustError
 from flowtrust.cli.terminal import with_ray_address
 from flowtrust.recipe import Recipe
 from flowtrust.runs.connecting import connected
+from flowtrust.runs.placing import Placement, placed
 from flowtrust.runs.workers import Workers
 
 pytestmark = [
@@ -28,7 +30,7 @@ def children(name):
 @pytest.fixture(scope="module")
 def ray():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("RAY_OVERRIDE_RESOURCES", '{"CPU": 2}')
+        patch.setenv("RAY_OVERRIDE_RESOURCES", '{"CPU": 2, "GPU": 1}')
         patch.setenv("RAY_worker_niceness", "0")  # or they give way to any other running test
         with connected("local") as module:
             yield module
@@ -47,7 +49,7 @@ def test_rows_equal_the_single_process_ones_though_a_worker_is_killed(ray, tiny,
     expected = list(Workers("cpu").extractor(recipe).extract(rows))
     results = Workers("cpu", "local").extractor(recipe).extract(rows)
     got = [next(results)]
-    workers = children("ray::MapWorker")
+    workers = children("ray::_Worker")
     assert len(workers) == 2
     assert "core_worker" not in capfd.readouterr().err
     os.kill(workers[0].pid, signal.SIGKILL)
@@ -58,6 +60,52 @@ def test_rows_equal_the_single_process_ones_though_a_worker_is_killed(ray, tiny,
         assert ours.answer == theirs.answer
         assert ours.features == pytest.approx(theirs.features, abs=1e-3)
         assert [span.text for span in ours.evidence] == [span.text for span in theirs.evidence]
+
+
+class Fatal(Example):
+    """A row that ends whichever process unpickles it."""
+
+    def __reduce__(self):
+        return os._exit, (1,)
+
+
+def test_a_row_that_kills_its_worker_fails_alone(ray, tiny):
+    recipe = Recipe(tiny["model"], "paper", tiny["reranker"])
+    rows = [Fatal("Who?", ("Odo.",), "fatal"), Example("Who?", ("Emma.",))]
+    bad, good = Workers("cpu", "local").extractor(recipe).extract(rows)
+    assert (bad.id, bad.kind) == ("fatal", "too_large")
+    assert str(bad).startswith("This row kills its Ray worker")
+    assert good.evidence[0].text in "Emma."
+
+
+def test_a_gpu_that_torch_cannot_use_is_not_counted(ray, tiny):
+    recipe, rows = Recipe(tiny["model"], "paper", tiny["reranker"]), [Example("Q", ("C",))]
+    assert ray.cluster_resources()["GPU"] == 1
+    if torch.cuda.is_available():
+        pytest.skip("This GPU is a real one.")
+    with pytest.raises(FlowtrustError, match="'cuda' is not available to Ray's workers"):
+        list(Workers("cuda", "local").extractor(recipe).extract(rows))
+
+
+@pytest.mark.parametrize(
+    ("nodes", "gpus", "expected"),
+    [
+        ([{"CPU": 2, "memory": 9e9}] * 4, 0, (4, 2)),
+        ([{"CPU": 2, "memory": 9e9}], 0, (2, 1)),
+        ([{"CPU": 32, "memory": 9e9}, {"memory": 99e9}], 0, (3, 4)),
+        ([{"CPU": 1, "memory": 1e9}, {"CPU": 8, "memory": 9e9}], 0, (2, 4)),
+        ([{"CPU": 8, "GPU": 2, "memory": 99e9}, {"CPU": 8, "memory": 99e9}], 1, (2, 1)),
+    ],
+)
+def test_every_worker_fits_on_one_node(nodes, gpus, expected):
+    assert placed(nodes, 3 * 10**9, gpus) == Placement(*expected, gpus, 3 * 10**9)
+
+
+def test_a_cluster_with_no_room_gets_a_sentence():
+    with pytest.raises(FlowtrustError, match=r"about 3\.0 GB .* largest node offers 2\.0 GB"):
+        placed([{"CPU": 8, "memory": 2e9}] * 9, 3 * 10**9, 0)
+    with pytest.raises(FlowtrustError, match="No node of the Ray cluster has a core"):
+        placed([{"memory": 9e9}], 3 * 10**9, 0)
 
 
 def test_fit_on_ray_gives_the_single_process_report(ray, flowtrust, fitted, labelled, tmp_path):

@@ -65,6 +65,78 @@ def test_the_paper_template_is_tokenised_as_one_text(tokenizer):
     assert [*prompt.tokens, *prompt.answer_tokens] == tokenizer(f"{text} Rollo")["input_ids"]
 
 
+SYSTEM_CHAT = (
+    "{% for m in messages %}<|{{ m.role }}|>{{ m.content }}<|end|>{% endfor %}"
+    "{% if add_generation_prompt %}<|assistant|>{% endif %}"
+)
+NO_SYSTEM = "{% if messages[0].role == 'system' %}{{ raise_exception('No') }}{% endif %}"
+
+
+def written(tokenizer, chat, template, system=None, **row):
+    tokenizer.chat_template = chat
+    prompt = Prompter(tokenizer, template, system).build(Example("Who?", ("Odo.",), **row))
+    assert tokenizer.decode([prompt.tokens[at] for at in prompt.context_tokens]).strip() == "Odo."
+    return tokenizer.decode([*prompt.tokens, *(prompt.answer_tokens or ())])
+
+
+@pytest.mark.parametrize(
+    ("chat", "system", "template", "expected"),
+    [
+        (None, None, "{question}\n{x} {context}", "<s>\nWho?\n{x} Odo.\n"),
+        (None, "Be brief.", "{context} {question}", "<s>Be brief.\n\nOdo. Who?"),
+        (
+            SYSTEM_CHAT,
+            "Use {context}",
+            "{question}",
+            "<|system|>Use Odo.<|end|><|user|>Who?<|end|><|assistant|>",
+        ),
+        (
+            NO_SYSTEM + SYSTEM_CHAT,
+            "Be brief.",
+            "{context} {question}",
+            "<|user|>Be brief.\n\nOdo. Who?<|end|><|assistant|>",
+        ),
+    ],
+)
+def test_a_users_own_template(tokenizer_with, chat, system, template, expected):
+    assert written(tokenizer_with(), chat, template, system) == expected
+
+
+@pytest.mark.parametrize(
+    ("chat", "expected"),
+    [
+        (
+            "{% for m in messages %}{% if m.role == 'user' %}[INST] {{ m.content }} [/INST]"
+            "{% else %}{{ ' ' + m.content }}{% endif %}{% endfor %}",
+            "[INST] Odo. Who? [/INST] Emma",
+        ),
+        ("{{ strftime_now('%d %b %Y') }} {{ messages[0].content }}>", "26 Jul 2024 Odo. Who?>Emma"),
+        ("{{ messages[0].content }}<think>\n\n", "Odo. Who?<think>\n\n</think>\n\nEmma"),
+        (
+            "{{ messages[0].content.split('</think>')[-1] }}>",
+            "Odo. Who?><think>\n\n</think>\n\nEmma",
+        ),
+        (
+            "{{ messages[0].content }}{% if not enable_thinking %}<think></think>{% endif %}",
+            "Odo. Who?<think></think>Emma",
+        ),
+    ],
+    ids=["a leading space", "a date", "opens a thought", "thinks unasked", "can be told not to"],
+)
+def test_chat_templates_habits(tokenizer_with, chat, expected):
+    assert written(tokenizer_with(), chat, "{context} {question}", answer="Emma") == expected
+
+
+def test_ordinary_added_tokens_stay_whole_and_steering_ones_do_not(tokenizer_with):
+    tokenizer, ordinary = tokenizer_with(), ["<table>", "▁▁▁", "    "]
+    tokenizer.add_tokens([*ordinary, "<tool_call>", "<|fim|>"])
+    tokenizer.chat_template += "{% if tools %}<tool_call>{% endif %}"
+    example = Example("Q", ("a<table>b▁▁▁c    d<tool_call>e<|fim|>",))
+    prompt = Prompter(tokenizer, TEMPLATES["paper"]).build(example)
+    added = [tokenizer.added_tokens_decoder.get(prompt.tokens[at]) for at in prompt.context_tokens]
+    assert [token.content for token in added if token] == ordinary
+
+
 @settings(derandomize=True, deadline=None, max_examples=40, database=None)
 @given(st.lists(st.text(min_size=1).filter(str.strip), min_size=1, max_size=3))
 def test_spans_cover_any_text(tokenizer, passages):

@@ -2,13 +2,23 @@
 
 from flowtrust.cli import terminal
 from flowtrust.cli.commands import app, main
-from flowtrust.cli.options import CalibratorFolder, Device, Model, Ray, Reranker
+from flowtrust.cli.options import (
+    CalibratorFolder,
+    Device,
+    Dtype,
+    Model,
+    Quantisation,
+    Ray,
+    Reranker,
+)
 from flowtrust.cli.sockets import listening
 
 __all__ = [
     "CalibratorFolder",
     "Device",
+    "Dtype",
     "Model",
+    "Quantisation",
     "Ray",
     "Reranker",
     "app",

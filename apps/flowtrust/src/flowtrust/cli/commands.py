@@ -17,20 +17,23 @@ from flowtrust.cli.options import (
     Judge,
     Keep,
     Level,
+    MaxNewTokens,
     MaxRisk,
     Method,
     Model,
     Options,
+    Quantisation,
     Ray,
     Reranker,
     Strategy,
+    System,
     Template,
     Thorough,
+    text_or_file,
 )
 from flowtrust.errors import FlowtrustError
 from flowtrust.example import Example
 from flowtrust.files.outputs import refuse_to_overwrite
-from flowtrust.limits import MAX_CHARACTERS
 
 app = typer.Typer(
     help="How far to trust a language model's answer, and which words it came from.",
@@ -57,8 +60,11 @@ def ask(
     reranker: Reranker = None,
     calibrator: CalibratorFolder = None,
     template: Template = None,
+    system: System = None,
+    max_new_tokens: MaxNewTokens = None,
     device: Device = "auto",
     dtype: Dtype = None,
+    quantisation: Quantisation = None,
     method: Method = None,
     keep: Keep = None,
     budget: Budget = None,
@@ -68,7 +74,7 @@ def ask(
     options = Options.among(locals())
     if question is None and answer is None:
         raise typer.BadParameter("give a question, an --answer, or both.", param_hint="--question")
-    example = Example(question or "", tuple(map(_passage, context)), answer=answer)
+    example = Example(question or "", tuple(map(text_or_file, context)), answer=answer)
     if html is not None:
         for file in (Path(text[1:]) for text in context if text.startswith("@")):
             refuse_to_overwrite(file, html)
@@ -95,8 +101,11 @@ def score(
     reranker: Reranker = None,
     calibrator: CalibratorFolder = None,
     template: Template = None,
+    system: System = None,
+    max_new_tokens: MaxNewTokens = None,
     device: Device = "auto",
     dtype: Dtype = None,
+    quantisation: Quantisation = None,
     method: Method = None,
     keep: Keep = None,
     budget: Budget = None,
@@ -128,8 +137,11 @@ def evaluate(
     reranker: Reranker = None,
     calibrator: CalibratorFolder = None,
     template: Template = None,
+    system: System = None,
+    max_new_tokens: MaxNewTokens = None,
     device: Device = "auto",
     dtype: Dtype = None,
+    quantisation: Quantisation = None,
     ray: Ray = None,
 ) -> None:
     """Estimate the share of answers with an unsupported claim, in rows or in score's output.
@@ -161,8 +173,11 @@ def fit(
     reranker: Reranker = None,
     calibrator: Annotated[Path | None, typer.Option(help="Take its settings as defaults.")] = None,
     template: Template = None,
+    system: System = None,
+    max_new_tokens: MaxNewTokens = None,
     device: Device = "auto",
     dtype: Dtype = None,
+    quantisation: Quantisation = None,
     method: Method = None,
     keep: Keep = None,
     budget: Budget = None,
@@ -175,28 +190,6 @@ def fit(
 
     if fit(file, _columns(column), out, judge, features, trials, options, adapt):
         raise typer.Exit(1)
-
-
-def _passage(argument: str) -> str:
-    if not argument.startswith("@"):
-        return argument
-    try:
-        with Path(argument[1:]).open(encoding="utf-8-sig") as file:
-            text = file.read(MAX_CHARACTERS + 1)
-    except OSError as error:
-        raise FlowtrustError(
-            f"Can't read the context file {argument[1:]}: {error.strerror}."
-        ) from error
-    except UnicodeDecodeError as error:
-        raise FlowtrustError(
-            f"The context file {argument[1:]} is not UTF-8 text; save it as UTF-8."
-        ) from error
-    if len(text) > MAX_CHARACTERS:
-        raise FlowtrustError(
-            f"The context file {argument[1:]} is over the limit of {MAX_CHARACTERS:,} characters.",
-            kind="too_large",
-        )
-    return text
 
 
 def _columns(pairs: list[str] | None) -> dict[str, str]:

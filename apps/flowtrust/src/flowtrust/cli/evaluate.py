@@ -78,12 +78,11 @@ def _scored(
     else:
         return
     from flowtrust.cli.score import output_rows
-    from flowtrust.labels.judges import load_judge
     from flowtrust.pipeline import Pipeline
 
     mixed = FlowtrustError("It is already scored, but a row before it is not.")
     rest = (mixed.about(one.id) if isinstance(one, Scored) else one for one in rows)
-    pipeline, judge = Pipeline(*options.open()), load_judge(judge_name)
+    pipeline, judge = Pipeline(*options.open()), options.judge(judge_name)
     for out in output_rows(chain([row], rest), pipeline, judge, options):
         yield mixed.about(out["id"], out["error"]) if "error" in out else Scored.from_row(out)
 

@@ -23,7 +23,6 @@ from flowtrust.example import Example
 from flowtrust.files.outputs import refuse_to_overwrite
 from flowtrust.files.reading import read_examples
 from flowtrust.labels.judgement import Judge, label
-from flowtrust.labels.judges import load_judge
 from flowtrust.recipe import Detail, Recipe
 from flowtrust.runs.resuming import Resuming
 from flowtrust.signals.record import Record
@@ -44,7 +43,7 @@ def fit(
     adapting: bool = False,
 ) -> int:
     """Returns how many rows failed, and so were left out."""
-    feature_set, judge = feature_set_named(features), load_judge(judge_name)
+    feature_set, judge = feature_set_named(features), options.judge(judge_name)
     if out.exists() and not out.is_dir():
         raise FlowtrustError(f"--out {out} is a file; name a folder.")
     refuse_to_overwrite(file, out / "flowtrust.json", out / "calibrator.json")
@@ -58,6 +57,8 @@ def fit(
 
     traced = dict(_extracted(extractor, for_trees, Detail.USUAL, judge))
     checked = dict(_extracted(extractor, for_checker, Detail.CHECK, judge))
+    # The model's own answers of several sentences were checked as they were traced.
+    checked |= {one: traced.pop(one) for one in [*traced] if traced[one][0].check}
     rows, lessons = _worth_fitting(
         [_labelled(e, *one) for e, one in traced.items()], _lessons(checked)
     )
@@ -99,7 +100,7 @@ def _worth_fitting(
     if not (_enough(rows) or _enough(lessons)):
         labels = [one.correct for one in rows], [one.correct for one in lessons]
         fitting.require_both_labels(max(labels, key=len))
-    for name, some in (("model's own", rows), ("supplied", lessons)):
+    for name, some in (("model's own", rows), ("checked", lessons)):
         if some and not _enough(some):
             terminal.errors.print(f"Too few of the {name} answers are right, or wrong, to fit on.")
     return rows * _enough(rows), lessons * _enough(lessons)

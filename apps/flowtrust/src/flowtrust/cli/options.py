@@ -6,10 +6,13 @@ from typing import TYPE_CHECKING, Annotated, Any, Self
 
 import typer
 
+from flowtrust.errors import FlowtrustError
+from flowtrust.limits import MAX_CHARACTERS
 from flowtrust.text.templates import TEMPLATES
 
 if TYPE_CHECKING:
     from flowtrust.confidence.calibrator import Calibrator
+    from flowtrust.labels import judgement
     from flowtrust.runs.workers import RecordSource
 
 _FITTED = "By default, what the calibrator was fitted with."
@@ -19,8 +22,20 @@ File = Annotated[
 Model = Annotated[str | None, typer.Option(help="A hub name or folder. By default SmolLM2-360M.")]
 Reranker = Annotated[str | None, typer.Option(help=f"A hub name or folder. {_FITTED}")]
 CalibratorFolder = Annotated[Path | None, typer.Option(help="A folder from `flowtrust fit`.")]
-Template = Annotated[str | None, typer.Option(help=f"{', '.join(TEMPLATES)}. {_FITTED}")]
-Device = Annotated[str, typer.Option(help="auto, cpu, cuda, mps, ...")]
+Template = Annotated[
+    str | None,
+    typer.Option(
+        help=f"{', '.join(TEMPLATES)}; or text or @FILE with {{context}} and {{question}}."
+    ),
+]
+System = Annotated[str | None, typer.Option(help="Text or @FILE: your template's system message.")]
+MaxNewTokens = Annotated[
+    int | None, typer.Option(min=1, help="Let answers run past a sentence, up to this long.")
+]
+Device = Annotated[str, typer.Option(help="auto, cpu, cuda, mps, ...; spread uses all of them.")]
+Quantisation = Annotated[
+    str | None, typer.Option(help="bitsandbytes-8bit, bitsandbytes-4bit or torchao.")
+]
 Dtype = Annotated[str | None, typer.Option(help=f"float32, bfloat16 or float16. {_FITTED}")]
 Method = Annotated[str | None, typer.Option(help="How to trace: auto, exact, fast or lowrank.")]
 Keep = Annotated[
@@ -63,10 +78,28 @@ class Options:
     max_risk: float | None = None
     confidence_level: float = 0.9
     brief: bool = False
+    system: str | None = None
+    max_new_tokens: int | None = None
+    quantisation: str | None = None
 
     @classmethod
     def among(cls, given: dict[str, Any]) -> Self:
-        return cls(**{one.name: given[one.name] for one in fields(cls) if one.name in given})
+        own = {one.name: given[one.name] for one in fields(cls) if one.name in given}
+        for name in ("template", "system"):
+            if (own.get(name) or "").startswith("@"):
+                own[name] = text_or_file(own[name], name).rstrip("\n")
+        return cls(**own)
+
+    def judge(self, name: str) -> "judgement.Judge":
+        from flowtrust.labels.judges import load_judge
+
+        return load_judge(name, self._place())
+
+    def _place(self) -> str:
+        """This process's own device. On Ray, the one that was named may be the workers' alone."""
+        from flowtrust.models.loading import resolve_device
+
+        return resolve_device("auto" if self.ray and self.device != "cpu" else self.device)
 
     def open(self) -> tuple["Calibrator", "RecordSource"]:
         """The calibrator and the extractor. No model loads until a row needs it."""
@@ -75,6 +108,29 @@ class Options:
 
         elsewhere = ("device", "ray", "max_risk", "confidence_level", "brief")
         calibrator, recipe = resolve(
-            **{k: v for k, v in asdict(self).items() if k not in elsewhere}
+            accelerated=self._place() != "cpu",
+            **{k: v for k, v in asdict(self).items() if k not in elsewhere},
         )
         return calibrator, Workers(self.device, self.ray).extractor(recipe)
+
+
+def text_or_file(argument: str, role: str = "context") -> str:
+    if not argument.startswith("@"):
+        return argument
+    try:
+        with Path(argument[1:]).open(encoding="utf-8-sig") as file:
+            text = file.read(MAX_CHARACTERS + 1)
+    except OSError as error:
+        raise FlowtrustError(
+            f"Can't read the {role} file {argument[1:]}: {error.strerror}."
+        ) from error
+    except UnicodeDecodeError as error:
+        raise FlowtrustError(
+            f"The {role} file {argument[1:]} is not UTF-8 text; save it as UTF-8."
+        ) from error
+    if len(text) > MAX_CHARACTERS:
+        raise FlowtrustError(
+            f"The {role} file {argument[1:]} is over the limit of {MAX_CHARACTERS:,} characters.",
+            kind="too_large",
+        )
+    return text

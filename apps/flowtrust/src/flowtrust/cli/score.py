@@ -16,7 +16,6 @@ from flowtrust.files.reading import read_examples
 from flowtrust.files.rows import output_row
 from flowtrust.files.writing import write_rows
 from flowtrust.labels.judgement import Judge, label
-from flowtrust.labels.judges import load_judge
 from flowtrust.pipeline import Pipeline
 from flowtrust.recipe import Detail
 from flowtrust.runs.keys import open_run
@@ -35,7 +34,7 @@ def score(
     examples = read_examples(file, columns)
     # Reading the first row now reports a bad file before the models take their time to load.
     rows = chain([next(examples)], examples)
-    (calibrator, extractor), judge, failed = options.open(), load_judge(judge_name), 0
+    (calibrator, extractor), judge, failed = options.open(), options.judge(judge_name), 0
     detail = calibrator.detail(options.brief)
 
     def counted(row: dict[str, Any]) -> dict[str, Any]:

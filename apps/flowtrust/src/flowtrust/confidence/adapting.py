@@ -8,6 +8,7 @@ from scipy.special import logit
 
 from flowtrust.confidence.calibrator import Calibrator
 from flowtrust.confidence.claims.scorer import fit_line
+from flowtrust.confidence.cutting import to_certify
 from flowtrust.confidence.probes import Labelled
 from flowtrust.confidence.scope import Scope
 from flowtrust.recipe import Recipe
@@ -21,6 +22,6 @@ def adapt_trees(calibrator: Calibrator, rows: Sequence[Labelled], recipe: Recipe
     return replace(
         adapted,
         recipe=recipe,
-        held_out=tuple(zip(adapted.probabilities(records).tolist(), labels, strict=True)),
+        held_out=to_certify(rows, adapted.probabilities(records), recipe),
         scope=Scope.of([row.traits for row in rows if row.traits], recipe.dtype),
     )

@@ -28,7 +28,10 @@ from flowtrust.errors import FlowtrustError
 from flowtrust.recipe import Detail, Recipe
 from flowtrust.signals.record import Record
 
-_MUST_MATCH = ("model", "template", "reranker", "keep", "budget", "strategy", "pooling")
+_MUST_MATCH = (
+    *("model", "quantisation", "template", "system"),
+    *("reranker", "keep", "budget", "strategy", "pooling"),
+)
 _EQUIVALENT_METHODS = {"auto", "exact", "fast", "reference"}
 
 
@@ -43,6 +46,7 @@ class Calibrator:
         answerability: Gives the probability that the context has an answer at all. Only there if
             enough of the rows were unanswerable.
         held_out: (probability, correct) of rows that it was not fitted on, to certify thresholds.
+            An answer that was cut off is never accepted, so its probability there is 0.
         joint: Adds one last column. Only there if the rows were enough to teach it.
         scope: The kind of rows that it was fitted on. Formats 1 and 2 have none.
         checker: Judges supplied answers, sentence by sentence, in place of the trees.

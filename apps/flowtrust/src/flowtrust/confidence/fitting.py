@@ -8,6 +8,7 @@ from calibrate import Metrics, evaluate, grouped_split
 
 from flowtrust.confidence.calibrator import Calibrator
 from flowtrust.confidence.claims.fitting import Lesson
+from flowtrust.confidence.cutting import to_certify
 from flowtrust.confidence.feature_sets import FeatureSet
 from flowtrust.confidence.probes import Labelled
 from flowtrust.confidence.scope import Scope
@@ -62,6 +63,6 @@ def fit(
     traits = [row.traits for row in (*rows, *held) if row.traits]
     return replace(
         calibrator,
-        held_out=tuple(zip(probabilities.tolist(), labels, strict=True)),
+        held_out=to_certify(held, probabilities, recipe),
         scope=Scope.of(traits, recipe.dtype) if traits else None,
     ), metrics

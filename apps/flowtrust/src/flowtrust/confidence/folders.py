@@ -38,14 +38,14 @@ def save_calibrator(calibrator: Calibrator, folder: Path) -> None:
     """Write a calibrator. One that is already there stays whole until the new one is on disk."""
     manifest = {
         "format": FORMAT,
-        "recipe": asdict(calibrator.recipe),
+        "recipe": calibrator.recipe.stored(),
         "features": calibrator.scalars,
         "probes": list(calibrator.probes),
         "joint": calibrator.joint and calibrator.joint.readouts,
         "answerability": calibrator.answerability is not None,
         "scope": calibrator.scope and asdict(calibrator.scope),
         "checker": calibrator.checker is not None,
-        "defaults": calibrator.defaults and asdict(calibrator.defaults),
+        "defaults": calibrator.defaults and calibrator.defaults.stored(),
         "adapted": calibrator.adapted,
         "held_out": {
             "probabilities": [probability for probability, _ in calibrator.held_out],

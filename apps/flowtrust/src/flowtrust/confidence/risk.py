@@ -1,10 +1,13 @@
 """The risk that a user will run, and the settings under which none can be certified."""
 
 from collections.abc import Sequence
+from textwrap import shorten
 from typing import NamedTuple
 
 from flowtrust.errors import FlowtrustError
 from flowtrust.recipe import Recipe
+
+_SPELT = {"system": "system message"}
 
 
 class Risk(NamedTuple):
@@ -24,7 +27,12 @@ def checked_risk(max_risk: float, level: float) -> Risk:
 def unlike(differences: Sequence[str], fitted: Recipe, used: Recipe) -> list[str]:
     """A caveat for each setting that differs."""
     return [
-        f"The calibrator was fitted for the {name} '{getattr(fitted, name)}', not "
-        f"'{getattr(used, name)}'."
+        f"The calibrator was fitted for the {_SPELT.get(name, name)} '{_shown(fitted, name)}', "
+        f"not '{_shown(used, name)}'."
         for name in differences
     ]
+
+
+def _shown(recipe: Recipe, name: str) -> str:
+    value = str(getattr(recipe, name))
+    return shorten(value, 60, placeholder="...") if name in ("template", "system") else value

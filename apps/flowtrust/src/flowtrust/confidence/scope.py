@@ -11,10 +11,13 @@ from flowtrust.example import Example
 from flowtrust.signals.claims.record import Check
 from flowtrust.text.languages import language_of
 
-Form: TypeAlias = Literal["own", "follow-up", "supplied", "short", "sentence", "long", "refusal"]
+Form: TypeAlias = Literal[
+    "own", "follow-up", "own-long", "supplied", "short", "sentence", "long", "refusal"
+]
 FORMS: dict[Form, str] = {
     "own": "the model's own answers",
     "follow-up": "the model's own answers after earlier turns",
+    "own-long": "the model's own answers of several sentences",
     "supplied": "supplied answers",  # where they are not read sentence by sentence
     "short": "supplied answers of a few words",
     "sentence": "supplied answers of one sentence",
@@ -43,7 +46,8 @@ class Traits:
         own: Form = "follow-up" if example.history else "own"
         form: Form = own if example.answer is None else "supplied"
         if check is not None:
-            form, answer = form_of(check), " ".join(claim.text for claim in check.claims)
+            form = "own-long" if example.answer is None else form_of(check)
+            answer = " ".join(claim.text for claim in check.claims)
         texts = " ".join(text[: 4000 // len(passages) + 40] for text in passages), answer
         # An answer with no letters, such as "1974", is in no language.
         spoken = (text for text in texts if sum(map(str.isalpha, text)) > 40 or text is texts[0])

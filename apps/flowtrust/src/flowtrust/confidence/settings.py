@@ -7,14 +7,18 @@ from typing import Any
 from flowtrust.confidence.calibrator import Calibrator
 from flowtrust.confidence.folders import load_calibrator, shipped_checker, shipped_for
 from flowtrust.errors import blaming
-from flowtrust.recipe import DEFAULT_MODEL, Recipe, canonical
+from flowtrust.models.revisions import stored_config
+from flowtrust.recipe import DEFAULT_MODEL, DTYPES, Recipe, canonical
 
 
-def resolve(calibrator: str | Path | None = None, **settings: Any) -> tuple[Calibrator, Recipe]:
+def resolve(
+    calibrator: str | Path | None = None, accelerated: bool = False, **settings: Any
+) -> tuple[Calibrator, Recipe]:
     """The calibrator in a folder, and its recipe with `settings` in place of its own.
 
     Without a folder it is the one that ships for the model, or else the portable one. A setting
-    of None is left to the calibrator.
+    of None is left to the calibrator. But on an accelerator, a model that the calibrator was not
+    fitted for keeps its checkpoint's dtype.
     """
     given = {name: value for name, value in settings.items() if value is not None}
     given |= {name: canonical(str(given[name])) for name in ("model", "reranker") if name in given}
@@ -25,6 +29,14 @@ def resolve(calibrator: str | Path | None = None, **settings: Any) -> tuple[Cali
         # Trees that were fitted on supplied answers, or by an earlier release, keep judging them.
         if loaded.checker is None and loaded.scope and "supplied" not in loaded.scope.rows:
             loaded = replace(loaded, checker=shipped_checker(given.get("model", defaults.model)))
+    if accelerated and (model := given.get("model", defaults.model)) != loaded.recipe.model:
+        config = stored_config(model)
+        if (dtype := config.get("dtype") or config.get("torch_dtype")) in DTYPES:
+            given.setdefault("dtype", dtype)
+    if "template" in given:  # a system message belongs to its template
+        given.setdefault(
+            "system", None if given["template"] != defaults.template else defaults.system
+        )
     # A calibrator that was fitted with samples can't do without them.
     given["thorough"] = loaded.recipe.thorough or given.get("thorough", False)
     with blaming("bad_input"):

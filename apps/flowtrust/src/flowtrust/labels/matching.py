@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from flowtrust.labels.answering import declines, to_the_point
 from flowtrust.labels.judgement import Judgement, PairScorer
 from flowtrust.text.refusals import is_refusal
 from flowtrust.text.words import plain_words
@@ -40,7 +41,8 @@ class EntailmentJudge:
             from flowtrust.models.entailment import Entailment
 
             self._entailment = Entailment.from_pretrained(device=self._device)
-        score = float(max(self._entailment(_statement_pairs(question, answer, gold))))
+        pairs = _statement_pairs(question, to_the_point(question, answer, gold), gold)
+        score = float(max(self._entailment(pairs)))
         return Judgement(score >= self._threshold, score)
 
 
@@ -53,7 +55,8 @@ def _by_words(question: str, answer: str, gold: Sequence[str]) -> bool | None:
     if isinstance(gold, str):
         raise TypeError("gold must be a sequence of answers, not one string.")
     if not gold:
-        return is_refusal(answer)
+        return declines(question, answer)
+    answer = to_the_point(question, answer, gold)
     said, truths, asked = (
         plain_words(answer),
         [plain_words(text) for text in gold],
@@ -61,7 +64,7 @@ def _by_words(question: str, answer: str, gold: Sequence[str]) -> bool | None:
     )
     if said and said in truths:  # before refusals, as the gold answer may be "unknown"
         return True
-    if not said or is_refusal(answer):
+    if not said or is_refusal(answer) or declines(question, answer):
         return False
     for truth in filter(None, truths):
         if truth in (["yes"], ["no"]):

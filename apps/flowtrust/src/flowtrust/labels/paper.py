@@ -10,6 +10,8 @@ import transformers
 from flowtrust.errors import FlowtrustError
 from flowtrust.labels.judgement import Judgement, PairScorer
 from flowtrust.recipe import PAPER_JUDGE_MODELS
+from flowtrust.tracing.chat import chat_frame
+from flowtrust.tracing.encoding import Encoder
 
 _REFUSALS = ("I don't know", "Not mentioned", "Unknown", "No answer", "It cannot be determined")
 _REWRITE = (
@@ -17,9 +19,7 @@ _REWRITE = (
     "with the sentence alone.\nQuestion: {}\nAnswer: {}"
 )
 # The prompt that HHEM-2.1-Open was trained with.
-_HHEM = (
-    "<pad> Determine if the hypothesis is true given the premise?\n\nPremise: {}\n\nHypothesis: {}"
-)
+_HHEM = " Determine if the hypothesis is true given the premise?\n\nPremise: {}\n\nHypothesis: {}"
 
 
 class PaperJudge:
@@ -72,14 +72,13 @@ def _load_rewriter(name: str, device: str) -> Callable[[str, str], str]:
     tokenizer: Any = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
     model: Any = transformers.AutoModelForCausalLM.from_pretrained(name, trust_remote_code=False)
     model.to(device)
+    encoder, frame = Encoder(tokenizer), chat_frame(tokenizer)
 
     def rewrite(question: str, answer: str) -> str:
-        chat = [{"role": "user", "content": _REWRITE.format(question, answer)}]
-        inputs = tokenizer.apply_chat_template(
-            chat, add_generation_prompt=True, return_tensors="pt"
-        )
+        ids = _framed(encoder, frame.opening, _REWRITE.format(question, answer), frame.closing)
+        inputs = tokenizer.pad({"input_ids": [ids]}, padding=False, return_tensors="pt")
         tokens = model.generate(**inputs.to(device), max_new_tokens=96, do_sample=False)
-        reply = tokens[0, inputs["input_ids"].shape[1] :]
+        reply = tokens[0, len(ids) :]
         return str(tokenizer.decode(reply, skip_special_tokens=True)).strip()
 
     return rewrite
@@ -100,11 +99,19 @@ def _load_hhem(name: str, foundation: str, device: str) -> PairScorer:
             f"'{name}' isn't an HHEM-2.1 model: it lacks {min(missing)}.", kind="model"
         )
     model.to(device)
+    encoder, end = Encoder(tokenizer), tokenizer.eos_token or ""
 
     @torch.inference_mode()
     def consistency(pairs: Sequence[tuple[str, str]]) -> list[float]:
-        prompts = [_HHEM.format(*pair) for pair in pairs]
-        logits = model(**tokenizer(prompts, padding=True, return_tensors="pt").to(device)).logits
+        ids = [_framed(encoder, "<pad>", _HHEM.format(*pair), end) for pair in pairs]
+        inputs = tokenizer.pad({"input_ids": ids}, return_tensors="pt", verbose=False)
+        logits = model(**inputs.to(device)).logits
         return [float(score) for score in logits[:, 0].softmax(-1)[:, 1]]
 
     return consistency
+
+
+def _framed(encoder: Encoder, opening: str, text: str, closing: str) -> list[int]:
+    """Only the opening and the closing may have control tokens."""
+    own = [(len(opening), len(opening + text))]
+    return [token for token, _, _ in encoder.encode(opening + text + closing, own)]

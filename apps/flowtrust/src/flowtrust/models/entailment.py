@@ -1,10 +1,12 @@
 """The probability that one sentence follows from another, from an inference model."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from threading import Lock
 from typing import Any, Self
+from unicodedata import normalize
 
 import numpy as np
 import torch
@@ -125,8 +127,11 @@ class Entailment:
 
     def _as_text(self, text: str) -> str:
         # `split_special_tokens` is not enough for DeBERTa, whose vocabulary itself spells "[SEP]".
+        # Its normaliser reads full-width brackets as plain ones.
+        folded = text if text.isascii() else "".join(normalize("NFKC", one)[0] for one in text)
         for token in self._tokenizer.all_special_tokens:
-            text = text.replace(token, f"({token[1:]}")
+            for found in re.finditer(re.escape(token), folded):
+                text = f"{text[: found.start()]}({text[found.start() + 1 :]}"
         return text
 
 

@@ -20,10 +20,14 @@ from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 
 from flowtrust.errors import FlowtrustError, as_flowtrust_error, causes, is_out_of_memory
 from flowtrust.models.entailment import Entailment
+from flowtrust.models.memory import free_memory, weights_size
 from flowtrust.models.packing import packs_weights
+from flowtrust.models.quantising import quantising_options
 from flowtrust.models.revisions import is_downloaded, source_options
 from flowtrust.recipe import Recipe
 
+# As a device: the generator goes over all the accelerators, and what is left to the CPU and disk.
+SPREAD = "spread"
 # In order: a gated repository is also one that was not found.
 _HUB_ADVICE = {
     GatedRepoError: "it is gated, so accept its licence on the hub and run `hf auth login`",
@@ -81,16 +85,46 @@ def load_generator(recipe: Recipe, device: str, packed: bool = False) -> tuple[A
         config = AutoConfig.from_pretrained(name, **source)
         family_of(config.model_type, name)
         tokenizer = AutoTokenizer.from_pretrained(name, **source)
-        loaded: Any = AutoModelForCausalLM.from_pretrained(
-            name, dtype=getattr(torch, recipe.dtype), output_loading_info=True, **source
-        )
+        options = source | quantising_options(recipe)
+        if device == SPREAD or place != "cpu" or recipe.quantisation:
+            options["device_map"] = "auto" if device == SPREAD else place
+        with _room_for(config, recipe, in_host=place == "cpu" and device != SPREAD):
+            loaded: Any = AutoModelForCausalLM.from_pretrained(
+                name, dtype=getattr(torch, recipe.dtype), output_loading_info=True, **options
+            )
         model, report = loaded
         if missing := sorted(report["missing_keys"]):  # transformers would fill them at random
             raise ValueError(f"it has no weights for {missing[0]}")
-        model.to(place)
         if packed:
             pack(model)
     return model, tokenizer
+
+
+def generator_size(recipe: Recipe) -> int:
+    """About how many bytes its weights take, from its config alone."""
+    with _explained("model", recipe.model):
+        config = AutoConfig.from_pretrained(recipe.model, **source_options(recipe.model))
+        family_of(config.model_type, recipe.model)
+        return weights_size(config, recipe)
+
+
+@contextmanager
+def _room_for(config: Any, recipe: Recipe, in_host: bool) -> Iterator[None]:
+    """The host's memory is checked first: a system may grant what it lacks, and then kill us."""
+    needed = weights_size(config, recipe)
+    try:
+        if in_host and needed > free_memory():
+            raise MemoryError
+        yield
+    except Exception as error:
+        if not is_out_of_memory(error):
+            raise
+        message = (
+            f"There is not enough memory to load '{recipe.model}', whose weights need about "
+            f"{needed / 1e9:.1f} GB in {recipe.quantisation or recipe.dtype}; use a smaller dtype, "
+            f"quantise it, or choose the device '{SPREAD}'."
+        )
+        raise as_flowtrust_error(error, "too_large", message) from error
 
 
 def load_explainer(recipe: Recipe, device: str, packed: bool = False) -> Explainer:
@@ -105,7 +139,7 @@ def load_explainer(recipe: Recipe, device: str, packed: bool = False) -> Explain
 
 
 def resolve_device(device: str) -> str:
-    if device == "auto":
+    if device in ("auto", SPREAD):
         return "cuda" if torch.cuda.is_available() else "cpu"
     try:
         torch.empty(0, device=device)

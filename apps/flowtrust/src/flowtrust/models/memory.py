@@ -1,10 +1,16 @@
-"""How much more memory this process can have."""
+"""How much memory a model needs, and how much more this process can have."""
 
 import sys
 from contextlib import suppress
+from copy import deepcopy
 from pathlib import Path
+from typing import Any
 
 import psutil
+import torch
+from transformers import AutoModelForCausalLM
+
+from flowtrust.recipe import Recipe
 
 # A container's limit and use, and the line of its `memory.stat` for cache that can be given up.
 _CGROUP = Path("/sys/fs/cgroup")
@@ -12,6 +18,21 @@ _CONTAINER_FILES = (
     ("memory.max", "memory.current", "inactive_file"),
     ("memory/memory.limit_in_bytes", "memory/memory.usage_in_bytes", "total_inactive_file"),
 )
+
+
+def weights_size(config: Any, recipe: Recipe) -> int:
+    """About how many bytes the weights take once loaded. Nothing is allocated to find out."""
+    with torch.device("meta"):
+        model = AutoModelForCausalLM.from_config(deepcopy(config), trust_remote_code=False)
+    whole, stored = (
+        getattr(torch, recipe.dtype).itemsize,
+        getattr(config, "quantization_config", {}),
+    )
+    each: float = whole
+    if recipe.quantisation or stored:
+        each = 0.56 if "4bit" in (recipe.quantisation or "") or stored.get("load_in_4bit") else 1
+    embeddings = model.num_parameters() - (rest := model.num_parameters(exclude_embeddings=True))
+    return int(embeddings * whole + rest * each)
 
 
 def free_memory() -> int:

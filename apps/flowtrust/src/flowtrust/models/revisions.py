@@ -57,6 +57,15 @@ def is_downloaded(name: str) -> bool:
     return all(any(map(here, choices)) for choices in needs)
 
 
+def stored_config(name: str) -> dict[str, Any]:
+    """A model's config.json. It is empty if that can't be read; loading the model will say why."""
+    folder = Path(name) if Path(name).is_dir() else _snapshot(name)
+    try:
+        return {} if folder is None else dict(json.loads((folder / "config.json").read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return {}
+
+
 def source_options(name: str) -> dict[str, Any]:
     """For transformers' `from_pretrained`: run no model's own code, and don't wait for the hub."""
     return {"trust_remote_code": False, "local_files_only": is_downloaded(name)}

@@ -1,30 +1,29 @@
-"""Record on Ray Data, with one copy of the models in each actor."""
+"""Extract records on Ray, with one copy of the models in each worker."""
 
-import pickle
+from collections import deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from contextlib import closing
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
+
+import torch
 
 from flowtrust.errors import FlowtrustError
 from flowtrust.example import Example
-from flowtrust.models.loading import Models
+from flowtrust.models.loading import Models, generator_size
 from flowtrust.recipe import Detail, Recipe
 from flowtrust.runs.connecting import connected
+from flowtrust.runs.placing import Placement, placed
 from flowtrust.signals.chunks import chunked
 from flowtrust.signals.extractor import Extractor
 from flowtrust.signals.record import Record
 
+Row: TypeAlias = Example | FlowtrustError
+Result: TypeAlias = Record | FlowtrustError
 
-class _Actor:
-    def __init__(self, recipe: Recipe, device: str, detail: Detail) -> None:
-        self._extractor, self._detail = Extractor(Models(recipe, device), repeatable=True), detail
-
-    def __call__(self, chunk: dict[str, bytes]) -> dict[str, bytes]:
-        try:
-            results = list(self._extractor.extract(pickle.loads(chunk["rows"]), self._detail))
-        except FlowtrustError as error:
-            # Sent as a value, so that the user gets its sentence and not Ray's traceback.
-            return {"rows": pickle.dumps(error)}
-        return {"rows": pickle.dumps(results)}
+_BESIDE_WEIGHTS = 1_500_000_000  # bytes: the libraries, the two small models and a usual row
+_CHUNKS_AHEAD = 4  # for each worker; results wait in memory for those before them
+_DIED = "most likely for lack of memory"
 
 
 @dataclass(frozen=True)
@@ -33,35 +32,125 @@ class RayExtractor:
     address: str
     device: str
 
-    def extract(
-        self, rows: Iterable[Example | FlowtrustError], detail: Detail = Detail.USUAL
-    ) -> Iterator[Record | FlowtrustError]:
-        """Results in order. Ray restarts an actor that dies, and runs its chunk again."""
+    def extract(self, rows: Iterable[Row], detail: Detail = Detail.USUAL) -> Iterator[Result]:
+        """Results in order. A worker that dies is replaced, and a row that kills one fails."""
         rows = list(rows)
         if len(bad := [row for row in rows if isinstance(row, FlowtrustError)]) == len(rows):
             yield from bad  # not worth starting Ray for
             return
-        items = [{"rows": pickle.dumps(chunk)} for chunk in chunked(rows)]
         with connected(self.address) as ray:
-            context = ray.data.DataContext.get_current()
-            context.execution_options.preserve_order = True
-            context.enable_progress_bars = context.print_on_execution_start = False
-            resources = ray.cluster_resources()
-            gpus = int(resources.get("GPU", 0)) if self.device.startswith(("auto", "cuda")) else 0
-            cores = int(resources.get("CPU", 1))
-            # Each actor holds the models, so many cores go to few actors.
-            cores_each = 1 if gpus else max(1, min(4, cores // 2))
-            dataset = ray.data.from_items(items, override_num_blocks=len(items)).map(
-                _Actor,
-                fn_constructor_args=(self.recipe, self.device, detail),
-                compute=ray.data.ActorPoolStrategy(
-                    size=min(len(items), gpus or cores // cores_each)
-                ),
-                num_cpus=cores_each,
-                num_gpus=min(gpus, 1),
+            placement = self._placement(ray)
+            device = self.device if placement.gpus else "cpu"
+            with closing(_Pool(ray, placement, (self.recipe, device, detail))) as pool:
+                yield from pool.results(rows)
+
+    def _placement(self, ray: Any) -> Placement:
+        nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+        gpus = self.device != "cpu" and any(node.get("GPU", 0) >= 1 for node in nodes)
+        # Ray counts the cards that the driver lists, whether or not this torch can use them.
+        gpus = gpus and ray.get(ray.remote(num_cpus=0, num_gpus=1)(_has_gpu).remote())
+        if self.device not in ("auto", "cpu", "spread") and not gpus:
+            raise FlowtrustError(
+                f"The device '{self.device}' is not available to Ray's workers; try 'cpu'."
             )
-            for chunk in dataset.iter_rows():
-                results = pickle.loads(chunk["rows"])
-                if isinstance(results, FlowtrustError):
-                    raise results
-                yield from results
+        weights = generator_size(self.recipe)
+        return placed(nodes, _BESIDE_WEIGHTS + (0 if gpus else weights), int(gpus))
+
+
+def _has_gpu() -> bool:
+    return torch.cuda.is_available()
+
+
+class _Worker:
+    """A fault is sent as a value, so that the user gets its sentence and not Ray's traceback."""
+
+    def __init__(self, recipe: Recipe, device: str, detail: Detail) -> None:
+        self._extractor, self._detail = Extractor(Models(recipe, device), repeatable=True), detail
+
+    def extract(self, rows: list[Row]) -> list[Result] | FlowtrustError:
+        try:
+            self._extractor.load()
+            return list(self._extractor.extract(rows, self._detail))
+        except FlowtrustError as error:
+            return error
+
+
+@dataclass(frozen=True)
+class _Job:
+    """The rows from number `first` on. A job without rows only loads the models."""
+
+    first: int
+    rows: list[Row]
+    deaths: int = 0
+
+
+class _Pool:
+    """Workers that each have one job at a time."""
+
+    def __init__(self, ray: Any, placement: Placement, arguments: tuple[Any, ...]) -> None:
+        asked = {"num_cpus": placement.cores, "num_gpus": placement.gpus}
+        self._kind = ray.remote(**asked, memory=placement.memory)(_Worker)
+        self._ray, self._size, self._arguments = ray, placement.workers, arguments
+        self._idle: list[Any] = []
+        self._busy: dict[Any, tuple[Any, _Job]] = {}
+        self._waiting: deque[_Job] = deque()
+        self._done: dict[int, list[Result]] = {}
+
+    def results(self, rows: list[Row]) -> Iterator[Result]:
+        for chunk in chunked(enumerate(rows)):
+            self._waiting.append(_Job(chunk[0][0], [row for _, row in chunk]))
+        ahead, given = _CHUNKS_AHEAD * self._size * len(self._waiting[0].rows), 0
+        for _ in range(min(self._size, len(self._waiting))):
+            self._start_worker()
+        while given < len(rows):
+            while self._idle and self._waiting and self._waiting[0].first < given + ahead:
+                self._give(self._idle.pop(), self._waiting.popleft())
+            if given in self._done:
+                given += len(ready := self._done.pop(given))
+                yield from ready
+            else:
+                self._collect(self._ray.wait([*self._busy])[0][0])
+
+    def close(self) -> None:
+        for worker in (*self._idle, *(worker for worker, _ in self._busy.values())):
+            self._ray.kill(worker)
+
+    def _start_worker(self, deaths: int = 0) -> None:
+        self._give(self._kind.remote(*self._arguments), _Job(0, [], deaths))
+
+    def _give(self, worker: Any, job: _Job) -> None:
+        self._busy[worker.extract.remote(job.rows)] = worker, job
+
+    def _collect(self, finished: Any) -> None:
+        worker, job = self._busy.pop(finished)
+        try:
+            results = self._ray.get(finished)
+        except self._ray.exceptions.RayError as error:
+            self._ray.kill(worker)
+            if not job.rows and job.deaths:
+                raise FlowtrustError(
+                    f"Ray's workers die while loading the models, {_DIED}, or because a node "
+                    "lacks Flowtrust.",
+                    kind="model",
+                ) from error
+            self._start_worker(deaths=int(not job.rows))
+            if job.rows:
+                self._try_again(job)
+            return
+        self._idle.append(worker)
+        if isinstance(results, FlowtrustError):
+            raise results
+        if job.rows:
+            self._done[job.first] = results
+
+    def _try_again(self, job: _Job) -> None:
+        """Once as a whole, since the rows may not be to blame, and then one row at a time."""
+        if not job.deaths:
+            again = [replace(job, deaths=1)]
+        elif len(job.rows) > 1:
+            again = [_Job(job.first + at, [row], 1) for at, row in enumerate(job.rows)]
+        else:
+            message = f"This row kills its Ray worker, {_DIED}; shorten it."
+            failure = FlowtrustError(message, kind="too_large").about(job.rows[0].id)
+            self._done[job.first], again = [failure], []
+        self._waiting = deque(sorted([*again, *self._waiting], key=lambda one: one.first))

@@ -19,13 +19,13 @@ _ENVIRONMENT = {
 _DEFAULTS = {
     # Under `uv run`, Ray would otherwise upload the folder and build an environment per worker.
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
-    # Ray's core logs as an error that Ray Data's actors need the object store to restart.
+    # Ray's core would print a page of its own beside the sentence about a worker that died.
     "RAY_BACKEND_LOG_LEVEL": "fatal",
 }
 
 
 @contextmanager
-def connected(address: str, part: str = "ray.data", extra: str = "flowtrust[ray]") -> Iterator[Any]:
+def connected(address: str, part: str = "ray", extra: str = "flowtrust[ray]") -> Iterator[Any]:
     """The `ray` module, joined to a cluster. "local" starts one on the loopback address.
 
     `part` is the library of Ray's that will be used, and `extra` is what installs it.

@@ -15,20 +15,21 @@ from flowtrust.runs.store import JSON, Run, folder_of
 from flowtrust.signals.claims.record import CHECK_VERSION
 from flowtrust.signals.extractor import is_checked
 from flowtrust.signals.record import RECORD_VERSION
-from flowtrust.text.templates import template_named
+from flowtrust.text.templates import TEMPLATES
 
 
 def open_run(root: Path, recipe: Recipe, detail: Detail = Detail.USUAL) -> Run:
     """The run under `root` that holds the records of this recipe, code and models."""
-    models = [recipe.model, recipe.reranker, *[ENTAILMENT_MODEL] * recipe.thorough]
-    settings: dict[str, Any] = asdict(recipe) | {
+    entails, named = recipe.thorough or recipe.whole_answers, TEMPLATES.get(recipe.template)
+    models = [recipe.model, recipe.reranker, *[ENTAILMENT_MODEL] * entails]
+    settings: dict[str, Any] = recipe.stored() | {
         "features": RECORD_VERSION,
         "packed": packs_weights(),
         "detail": [one.name for one in detail & ~Detail.CHECK],
-        "wording": asdict(template_named(recipe.template)),
+        "wording": named and asdict(named),
         "revisions": [revision(model) for model in models],
     }
-    run = Run(root, settings)
+    run = Run(root, settings | ({"check": CHECK_VERSION} if recipe.whole_answers else {}))
     # A run of version 2 names no revisions. Its rows are the float32 results that today's
     # approximate, so they hold if no model has changed since it was made.
     unpinned = folder_of(root, _unpinned_settings(recipe))
@@ -55,4 +56,4 @@ def _unpinned_settings(recipe: Recipe) -> dict[str, JSON]:
         for folder in map(Path, (recipe.model, recipe.reranker))
         for file in sorted([*folder.glob("model*.safetensors"), *folder.glob("pytorch_model*.bin")])
     ]
-    return asdict(recipe) | {"features": 2} | ({"weights": weights} if weights else {})
+    return recipe.stored() | {"features": 2} | ({"weights": weights} if weights else {})

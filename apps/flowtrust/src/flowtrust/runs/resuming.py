@@ -28,6 +28,11 @@ class Resuming:
     def recipe(self) -> Recipe:
         return self.source.recipe
 
+    def missing(self, examples: Iterable[Example], detail: Detail = Detail.USUAL) -> list[Example]:
+        """Those that are not stored yet."""
+        known = open_run(self.root, self.recipe, detail).keys()
+        return [example for example in examples if key_of(example, detail) not in known]
+
     def extract(
         self, rows: Iterable[Example | FlowtrustError], detail: Detail = Detail.USUAL
     ) -> Iterator[Record | FlowtrustError]:

@@ -18,6 +18,7 @@ from flowtrust.signals.chunks import chunked
 from flowtrust.signals.claims.checking import Checking
 from flowtrust.signals.record import Record
 from flowtrust.signals.summary import summarise, view_of, with_samples
+from flowtrust.text.statements import statements
 from flowtrust.tracing.answerer import Answerer
 from flowtrust.tracing.prompt import Prompt
 from flowtrust.tracing.reader import Reader
@@ -84,12 +85,21 @@ class Extractor:
                     yield self._checked(
                         row, result if isinstance(result, Record) else None, not skip
                     )
+                elif isinstance(row, Example) and self._wrote_several(row, result):
+                    assert isinstance(result, Record)
+                    cut = result.length >= self.recipe.answer_room
+                    yield self._checked(replace(row, answer=result.answer), result, False, cut)
                 else:
                     assert result is not None
                     yield result
 
+    def _wrote_several(self, row: Example, result: Record | FlowtrustError | None) -> bool:
+        """Whether the model's own answer has several statements, to be read one by one."""
+        own = row.answer is None and self.recipe.whole_answers
+        return own and isinstance(result, Record) and len(statements(result.answer, row.names)) > 1
+
     def _checked(
-        self, example: Example, traced: Record | None, ask: bool
+        self, example: Example, traced: Record | None, ask: bool, cut_off: bool = False
     ) -> Record | FlowtrustError:
         """A row that can't be traced, as when it has no question, can still be checked."""
         _ = self.models.entailment  # if it won't load, no row can succeed
@@ -99,6 +109,7 @@ class Extractor:
         except Exception as error:
             self.forget()
             return _failure(example, error)
+        check = replace(check, cut_off=check.cut_off or cut_off)
         return Record.of_check(answer, check) if traced is None else replace(traced, check=check)
 
     def _traced(

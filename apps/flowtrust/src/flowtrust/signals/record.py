@@ -60,6 +60,11 @@ class Record:
     def of_check(cls, answer: str, check: Check) -> Self:
         return cls(answer, {}, {}, (), (), (), True, check=check)
 
+    @property
+    def length(self) -> int:
+        """How many tokens a traced answer has."""
+        return int(self.features.get("probability_length", 0))
+
     def to_stored(self) -> dict[str, Any]:
         row = asdict(replace(self, view=None))
         del row["view"]

@@ -136,6 +136,12 @@ def only_refuses(plain: str) -> bool:
     return bool(clauses) and all(map(_declines, clauses))
 
 
+def says_there_is_none(gold: str) -> bool:
+    """Whether a gold answer says that the passages have none. "Unknown" may itself be an answer."""
+    text = gold.lower().strip(". ").replace(" present in ", " found in ")
+    return regex.search(rf"\b{_SOURCE}\b", text) is not None and only_refuses(text)
+
+
 def _declines(clause: str) -> bool:
     if match := _DECLINES.fullmatch(clause):
         return not _ADDS.search(match["topic"] or "")

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from flowtrust.errors import FlowtrustError
+from flowtrust.text.claims import says_there_is_none
 
 TEXT_NAMES = ("text", "page_content", "content")
 _ROLES = {"human": "user", "ai": "assistant"}  # as LangChain and RAGAS name them
@@ -72,11 +73,16 @@ def _first(holder: Any, *names: str) -> Any:
 
 
 def gold(value: Any) -> tuple[str, ...] | None:
-    """An empty list means unanswerable, but blanks alone mean "not given"."""
+    """An empty list means unanswerable, as does a sentence that says so.
+
+    Blanks alone mean "not given".
+    """
     value = _text_of(value)
     items = value if isinstance(value, list | tuple) else [value]
     texts = (spelt(_text_of(item)) for item in items)
     kept = tuple(text for text in texts if not isinstance(text, str) or text.strip())
+    if kept and all(isinstance(text, str) and says_there_is_none(text) for text in kept):
+        return ()
     return kept if kept or not items else None
 
 

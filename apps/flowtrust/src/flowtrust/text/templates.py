@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from flowtrust.errors import FlowtrustError
 
+CONTEXT, QUESTION = "{context}", "{question}"
+OWN_NEW_TOKENS = 256  # for a user's own template
+
 
 @dataclass(frozen=True)
 class Template:
@@ -18,6 +21,10 @@ class Template:
     after: str
     chat: bool = False
     max_new_tokens: int = 16
+
+    @property
+    def text(self) -> str:
+        return f"{self.before}{CONTEXT}{self.between}{QUESTION}{self.after}"
 
 
 _WORKED_EXAMPLE = (
@@ -52,5 +59,24 @@ TEMPLATES = {
 
 def template_named(name: str) -> Template:
     if name not in TEMPLATES:
-        raise FlowtrustError(f"There is no template '{name}'; choose from {', '.join(TEMPLATES)}.")
+        raise FlowtrustError(
+            f"There is no template '{name}'; choose from {', '.join(TEMPLATES)}, or write your "
+            f"own with {CONTEXT} and {QUESTION} in it."
+        )
     return TEMPLATES[name]
+
+
+def check_template(template: str, system: str | None) -> None:
+    """A template is a name, or a text that has each place once, in itself or in `system`."""
+    if template in TEMPLATES or (system is None and "{" not in template):
+        template_named(template)
+        if system is not None:
+            raise FlowtrustError(
+                f"A system message needs a template of your own, not '{template}'."
+            )
+        return
+    for place in (CONTEXT, QUESTION):
+        if (count := template.count(place) + (system or "").count(place)) != 1:
+            raise FlowtrustError(
+                f"The template and its system message must have {place} once, not {count} times."
+            )

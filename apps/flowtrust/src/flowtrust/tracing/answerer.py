@@ -10,7 +10,7 @@ from relevance_shapley import Explanation
 from flowtrust.errors import FlowtrustError, blaming
 from flowtrust.example import Example
 from flowtrust.recipe import Detail, Recipe
-from flowtrust.text.templates import template_named
+from flowtrust.text.templates import TEMPLATES
 from flowtrust.tracing.flow import follow
 from flowtrust.tracing.prompt import Prompt, Prompter
 from flowtrust.tracing.stopping import Stop
@@ -25,14 +25,17 @@ class Answerer:
     """Prompts a model, and traces it while it answers."""
 
     def __init__(self, model: Any, tokenizer: Any, recipe: Recipe) -> None:
-        wording = template_named(recipe.template)
         with blaming("model"):
             self.tracer = Tracer(
                 model, recipe.method, keep="auto" if recipe.keep is None else recipe.keep
             )
-        self._recipe, self.max_new_tokens = recipe, wording.max_new_tokens
-        self.stop = Stop(tokenizer, model.generation_config.eos_token_id)
-        self._prompter = Prompter(tokenizer, wording)
+        self._recipe, self.max_new_tokens = recipe, recipe.answer_room
+        named = TEMPLATES.get(recipe.template)
+        self._prompter = Prompter(tokenizer, named or recipe.template, recipe.system)
+        # Outside a chat, a model goes on to make up the next question.
+        until = None if self._prompter.chat else "\n" if named else "\n\n"
+        ends = model.generation_config.eos_token_id
+        self.stop = Stop(tokenizer, ends, recipe.whole_answers, until)
 
     def prompt(self, example: Example) -> Prompt:
         """The example's tokens, if they fit in the model's window."""

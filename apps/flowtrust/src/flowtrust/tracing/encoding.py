@@ -19,30 +19,7 @@ class Encoder:
             )
         self._tokenizer, bos = tokenizer, [tokenizer.bos_token_id]
         self.bos: list[int] = bos if tokenizer("a")["input_ids"][:1] == bos else []
-        markers = {
-            i for i, token in tokenizer.added_tokens_decoder.items() if token.content.strip()
-        }
-        self._markers = (markers | set(tokenizer.all_special_ids)) - {
-            # Some vocabularies use the end-of-text marker for "unknown" too.
-            tokenizer.unk_token_id if tokenizer.unk_token_id != tokenizer.eos_token_id else None
-        }
-
-    def chat_frame(self) -> tuple[str, str]:
-        """What the chat template writes before and after one turn of the user's."""
-        if not self._tokenizer.chat_template:
-            raise FlowtrustError(
-                "This tokenizer has no chat template; choose another template.", kind="model"
-            )
-        # The frame is rendered around a placeholder, so the user's text never meets Jinja.
-        slot = "\ue000"
-        frame = self._tokenizer.apply_chat_template(
-            [{"role": "user", "content": slot}],
-            tokenize=False,
-            add_generation_prompt=True,
-            enable_thinking=False,
-        )
-        opening, _, closing = frame.partition(slot)
-        return opening, closing
+        self._markers = _control_tokens(tokenizer)
 
     def encode(
         self, text: str, users: Sequence[tuple[int, int]], shift: int = 0
@@ -62,6 +39,22 @@ class Encoder:
                 yield from self.encode(text[middle:end], users, middle + shift)
             else:
                 yield token, first, last
+
+
+def _control_tokens(tokenizer: Any) -> set[int]:
+    """The special tokens, and other added ones that steer the model, such as Qwen's <think>.
+
+    The rest are ordinary text: Gemma has added tokens for runs of spaces and for HTML tags.
+    """
+    template, found = str(tokenizer.chat_template or ""), set(tokenizer.all_special_ids)
+    for number, token in tokenizer.added_tokens_decoder.items():
+        text = token.content
+        is_tag = text.startswith(("<", "[")) and text.endswith((">", "]"))
+        steers = is_tag and (text[1] in "|｜" or text in template)
+        if (token.special and text.strip()) or steers:
+            found.add(number)
+    # Some vocabularies use the end-of-text marker for "unknown" too.
+    return found - ({tokenizer.unk_token_id} - {tokenizer.eos_token_id})
 
 
 def covering(offsets: Sequence[tuple[int, int]]) -> Spans:

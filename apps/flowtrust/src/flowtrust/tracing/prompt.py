@@ -1,5 +1,6 @@
 """From an example to tokens, knowing which characters of the user's text each token holds."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -12,10 +13,12 @@ from flowtrust.errors import FlowtrustError
 from flowtrust.example import Example
 from flowtrust.limits import MAX_TOKENS
 from flowtrust.text.alignment import Spans
-from flowtrust.text.templates import Template
+from flowtrust.text.templates import CONTEXT, QUESTION, Template
+from flowtrust.tracing.chat import Frame, chat_frame
 from flowtrust.tracing.encoding import Encoder, covering
 
 PASSAGE_BREAK = "\n\n"
+_PLACES = re.compile(f"({re.escape(CONTEXT)}|{re.escape(QUESTION)})")
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,46 +59,58 @@ class Prompt:
 
 
 class Prompter:
-    """Builds prompts for one tokenizer and template."""
+    """Builds prompts for one tokenizer, and a named template or the text of a user's own."""
 
-    def __init__(self, tokenizer: Any, template: Template) -> None:
-        self._encoder, self._template = Encoder(tokenizer), template
-        self._opening, self._closing = self._encoder.chat_frame() if template.chat else ("", "")
-        self._bos = [] if template.chat else self._encoder.bos  # a chat template writes its own
+    def __init__(self, tokenizer: Any, template: Template | str, system: str | None = None) -> None:
+        self._encoder = Encoder(tokenizer)
+        self._named = None if isinstance(template, str) else template
+        self.chat = self._named.chat if self._named else bool(tokenizer.chat_template)
+        self._bos = [] if self.chat else self._encoder.bos  # a chat template writes its own
+        text = template if isinstance(template, str) else template.text
+        if self.chat:
+            frame = chat_frame(tokenizer, system is not None)
+        else:
+            # The question's first token must be predicted, and something must follow the context.
+            opening = "\n" * (system or text).startswith(QUESTION)
+            frame = Frame(opening, "\n\n" * bool(system), "\n" * text.endswith(CONTEXT), " ")
+        self._lead = frame.lead
+        # Each part, and whether it is the frame's, which alone may have control tokens.
+        self._parts = [(frame.opening, True)]
+        for wording, following in ((system or "", frame.middle), (text, frame.closing)):
+            self._parts += [*((part, False) for part in _PLACES.split(wording)), (following, True)]
 
     def build(self, example: Example) -> Prompt:
         if not example.question.strip():
             raise FlowtrustError("The field 'question' is empty.")
         if not example.retrieved:
             raise FlowtrustError("The field 'context' is empty.")
-        template, context = self._template, PASSAGE_BREAK.join(example.passages)
-        answer = example.answer or ""
-        earlier = "".join(
-            f"{template.between if role == 'user' else template.after + ' '}{content}"
-            for role, content in example.history
-            if role in ("user", "assistant")
-        )
-        parts = [
-            self._opening + template.before,
-            context,
-            earlier + template.between,
-            example.question,
-            template.after + self._closing,
-            "" if template.chat or not answer.strip() or answer[0].isspace() else " ",
-            answer if answer.strip() else "",
-        ]
-        ends = list(accumulate(map(len, parts)))
-        users = [(ends[0], ends[1]), (ends[2], ends[3]), (ends[5], ends[6])]
-        users += [(ends[1], ends[1] + len(earlier))] * bool(earlier)
+        context, answer = PASSAGE_BREAK.join(example.passages), example.answer or ""
+        filled, (after_context, before_question) = "", self._earlier(example)
+        places, users = {}, []
+        for part, framing in self._parts:
+            start = len(filled)
+            if part == CONTEXT:
+                places[part] = start, start + len(context)
+                filled += context + after_context
+            elif part == QUESTION:
+                filled += before_question + example.question
+                places[part] = len(filled) - len(example.question), len(filled)
+            else:
+                filled += part
+            users += [(start, len(filled))] * (not framing)
+        prompt_end = len(filled)
+        filled += self._lead * bool(answer[:1].strip())
+        users.append((answer_start := len(filled), answer_start + len(answer)))
+        filled += answer if answer.strip() else ""
         pieces = [(token, 0, 0) for token in self._bos]
-        pieces += islice(self._encoder.encode("".join(parts), users), MAX_TOKENS + 1)
+        pieces += islice(self._encoder.encode(filled, users), MAX_TOKENS + 1)
         if len(pieces) > MAX_TOKENS:
             raise FlowtrustError(
                 f"The prompt is over the limit of {MAX_TOKENS:,} tokens; shorten the context.",
                 kind="too_large",
             )
         tokens, spans = [piece[0] for piece in pieces], covering([piece[1:] for piece in pieces])
-        length = int((spans[:, 0] < ends[4]).sum())
+        length = int((spans[:, 0] < prompt_end).sum())
         starts = accumulate(
             (len(text + PASSAGE_BREAK) for text in example.passages[:-1]), initial=0
         )
@@ -104,11 +119,20 @@ class Prompter:
             tuple(tokens[:length]),
             context,
             tuple(starts),
-            *_within(spans, *users[0], "context"),
-            *_within(spans, *users[1], "question"),
+            *_within(spans, *places[CONTEXT], "context"),
+            *_within(spans, *places[QUESTION], "question"),
             None if example.answer is None else tuple(tokens[length:]),
-            (spans[length:] - ends[5]).clip(0),
+            (spans[length:] - answer_start).clip(0),
         )
+
+    def _earlier(self, example: Example) -> tuple[str, str]:
+        """The history, to go after the context in a named template, or else before the question."""
+        turns = [turn for turn in example.history if turn[0] in ("user", "assistant")]
+        if self._named is None:
+            lines = "".join(f"{role.capitalize()}: {content}\n" for role, content in turns)
+            return "", lines and f"{lines}User: "
+        leads = {"user": self._named.between, "assistant": self._named.after + " "}
+        return "".join(leads[role] + content for role, content in turns), ""
 
 
 def _within(spans: Spans, start: int, end: int, field: str) -> tuple[range, Spans]:

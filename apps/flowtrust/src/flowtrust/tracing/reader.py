@@ -13,6 +13,7 @@ from flowtrust.example import Example
 from flowtrust.limits import MAX_TOKENS
 from flowtrust.text.alignment import Spans
 from flowtrust.text.passages import Part, in_parts, units_of
+from flowtrust.tracing.chat import Frame, chat_frame
 from flowtrust.tracing.encoding import Encoder, covering
 
 # As shares of the model's depth: where its states are kept, and where its flow is followed.
@@ -43,7 +44,8 @@ class Reader:
         self._encoder, window = Encoder(tokenizer), self.follower.window
         self.answer_room = min(_ANSWER, window // 4)
         self._part_room, self._dialogue_room = min(_PART, window // 2), min(_DIALOGUE, window // 8)
-        self._frame = self._encoder.chat_frame() if tokenizer.chat_template else ("", "\n\n")
+        frame = chat_frame(tokenizer) if tokenizer.chat_template else Frame("", "", "\n\n", "")
+        self._frame, self.spaces_reply = (frame.opening, frame.closing), bool(frame.lead)
         self._bos = [] if tokenizer.chat_template else self._encoder.bos
         self._recent: Place | None = None
 
@@ -142,6 +144,7 @@ class Sitting:
         return Read(follower.read(place, tokens, self._context)[0], tokens, spans)
 
     def _encoded(self, text: str, spaced: bool) -> tuple[tuple[int, ...], Spans]:
+        spaced = spaced or self._reader.spaces_reply
         stop = "." * (text[-1] not in "!?:;！？。")
         tokens, spans = self._reader.encode(" " * spaced + text + stop)
         return tokens, np.asarray(spans - spaced).clip(0)

@@ -78,7 +78,7 @@ class Checker:
 
     def differences(self, recipe: Recipe) -> list[str]:
         """The settings in which `recipe` is so unlike its own that the calibration is lost."""
-        names = "model", "reranker"
+        names = "model", "quantisation", "reranker"
         return [name for name in names if getattr(self.recipe, name) != getattr(recipe, name)]
 
     def guarantee(self, form: Form, max_risk: float, confidence: float) -> Guarantee | None:

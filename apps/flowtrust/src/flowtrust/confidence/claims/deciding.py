@@ -8,6 +8,7 @@ from calibrate import Guarantee
 
 from flowtrust.confidence.claims.checker import Checker, is_eligible
 from flowtrust.confidence.claims.sentences import sentence_of
+from flowtrust.confidence.cutting import SEEMS_CUT_OFF
 from flowtrust.confidence.risk import Risk, unlike
 from flowtrust.confidence.scope import FORMS, Traits
 from flowtrust.example import Example
@@ -127,7 +128,7 @@ def _remarks(example: Example, check: Check, sentences: Sequence[Sentence]) -> l
     ]
     remarks = {
         "Nothing was retrieved.": not example.retrieved,
-        "The answer seems to be cut off.": check.cut_off,
+        SEEMS_CUT_OFF: check.cut_off,
         "The passages disagree about this answer.": any(one.disputed_by for one in sentences),
         f"The first {check.turns_left_out} turns of the history did not fit, and were not read.": (
             check.turns_left_out

@@ -10,7 +10,7 @@ from scipy.optimize import minimize_scalar
 from flowtrust.confidence.claims.checker import Checker, Held, all_hold, is_eligible
 from flowtrust.confidence.claims.scorer import SIGNALS, Scorer, Taught, fit_line
 from flowtrust.confidence.probes import ENOUGH_PER_LABEL
-from flowtrust.confidence.scope import Scope, Traits, form_of
+from flowtrust.confidence.scope import Scope, Traits
 from flowtrust.errors import FlowtrustError
 from flowtrust.example import Example
 from flowtrust.recipe import Recipe
@@ -150,7 +150,6 @@ def _held(checker: Checker, rows: Sequence[Lesson]) -> tuple[Held, ...]:
         scored = [*map(checker.score, row.check.claims)]
         probability = checker.probability(checker.odds(row.check, scored))
         eligible = is_eligible(row.check, scored, probability)
-        held.append(
-            Held(form_of(row.check), probability, row.correct, numbers[row.group], eligible)
-        )
+        form = Traits.of(row.example, row.check).form
+        held.append(Held(form, probability, row.correct, numbers[row.group], eligible))
     return tuple(held)

@@ -21,7 +21,7 @@ _MANIFEST, _PROBES = "checker.json", ("words", "whole", "stack")
 
 def write_checker(checker: Checker, folder: Path) -> None:
     manifest: dict[str, Any] = {
-        "recipe": asdict(checker.recipe),
+        "recipe": checker.recipe.stored(),
         "scope": asdict(checker.scope),
         "independence": checker.independence,
         "adapted": checker.adapted,
