@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from flowtrust import FlowtrustError
-from flowtrust.cli import Device, Ray, terminal
+from flowtrust.cli import Device, Dtype, Quantisation, Ray, terminal
 
 from repro.experiments import TITLES
 
@@ -163,6 +163,34 @@ def claims(
         claims.extend(_lab(context), only or ())
     else:
         claims.run(_lab(context), only or (), ship)
+
+
+@app.command()
+def calibrate(
+    context: typer.Context,
+    model: Annotated[str, typer.Option(help="A hub name or folder.")],
+    out: Annotated[Path, typer.Option(help="The folder to save the calibrator in.")],
+    questions: Annotated[int, typer.Option(min=100, help="For the model's own answers.")] = 2000,
+    answers: Annotated[
+        int | None, typer.Option(min=0, help="For the checker. By default all; 0 fits none.")
+    ] = None,
+    dtype: Dtype = None,
+    quantisation: Quantisation = None,
+    data: Data = None,
+    device: Annotated[str | None, typer.Option(help="auto, cpu, cuda, ... or spread.")] = None,
+    ray: Ray = None,
+) -> None:
+    """Fit a calibrator and a sentence checker for any model, on the public data."""
+    from flowtrust.research import resolve, resolve_device
+
+    from repro.experiments import calibrating
+
+    lab = _lab(context)
+    accelerated = resolve_device("auto" if lab.workers.ray else lab.workers.device) != "cpu"
+    dtype = resolve(None, accelerated, model=model, dtype=dtype)[1].dtype
+    recipe = replace(lab.recipe, dtype=dtype, quantisation=quantisation)
+    lab = replace(lab, out=Path(f"{out.resolve()}.run"), recipe=recipe)
+    calibrating.run(lab, out, questions, answers)
 
 
 @app.command()

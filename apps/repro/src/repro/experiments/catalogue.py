@@ -11,6 +11,7 @@ from repro.experiments import (
     TITLES,
     ablation,
     calibrated_baselines,
+    calibrating,
     claims,
     evidence,
     faithfulness,
@@ -89,7 +90,8 @@ def page(
     if not frames:
         raise FlowtrustError(f"There are no results in {results}; run `repro --profile cpu`.")
     sections = {TITLES[name]: _MODULES[name].report(one, figures) for name, one in frames.items()}
-    sections = (claims.sections(results) if title == "Results" else {}) | sections
+    if title == "Results":
+        sections = claims.sections(results) | sections | calibrating.sections(results)
     text = notes.read_text(encoding="utf-8") if notes and notes.exists() else ""
     return pages.page(title, sections, next(iter(frames.values())).attrs["study"], text)
 

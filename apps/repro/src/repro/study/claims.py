@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 
 from flowtrust import Example, FlowtrustError
 from flowtrust.cli import terminal
-from flowtrust.research import Check, Detail, Lesson, Resuming
+from flowtrust.research import Check, Detail, Lesson
 
 from repro.data import DataUnavailableError
 from repro.data.claims import Judged, load_claims
 from repro.data.question import digest
 from repro.data.splits import split_of
-from repro.study.lab import Lab
+from repro.study.lab import Lab, failed
 
 TRAINING = ("ragtruth-qa", "ragtruth-summary", "summedits", "edits", "records", "short", "refusals")
 # RAGTruth's questions come with three passages. This set is a part of its test, with 10 to 20.
@@ -46,25 +46,41 @@ def rows_of(lab: Lab, name: str, split: str) -> list[Judged]:
     return rows
 
 
+def training_rows(lab: Lab, most: int | None = None) -> list[Judged]:
+    """All of them, or about `most`: the same share of each set, by whole groups."""
+    rows = [row for name in TRAINING for row in rows_of(lab, name, "train")]
+    if most is None:
+        return rows
+    return [row for row in rows if int(digest(f"share {row.group}"), 16) % len(rows) < most]
+
+
 def read(lab: Lab, name: str, split: str) -> list[Read]:
     """A set's rows with their signals, which are cached."""
-    rows, found = rows_of(lab, name, split), []
-    examples = [*map(example_of, rows)]
-    extractor = Resuming(lab.workers.extractor(lab.recipe, repeatable=False), lab.out / "cache")
-    with terminal.progress(f"Read {name} ({split})", len(rows)) as advance:
-        records = extractor.extract(examples, Detail.CHECK)
+    return read_rows(lab, rows_of(lab, name, split), f"Read {name} ({split})")
+
+
+def read_rows(
+    lab: Lab, rows: Sequence[Judged], title: str, skip_failures: bool = False
+) -> list[Read]:
+    examples, found = [*map(example_of, rows)], []
+    with terminal.progress(title, len(rows)) as advance:
+        records = lab.extractor(repeatable=False).extract(examples, Detail.CHECK)
         for row, example, record in zip(rows, examples, records, strict=True):
             if isinstance(record, FlowtrustError):
-                raise record.about(row.id, f"The row {row.id} failed: {record}")
-            assert record.check is not None
-            found.append(Read(row, example, record.check))
+                failed(record, f"The row {row.id}", skip_failures)
+            else:
+                assert record.check is not None
+                found.append(Read(row, example, record.check))
             advance(1)
     return found
 
 
 def lessons(lab: Lab) -> tuple[list[Lesson], list[Lesson]]:
+    return lessons_of(read_rows(lab, training_rows(lab), "Read the training rows"))
+
+
+def lessons_of(every: Sequence[Read]) -> tuple[list[Lesson], list[Lesson]]:
     """The training rows to fit on, and those that are held out to certify the thresholds."""
-    every = [one for name in TRAINING for one in read(lab, name, "train")]
     weights = _weights([one.row for one in every])
     taught = [one.lesson(weight) for one, weight in zip(every, weights, strict=True)]
     sides = [(split_of(one.group) == "validation", one) for one in taught if one.teaches]

@@ -32,6 +32,7 @@ from repro.study.profiles import draw
 # Part of every cache key in `remembered`. Raise it whenever a step would give a different
 # result for the same settings; `tests/study/test_versions.py` fails until you do.
 STEPS_VERSION = 1
+TRACED = Detail.USUAL | Detail.FLOW_BY_DEPTH
 
 
 @dataclass(frozen=True)
@@ -54,15 +55,28 @@ class Lab:
     def questions(self, dataset: str, count: int) -> list[Question]:
         return draw(load(dataset, self.data), count)
 
-    def rows(self, questions: Sequence[Question], recipe: Recipe | None = None) -> Cases:
-        examples, records = [question.example for question in questions], []
-        extractor = Resuming(self.workers.extractor(recipe or self.recipe), self.out / "cache")
-        with terminal.progress("Extracted rows", len(examples)) as advance:
-            for result in extractor.extract(examples, Detail.USUAL | Detail.FLOW_BY_DEPTH):
+    def extractor(self, recipe: Recipe | None = None, repeatable: bool = True) -> Resuming:
+        source = self.workers.extractor(recipe or self.recipe, repeatable)
+        return Resuming(source, self.out / "cache")
+
+    def rows(
+        self,
+        questions: Sequence[Question],
+        recipe: Recipe | None = None,
+        skip_failures: bool = False,
+    ) -> Cases:
+        """An experiment needs all its rows, so by default one that fails ends it."""
+        results = self.extractor(recipe).extract([one.example for one in questions], TRACED)
+        kept, records = [], []
+        with terminal.progress("Extracted rows", len(questions)) as advance:
+            for question, result in zip(questions, results, strict=True):
                 if isinstance(result, FlowtrustError):
-                    raise result.about(result.id, f"The question {result.id} failed: {result}")
-                records.append(result)
+                    failed(result, f"The question {result.id}", skip_failures)
+                else:
+                    kept.append(question)
+                    records.append(result)
                 advance(1)
+        questions = kept
         judgements = self.judged(questions, [record.answer for record in records])
         return Cases(Case(*parts) for parts in zip(questions, records, judgements, strict=True))
 
@@ -108,6 +122,12 @@ class Lab:
         write_whole(self.out / f"{name}.md", f"{text}\n".encode())
         print(text)
         terminal.errors.print(f"Written to {self.out / name}.md")
+
+
+def failed(error: FlowtrustError, row: str, skip: bool) -> None:
+    if not skip:
+        raise error.about(error.id, f"{row} failed: {error}")
+    terminal.errors.print(f"{row} is left out: {error}")
 
 
 def keys_of(questions: Sequence[Question]) -> list[str]:

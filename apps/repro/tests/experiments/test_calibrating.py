@@ -1,0 +1,62 @@
+"""`repro calibrate` from end to end, on a tiny model and rows made by rule."""
+
+import sys
+from zlib import crc32
+
+import pytest
+from calibrate import tuning
+from flowtrust import Assessor, Example
+from flowtrust.labels.judgement import Judgement
+from flowtrust.signals.extractor import Extractor
+from repro import cli
+from repro.data import Question
+from repro.data.claims import Judged
+from repro.experiments import calibrating
+from repro.study import claims, lab
+
+
+def questions(dataset, _folder):
+    for n in range(60 if dataset == "squad" else 20):
+        passage = "A long tale. " * 2000 if n == 7 else f"Rollo came in {900 + n}."
+        example = Example(f"Who {n}?", (passage,), f"{dataset}:{n}", answers=("a",), group=f"g{n}")
+        yield Question(example, dataset, ())
+
+
+def answers(name, _folder):
+    for n in range(40 if name == "summedits" else 0):
+        said, passages = ["Odo", "Emma"][n % 2], (f"Odo built town {n // 2}.",)
+        yield Judged(str(n), name, "train", f"g{n // 2}", "", "", passages, said, not n % 2, None)
+
+
+class Arbitrary:
+    def judge(self, question, answer, gold):
+        return Judgement(*[crc32(question.encode()) % 2 == 0] * 2)
+
+
+def test_it_fits_both_kinds_skips_bad_rows_and_resumes(tiny, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(lab, "load", lambda *given: [*questions(*given)])
+    monkeypatch.setattr(claims, "load_claims", lambda *given: [*answers(*given)])
+    monkeypatch.setattr(lab.Lab, "judge", Arbitrary())
+    monkeypatch.setattr(tuning, "_MAX_ROUNDS", 5)
+    monkeypatch.setattr(calibrating, "_TRIALS", 4)
+    out = tmp_path / "out"
+    line = f"--reranker {tiny['reranker']} calibrate --model {tiny['model']} --questions 100"
+    monkeypatch.setattr(sys, "argv", ["repro", *line.split(), f"--out={out}", f"--data={tmp_path}"])
+
+    def run():
+        with pytest.raises(SystemExit, match="0"):
+            cli.main()
+        return capsys.readouterr()
+
+    first = run()
+    assert "Reading 100 questions and 40 answers will take about" in first.err
+    assert first.err.count("is left out") == 3
+    [section] = calibrating.sections(tmp_path / "out.run").values()
+    assert "on 97 questions" in section.text
+    assert section.text in first.out
+    names = Assessor.from_pretrained(None, calibrator=out).describe()
+    assert (names["model"], names["checker"]) == (tiny["model"], names["calibrator"])
+
+    monkeypatch.setattr(Extractor, "_records", None)
+    monkeypatch.setattr(Extractor, "checking", None)
+    assert run().out == first.out
