@@ -52,6 +52,13 @@ def test_of_three_sentences_the_false_one_alone_is_marked(check):
     assert [one.state == "supported" for one in false.sentences] == [True, False, True]
 
 
+def test_a_short_sentence_after_the_first_need_not_answer_the_question(check):
+    answer = "A single ticket costs 14 euros. Children under six go free. It opens at nine."
+    assert {one.state for one in check("How much is a ticket?", MUSEUM, answer).sentences} == {
+        "supported"
+    }
+
+
 @pytest.mark.parametrize(
     "row",
     [

@@ -40,6 +40,7 @@ class Checking:
         self._parts, self._left_out = reader.parts(example), reader.dialogue(example)[1]
         self._held = [reader.open(example, part) for part in self._parts] if hold else None
         self._claims: list[Claim] = []
+        self._first_claim: Statement | None = None
 
     def whole(self, answer: str, ask: bool = False) -> Check:
         self._reader.require_size("answer", answer)
@@ -49,6 +50,7 @@ class Checking:
     def read(self, said: Sequence[Statement]) -> list[Claim]:
         """The next statements' signals."""
         claims = [one for one in said if one.kind == "claim"]
+        self._first_claim = self._first_claim or next(iter(claims), None)
         texts = [one.plain for one in claims]
         by_part = [
             self._signals(part, sitting, sitting.read(texts), claims)
@@ -95,6 +97,9 @@ class Checking:
         return zip(self._parts, opened, strict=True)
 
     def _is_short(self, said: Statement) -> bool:
+        """Only the first claim must answer the question. A later one need only be supported."""
+        if said.kind == "claim" and said is not self._first_claim:
+            return False
         return bool(self._question) and len(Terms.of(said.plain).keys) <= _SHORT
 
     def _cited(self, said: Statement) -> tuple[Citation, ...]:

@@ -62,7 +62,7 @@ class Claim:
     """A statement of the answer. Only one of the kind "claim" has signals: one for each part.
 
     Attributes:
-        short: Whether it is a few words that make sense only as the answer to the question.
+        short: Whether it is a few words that open the answer, and so must answer the question.
         citations: Its marks, with the passages that they name.
     """
 
