@@ -199,6 +199,23 @@ class Assessor:
         detail = self._pipeline.calibrator.detail(brief, view=True)
         return self._pipeline.results(examples, max_risk, confidence_level, detail)
 
+    def assess_at(
+        self,
+        row: ExampleLike,
+        max_risks: Iterable[float],
+        *,
+        confidence_level: float = 0.9,
+        brief: bool = False,
+    ) -> list[Verdict]:
+        """One row's verdict at each of several risks. The models run once."""
+        risks = [risk_of(one, confidence_level) for one in max_risks]
+        example, detail = as_example(row), self._pipeline.calibrator.detail(brief, view=True)
+        [record] = self._extractor.extract([example], detail)
+        if isinstance(record, FlowtrustError):
+            raise record
+        assert isinstance(example, Example)
+        return [self._pipeline.verdict(example, record, risk, not brief) for risk in risks]
+
     def describe(self) -> dict[str, str | None]:
         """The models' names, and the ids that verdicts give for the calibrator and its checker."""
         recipe, calibrator = self._extractor.recipe, self._pipeline.calibrator

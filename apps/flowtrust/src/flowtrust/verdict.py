@@ -5,6 +5,8 @@ from dataclasses import KW_ONLY, InitVar, asdict, dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 if TYPE_CHECKING:
+    from calibrate import Guarantee
+
     from flowtrust.report.view import View
 
 Support: TypeAlias = Literal["one", "several", "none"]
@@ -104,8 +106,8 @@ class Verdict:
         decision, guarantee: Only when a maximum risk was given: what to do, and on what grounds.
         caveats: Plain sentences: why `calibrated` is false, that the answer is cut off, and so on.
         calibrator: A short id of the calibrator that was used.
-        view: What `to_html` draws beside the fields. It is no field itself, so `to_dict`, `repr`
-            and `==` leave it out.
+        view, grounds: What `to_html` draws beside the fields, and the threshold behind a decision.
+            They are no fields themselves, so `to_dict`, `repr` and `==` leave them out.
     """
 
     answer: str
@@ -125,11 +127,14 @@ class Verdict:
     _: KW_ONLY
     if TYPE_CHECKING:  # which takes an InitVar for no attribute
         view: View | None = None
+        grounds: Guarantee | None = None
     else:
         view: InitVar["View | None"] = None
+        grounds: InitVar["Guarantee | None"] = None
 
-        def __post_init__(self, view: "View | None") -> None:
+        def __post_init__(self, view: "View | None", grounds: "Guarantee | None") -> None:
             object.__setattr__(self, "view", view)
+            object.__setattr__(self, "grounds", grounds)
 
     def to_dict(self) -> dict[str, Any]:
         """The fields as plain values, ready for JSON."""

@@ -54,3 +54,12 @@ def test_the_question_probe_learns_from_the_rows_that_have_gold_answers():
 def test_groups_of_one_class_each_get_a_message_about_the_split():
     with pytest.raises(ValueError, match="by whole groups, and the groups that are left have only"):
         hold_out([replace(row, group=str(row.correct)) for row in rows(40, 0)])
+
+
+def test_thresholds_are_certified_by_group_and_too_few_groups_are_named(fitted):
+    calibrator = load_calibrator(fitted.folder)
+    assert calibrator.guarantee(0.4).groups == 10
+    sure = replace(calibrator, held_out=((0.9, True),) * 600, held_groups=(*range(6),) * 100)
+    assert replace(sure, held_groups=None).guarantee(0.1).accepts(0.9)
+    assert sure.guarantee(0.1).threshold is None
+    assert "groups would be needed" in sure.guarantee(0.1).statement

@@ -8,8 +8,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from calibrate import Guarantee
 from emergence import auto_emergence
 from flowtrust import Rival, Verdict
+from flowtrust.report.advice import advice_of
 from flowtrust.report.graph import graph_of
 from flowtrust.report.shading import Shading
 from flowtrust.tracing import flow
@@ -140,8 +142,49 @@ def test_sentences_where_use_and_relevance_differ_are_marked(assessor):
 def test_a_verdict_without_a_view_shows_what_it_has():
     verdict = Verdict("Rollo", 0.999, False, (), {}, "none", decision="abstain", votes=(0.2, 0.7))
     text = Parsed(verdict.to_html()).text
-    for part in ("Rollo", ">99%", "Abstain", "no answer", "Not calibrated", "1 of 2 layers"):
+    for part in ("Rollo", ">99%", "Don't rely", "no answer", "Not calibrated", "the 2 layers"):
         assert part in text
+
+
+def at_risk(percent, threshold, confidence=0.6, **fields):
+    grounds = Guarantee(threshold, percent / 100, 0.9, 0.5, 100, 10)
+    decision = "accept" if grounds.accepts(confidence) else "abstain"
+    return Verdict("A", confidence, True, (), {}, decision=decision, grounds=grounds, **fields)
+
+
+@pytest.mark.parametrize("support", ["none", "several"])
+def test_no_warning_stands_beside_advice_to_accept(support):
+    verdict = at_risk(50, 0.1, support=support)
+    assert verdict.decision == "accept"
+    text = Parsed(verdict.to_html()).text
+    assert "Don't rely" in text
+    assert "Accept" not in text
+    assert text.count("The passages seem") == 1
+
+
+def test_advice_names_the_lowest_risk_that_is_certified_and_the_one_that_accepts():
+    by_risk = {10: at_risk(10, None), 20: at_risk(20, 0.9), 30: at_risk(30, 0.5)}
+    lowest, under, over = (advice_of(one, by_risk) for one in by_risk.values())
+    assert (lowest.use, under.use, over.use) == (False, False, True)
+    assert lowest.reason.endswith("can is 20%. This answer is accepted from a risk of 30%.")
+    assert under.reason.startswith("It is under the mark for a risk of 20%.")
+
+
+def test_verdicts_at_several_risks_are_those_of_single_calls(checker):
+    row, risks = (QUESTION, PASSAGES, "Rollo"), [0.1, 0.6]
+    for risk, verdict in zip(risks, checker.assess_at(row, risks, brief=True), strict=True):
+        alone = checker.assess(*row, max_risk=risk, brief=True)
+        assert (verdict.decision, verdict.guarantee) == (alone.decision, alone.guarantee)
+        assert verdict.confidence == pytest.approx(alone.confidence, abs=1e-3)
+
+
+def test_every_word_has_a_line_in_the_graph_or_a_reason_for_none(assessor):
+    shading = shading_of(assessor.assess(QUESTION, PASSAGES, "Rollo founded it in 911, " * 5))
+    graph, words = graph_of(shading, 12), len(shading.used) - 1
+    drawn = {int(name[1:]) for line in graph.lines for name, _ in line.shade if name != "all"}
+    assert sorted([*drawn, *graph.undrawn]) == [*range(words)]
+    assert 0 in drawn
+    assert graph.undrawn[words - 1] is False
 
 
 def test_ask_writes_the_report_and_prints_the_same_verdict(flowtrust, fitted, tmp_path):

@@ -9,7 +9,7 @@ from scipy.special import logit
 from flowtrust.confidence.calibrator import Calibrator
 from flowtrust.confidence.claims.scorer import fit_line
 from flowtrust.confidence.cutting import to_certify
-from flowtrust.confidence.probes import Labelled
+from flowtrust.confidence.probes import Labelled, numbered
 from flowtrust.confidence.scope import Scope
 from flowtrust.recipe import Recipe
 
@@ -23,5 +23,6 @@ def adapt_trees(calibrator: Calibrator, rows: Sequence[Labelled], recipe: Recipe
         adapted,
         recipe=recipe,
         held_out=to_certify(rows, adapted.probabilities(records), recipe),
+        held_groups=numbered([row.group for row in rows]),
         scope=Scope.of([row.traits for row in rows if row.traits], recipe.dtype),
     )

@@ -52,6 +52,7 @@ class Calibrator:
         checker: Judges supplied answers, sentence by sentence, in place of the trees.
         defaults: The settings to run with, where those are not the trees' own.
         adapted: The slope and intercept that adapting put on the trees' log-odds.
+        held_groups: The group of each held-out row. Without them, the rows count as independent.
     """
 
     recipe: Recipe
@@ -66,6 +67,7 @@ class Calibrator:
     defaults: Recipe | None = None
     id: str | None = None
     adapted: tuple[float, float] | None = None
+    held_groups: tuple[int, ...] | None = field(default=None, repr=False)
 
     @classmethod
     def fit(
@@ -154,9 +156,15 @@ class Calibrator:
 
     def guarantee(self, max_risk: float, confidence: float = 0.9) -> Guarantee:
         """The threshold for a risk, certified on the held-out rows."""
-        return _certified(self.held_out, *checked_risk(max_risk, confidence))
+        return _certified(self.held_out, self.held_groups, *checked_risk(max_risk, confidence))
 
 
 @lru_cache(maxsize=32)
-def _certified(rows: tuple[tuple[float, bool], ...], max_risk: float, level: float) -> Guarantee:
-    return certify([row[0] for row in rows], [row[1] for row in rows], max_risk, level)
+def _certified(
+    rows: tuple[tuple[float, bool], ...],
+    groups: tuple[int, ...] | None,
+    max_risk: float,
+    level: float,
+) -> Guarantee:
+    probabilities, correct = [row[0] for row in rows], [row[1] for row in rows]
+    return certify(probabilities, correct, max_risk, level, groups=groups)

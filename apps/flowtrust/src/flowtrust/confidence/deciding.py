@@ -47,7 +47,7 @@ def decide(
             rivals=record.rivals,
             drivers=dict(sorted(moves, key=lambda move: -abs(move[1]))),
             votes=calibrator.votes(record),
-            view=record.view and replace(record.view, guarantee=None if caveats else guarantee),
+            view=record.view,
         )
     if guarantee is None:
         return verdict
@@ -55,7 +55,7 @@ def decide(
         reason = f"No threshold can be certified. {caveats[0]}"
         return replace(verdict, decision="abstain", guarantee=reason)
     decision: Decision = "accept" if guarantee.accepts(confidence) else "abstain"
-    return replace(verdict, decision=decision, guarantee=guarantee.statement)
+    return replace(verdict, decision=decision, guarantee=guarantee.statement, grounds=guarantee)
 
 
 def _support(calibrator: Calibrator, record: Record, table: np.ndarray) -> Support:

@@ -10,7 +10,7 @@ from flowtrust.confidence.calibrator import Calibrator
 from flowtrust.confidence.claims.fitting import Lesson
 from flowtrust.confidence.cutting import to_certify
 from flowtrust.confidence.feature_sets import FeatureSet
-from flowtrust.confidence.probes import Labelled
+from flowtrust.confidence.probes import Labelled, numbered
 from flowtrust.confidence.scope import Scope
 from flowtrust.errors import FlowtrustError
 from flowtrust.recipe import Recipe
@@ -64,5 +64,6 @@ def fit(
     return replace(
         calibrator,
         held_out=to_certify(held, probabilities, recipe),
+        held_groups=numbered([row.group for row in held]),
         scope=Scope.of(traits, recipe.dtype) if traits else None,
     ), metrics

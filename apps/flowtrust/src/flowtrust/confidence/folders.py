@@ -50,6 +50,7 @@ def save_calibrator(calibrator: Calibrator, folder: Path) -> None:
         "held_out": {
             "probabilities": [probability for probability, _ in calibrator.held_out],
             "correct": [int(correct) for _, correct in calibrator.held_out],
+            "groups": calibrator.held_groups,
         },
     }
     try:
@@ -116,6 +117,7 @@ def load_calibrator(folder: Path) -> Calibrator:
             defaults and Recipe(**defaults),
             id,
             tuple(manifest["adapted"]) if manifest.get("adapted") else None,
+            tuple(held_out["groups"]) if held_out.get("groups") else None,
         )
         if len(calibrator.names) != calibrator.trees.n_features_in_:
             raise ValueError("its features are not those of its trees")

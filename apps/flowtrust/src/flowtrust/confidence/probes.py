@@ -29,6 +29,12 @@ class Labelled:
     traits: Traits | None = None
 
 
+def numbered(groups: Sequence[str]) -> tuple[int, ...]:
+    """A number for each row's group, so that no name of the user's is stored."""
+    numbers = {group: at for at, group in enumerate(dict.fromkeys(groups))}
+    return tuple(numbers[group] for group in groups)
+
+
 @dataclass(frozen=True, eq=False)
 class Joint:
     """One probe on these read-outs and the scalar features together."""

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from flowtrust.report import figures, glossary, marking
+from flowtrust.report.advice import advice_of
 from flowtrust.report.graph import graph_of
 from flowtrust.report.shading import Shading
 from flowtrust.report.view import View
@@ -27,12 +28,18 @@ class Drawable(Protocol):
     def view(self) -> View | None: ...
 
 
-def fragment(verdict: Drawable) -> str:
-    """An element with its own styles, to put in another page."""
+def fragment(verdict: Drawable, by_risk: Mapping[int, Drawable] | None = None) -> str:
+    """An element with its own styles, to put in another page.
+
+    `by_risk` holds the same verdict at several risks, in percent. Each one's advice is then
+    included, with a `data-risk`, and is hidden unless it is `verdict` itself.
+    """
     view = verdict.view
     shading = None if view is None else Shading(verdict.answer, view)
     return _TEMPLATES.get_template("verdict.html").render(
         verdict=verdict,
+        by_risk=by_risk or {},
+        advice_of=advice_of,
         view=view,
         shading=shading,
         graph_of=graph_of,
@@ -42,9 +49,10 @@ def fragment(verdict: Drawable) -> str:
     )
 
 
-def page(verdict: Drawable) -> str:
-    """A whole document."""
-    return _TEMPLATES.get_template("page.html").render(verdict=verdict, body=fragment(verdict))
+def page(verdict: Drawable, body: str | None = None) -> str:
+    """A whole document. `body` is trusted HTML, to use in place of the verdict's fragment."""
+    body = fragment(verdict) if body is None else body
+    return _TEMPLATES.get_template("page.html").render(verdict=verdict, body=body)
 
 
 def audit_page(audit: Any, source: str) -> str:

@@ -42,11 +42,15 @@ class Line:
 
 @dataclass(frozen=True)
 class Graph:
-    """`bands` gives the first and last column of each part of the prompt."""
+    """`bands` gives the first and last column of each part of the prompt.
+
+    `undrawn` has the words of the answer that have no line, each with whether it was followed.
+    """
 
     columns: list[Column]
     lines: list[Line]
     bands: list[tuple[Column, Column]]
+    undrawn: dict[int, bool]
 
 
 def graph_of(shading: Shading, most_columns: int) -> Graph | None:
@@ -59,7 +63,13 @@ def graph_of(shading: Shading, most_columns: int) -> Graph | None:
             carried[edge][at] = share
     edges: list[Edge] = []
     shown: set[int] = set()
-    for edge in sorted(carried, key=lambda edge: -carried[edge].sum()):
+    if not carried:
+        return None
+    # Each word's heaviest edge comes first, so that a faint word is not crowded out.
+    by_word = shading.parts.sum(np.array([*carried.values()]))
+    weights = by_word.sum(1) / max(by_word.sum(), 1e-12)
+    weights += (by_word / by_word.max(0, initial=1e-12)).max(1, initial=0) == 1
+    for _, edge in sorted(zip(-weights, carried, strict=True)):
         if len(shown | {*edge[1:]}) <= most_columns:
             edges.append(edge)
             shown |= {*edge[1:]}
@@ -83,7 +93,9 @@ def graph_of(shading: Shading, most_columns: int) -> Graph | None:
     ]
     runs = ([*run] for _, run in groupby(columns.values(), lambda column: column.part))
     # The heaviest are drawn last, on top.
-    return Graph([*columns.values()], lines[::-1], [(run[0], run[-1]) for run in runs])
+    drawn = {name for line in lines for name, _ in line.shade}
+    undrawn = {at: bool(own.any()) for at, own in enumerate(by_word.T) if f"w{at}" not in drawn}
+    return Graph([*columns.values()], lines[::-1], [(run[0], run[-1]) for run in runs], undrawn)
 
 
 def _named(shading: Shading, at: int) -> tuple[Part, tuple[str, str, str]]:

@@ -77,6 +77,11 @@ class Shading:
         best = np.argsort(-shares)[:_SOURCES]
         return [(self._text(at), float(shares[at])) for at in best if shares[at] > 0]
 
+    def readers(self, stretch: Stretch) -> list[int]:
+        """The words of the answer whose first source is in this stretch."""
+        own = [piece.word for piece in stretch.pieces if piece.word is not None]
+        return [*map(int, np.flatnonzero(np.isin(self.used[1:].argmax(1), own)))]
+
     def emerged(self) -> list[str]:
         """The first context words to emerge."""
         return [self._text(at) for at in np.argsort(self.view.order, kind="stable")[:_EMERGED]]

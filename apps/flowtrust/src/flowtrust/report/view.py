@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from calibrate import Guarantee
 from jaxtyping import Float
 from relevance_shapley import Explanation
 
@@ -23,7 +22,6 @@ class View:
         order: Each word's mean emergence rank.
         edges: The heaviest edges of the principal flow, for the first few targets.
         tokens: The text of each token of the prompt that those edges touch.
-        guarantee: The grounds of the verdict's decision, if it has one.
     """
 
     prompt: Prompt
@@ -34,4 +32,3 @@ class View:
     layers: int
     edges: tuple[Edges, ...]
     tokens: Mapping[int, str]
-    guarantee: Guarantee | None = None

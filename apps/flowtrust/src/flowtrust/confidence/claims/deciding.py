@@ -72,8 +72,7 @@ def decide_checked(
         reason = f"No threshold can be certified, as no {FORMS[traits.form]} were held out."
         return _decided(verdict, False, reason)
     accepted = guarantee.accepts(confidence, eligible=is_eligible(check, scored, confidence))
-    view = record.view and replace(record.view, guarantee=guarantee)
-    return _decided(replace(verdict, view=view), accepted, _statement(guarantee, traits))
+    return _decided(replace(verdict, grounds=guarantee), accepted, _statement(guarantee, traits))
 
 
 def _decided(verdict: Verdict, accepted: bool, grounds: str) -> Verdict:

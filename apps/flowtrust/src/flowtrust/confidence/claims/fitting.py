@@ -9,7 +9,7 @@ from scipy.optimize import minimize_scalar
 
 from flowtrust.confidence.claims.checker import Checker, Held, all_hold, is_eligible
 from flowtrust.confidence.claims.scorer import SIGNALS, Scorer, Taught, fit_line
-from flowtrust.confidence.probes import ENOUGH_PER_LABEL
+from flowtrust.confidence.probes import ENOUGH_PER_LABEL, numbered
 from flowtrust.confidence.scope import Scope, Traits
 from flowtrust.errors import FlowtrustError
 from flowtrust.example import Example
@@ -144,12 +144,11 @@ def folds_of(rows: Sequence[Lesson]) -> list[int]:
 
 
 def _held(checker: Checker, rows: Sequence[Lesson]) -> tuple[Held, ...]:
-    numbers = {group: at for at, group in enumerate(dict.fromkeys(row.group for row in rows))}
     held = []
-    for row in rows:
+    for row, group in zip(rows, numbered([row.group for row in rows]), strict=True):
         scored = [*map(checker.score, row.check.claims)]
         probability = checker.probability(checker.odds(row.check, scored))
         eligible = is_eligible(row.check, scored, probability)
         form = Traits.of(row.example, row.check).form
-        held.append(Held(form, probability, row.correct, numbers[row.group], eligible))
+        held.append(Held(form, probability, row.correct, group, eligible))
     return tuple(held)
