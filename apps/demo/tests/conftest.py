@@ -13,11 +13,10 @@ os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
 
 @pytest.fixture(scope="session")
 def address():
-    """Runs `demo` with a real small model as a user would, until its page is up."""
+    """Runs `demo` with its default models as a user would, until its page is up."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    model = "HuggingFaceTB/SmolLM2-135M-Instruct"
-    line = [Path(sys.executable).with_name("demo"), "--port", str(port), "--model", model]
+    line = [Path(sys.executable).with_name("demo"), "--port", str(port)]
     # In a background job, a child would otherwise inherit a deafness to Ctrl-C.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     with subprocess.Popen(line, stderr=subprocess.PIPE, encoding="utf-8") as server:

@@ -55,7 +55,7 @@ def test_calls_made_at_once_each_get_their_own_result(client):
     [
         (("", ["Rollo."]), "'question' is empty"),
         (("Who?", [7]), "must be text"),
-        (("Who?", ["a" * 8001]), "8,001 characters, but the demo takes at most 8,000"),
+        (("Who?", ["a" * 40_001]), "40,001 characters, but the demo takes at most 40,000"),
         (("Who?", ["鱻" * 5000]), "the model's window is 8192"),
         (("Who?", ["Rollo."], None, 30), "between 0 and 1; got 30"),
     ],

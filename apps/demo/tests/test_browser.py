@@ -16,7 +16,7 @@ FLAGS = [
     "--disable-component-update",
     "--disable-sync",
 ]
-PATIENCE = 180_000  # milliseconds: the first verdict may wait for downloads and compilation
+PATIENCE = 120_000  # milliseconds: the first verdict may wait for downloads and compilation
 MARKUP = "<img src=x onerror=alert(1)> <b>Korda</b> ${7*7} {{7*7}}"
 
 
@@ -37,7 +37,7 @@ def visit(chromium, address):
     def open_page(url=address, **options):
         contexts.append(chromium.new_context(reduced_motion="reduce", **options))
         contexts[-1].set_default_timeout(PATIENCE)
-        elsewhere = re.compile(rf"^(?!{re.escape(address)}/|file:)")
+        elsewhere = re.compile(rf"^(?!{re.escape(address)}/|file:|blob:)")
         contexts[-1].route(elsewhere, lambda route: (faults.append(route.request), route.abort()))
         page = contexts[-1].new_page()
         page.on("websocket", lambda socket: faults.append(socket))
@@ -62,10 +62,18 @@ def ask(page, question, passages, answer=""):
     press(page, "Check")
 
 
-def upload(page, content):
+def upload(page, content, name="notes.txt"):
     with page.expect_file_chooser() as chooser:
-        press(page, "Upload text files")
-    chooser.value.set_files({"name": "notes.txt", "mimeType": "text/plain", "buffer": content})
+        press(page, "Add files")
+    file = {"name": name, "mimeType": "text/plain", "buffer": content}
+    chooser.value.set_files([] if content is None else file)
+
+
+def saved_report(page, visit, folder):
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Save this report").click()
+    download.value.save_as(folder / "report.html")
+    return visit((folder / "report.html").as_uri())
 
 
 def deepest(page):
@@ -76,34 +84,71 @@ def deepest(page):
     )
 
 
-def test_an_example_its_risk_its_evidence_removed_and_its_report(visit, tmp_path):
+def test_the_false_sentence_is_marked_and_the_true_answer_is_accepted(visit, tmp_path):
     page = visit()
-    answer, confidence = page.locator(".ft-answer"), page.locator(".ft-confidence")
-    press(page, "Well grounded")
-    expect(answer).to_contain_text("Korda")
-    expect(page.get_by_role("textbox", name="Question")).to_have_value("Who designed the Vell dam?")
-    expect(page.locator(".ft-decision")).to_have_text(re.compile("Accept|Abstain"))
-    for view in ("context", "wide", "emergence", "votes", "rivals", "drivers"):
-        expect(page.locator(f".ft-{view}")).to_be_visible()
-    before = confidence.inner_text()
+    decision = page.locator(".ft-decision:visible")
+    press(page, "One false sentence")
+    expect(decision).to_have_text("✕ Don't rely on this answer")
+    states = page.locator(".ft-sentence > summary > b")
+    expect(states).to_contain_text(["Supported", "Contradicted", "Supported"])
+    expect(page.locator(".ft-sentence mark")).to_contain_text("41")
+    expect(page.locator(".ft-sides:visible p")).to_contain_text(["41", "14"])
+    first = page.locator(".ft-sentence").first
+    expect(first.locator(".ft-quote").first).to_be_hidden()
+    first.locator("summary").click()
+    expect(first.locator(".ft-quote:visible").first).to_contain_text("opens at nine")
 
-    with page.expect_download() as download:
-        page.get_by_role("link", name="Save this report").click()
-    download.value.save_as(tmp_path / "report.html")
-    saved = visit((tmp_path / "report.html").as_uri())
+    press(page, "All true")
+    expect(decision).to_have_text("✓ Accept this answer")
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    page.get_by_role("slider").fill("55")
+    expect(page.locator(".ft-reason:visible")).to_contain_text("55%")
+    assert not [url for url in requests if "queue/join" in url]
+    saved = saved_report(page, visit, tmp_path)
     assert saved.locator(".ft-summary").inner_text() == page.locator(".ft-summary").inner_text()
+    expect(saved.locator("body")).to_contain_text("The café on the roof")
 
-    page.get_by_role("spinbutton").fill("55")
-    expect(page.locator(".ft-summary details")).to_contain_text("55%")
+    press(page, "Follow it through the layers")
+    page.locator(".ft-internals > summary").click()
+    expect(page.locator(".ft-reason:visible")).to_contain_text("55%")
+    page.locator(".ft-answer label", has_text="free").click()
+    expect(page.locator(".ft-flow .ft-warning:visible")).to_contain_text("first 16 tokens")
+
+
+def test_the_models_answer_its_evidence_removed_and_its_report(visit, tmp_path):
+    page = visit()
+    answer, confidence = page.locator(".ft-answer"), page.locator(".ft-confidence:visible")
+    press(page, "The model answers")
+    expect(answer).to_contain_text("Korda")
+    expect(page.locator(".ft-decision:visible")).to_contain_text("Accept")
+    expect(page.locator(".ft-context")).to_be_visible()
+    expect(page.locator(".ft-flow")).to_be_hidden()
+    page.get_by_role("slider").fill("5")
+    expect(page.locator(".ft-reason:visible")).to_contain_text("The lowest that can is")
+    before = confidence.inner_text()
 
     press(page, "Remove the top evidence")
     expect(page.locator(".demo-change del")).to_contain_text("Korda")
     expect(page.locator(".demo-change")).to_contain_text(f"{before} → {confidence.inner_text()}")
-    expect(page.locator(".flowtrust")).not_to_contain_text("Korda")
+    upload(page, None)
+    saved = saved_report(page, visit, tmp_path)
+    for one in page, saved:
+        expect(one.locator(".demo-change del")).to_contain_text("Korda")
+    origin = r"on \d{4}-\d\d-\d\d, with the model \S+360M\S+ and the calibrator \w{10}"
+    expect(saved.locator("body")).to_contain_text(re.compile(origin))
+    expect(saved.locator(".ft-text .ft-used").first).to_have_css("print-color-adjust", "exact")
     press(page, "Put it back")
     expect(answer).to_contain_text("Korda")
+    expect(page.locator("#remove")).to_be_focused()
+
+    press(page, "Passages disagree")
+    page.get_by_role("slider").fill("55")
+    expect(page.locator(".ft-reason:visible")).to_contain_text("disagree")
+    expect(page.locator(".ft-decision:visible")).to_contain_text("Don't rely")
 
     page.get_by_role("tab", name="How well it works").click()
+    expect(page.locator(".demo-table:visible")).to_have_count(2)
     expect(page.locator(".demo-plots img:visible")).to_have_count(3)
     page.wait_for_function(
         "[...document.querySelectorAll('figure img')].every(i => i.naturalWidth)"
@@ -112,54 +157,72 @@ def test_an_example_its_risk_its_evidence_removed_and_its_report(visit, tmp_path
 
 def test_two_visitors_at_once_and_each_words_own_sources(visit):
     first = visit()
-    second = visit(viewport={"width": 375, "height": 700}, color_scheme="dark")
+    second = visit(viewport={"width": 390, "height": 700}, color_scheme="dark")
     press(second, "In Arabic")
-    passages = "The Vell dam was designed by Korda.\n\nIt stands near Lisbon."
-    ask(first, "Who designed the dam, and where is it?", passages, "Korda, near Lisbon")
+    filler = "Sheep graze by the lane in spring, and the hedges are cut in autumn. " * 14
+    ask(first, "Who designed the dam?", f"{filler}\n\nThe Vell dam was designed by Ilse Korda.")
 
-    expect(first.locator(".ft-answer")).to_have_text("Korda, near Lisbon")
-    for word in ("Lisbon", "Korda"):
-        first.locator(".ft-answer label", has_text=word).click()
-        expect(first.locator(".ft-sources:visible .ft-quote").first).to_contain_text(word)
-        assert deepest(first) == word
+    expect(first.locator(".ft-answer")).to_contain_text("Korda")
+    first.locator(".ft-answer label", has_text="Korda").click()
+    expect(first.locator(".ft-sources:visible .ft-quote").first).to_contain_text("Korda")
+    assert deepest(first) == "Korda"
+    expect(first.locator(".ft-used", has_text="Korda")).to_be_in_viewport()
     press(first, "Back to the whole answer")
-    expect(first.locator(".ft-sources:visible")).to_contain_text("Choose a word")
+    expect(first.locator(".ft-answer :checked")).to_have_count(0)
+    expect(first.get_by_role("button", name="Back to the whole answer")).to_be_focused()
 
     expect(second.locator(".ft-question")).to_contain_text("متحف")
+    expect(second.locator(".ft-summary .ft-warning")).to_contain_text("Not calibrated")
     expect(second.locator(".ft-text").first).to_have_css("direction", "rtl")
+    expect(second.locator(".ft-answer")).to_have_css("text-align", "start")
     expect(second.locator(".flowtrust")).to_have_css("color-scheme", "dark")
-    expect(second.locator(".ft-narrow")).to_be_visible()
-    expect(second.locator(".ft-confidence")).to_be_in_viewport()
-    assert second.evaluate("document.documentElement.scrollWidth") <= 375
+    expect(second.locator(".ft-decision:visible")).to_be_in_viewport()
+    second.locator(".ft-internals > summary").click()
+    expect(second.locator("svg.ft-narrow")).to_be_visible()
+    assert second.evaluate("document.documentElement.scrollWidth") <= 390
 
-    # The second visitor's verdict is not the one that the first now changes.
-    first.locator(".ft-answer label").first.click()
-    press(first, "Remove the top evidence")
-    expect(first.locator(".demo-change del")).to_have_text(re.compile("Korda|Lisbon"))
-    expect(first.locator(".ft-answer :checked")).to_have_count(0, timeout=30_000)
+
+def test_typed_text_outlives_a_reload_and_an_example_and_an_old_result_is_marked(visit):
+    page = visit()
+    box, old = page.get_by_role("textbox", name="Passages"), page.locator(".demo-old")
+    box.fill("My own passage.")
+    page.wait_for_function("sessionStorage.form?.includes('My own')")
+    page.reload()
+    expect(box).to_have_value("My own passage.")
+    press(page, "One false sentence")
+    expect(page.locator(".ft-sides")).to_be_visible()
+    expect(old).to_be_hidden()
+    press(page, "Bring back my text")
+    expect(box).to_have_value("My own passage.")
+    expect(old).to_be_visible()
+    press(page, "Check")
+    expect(page.locator(".demo-error")).to_contain_text("Paste an answer to check")
+    upload(page, b"More.")
+    expect(box).to_have_value("My own passage.\n\nMore.")
+    expect(old).to_be_visible()
 
 
 def test_bad_input_uploads_and_markup(visit):
     page = visit()
     alert = page.locator(".demo-error")
     press(page, "Check")
-    expect(alert).to_have_text("Type a question first, or choose an example.")
-    ask(page, "Who?", "word " * 2000)
-    expect(alert).to_have_text(
-        "The context has 9,999 characters, but the demo takes at most 8,000."
-    )
-    upload(page, b"a" * 32_001)
-    expect(alert).to_contain_text("32,001 bytes")
-    upload(page, "Orléans".encode("utf-16"))
-    expect(alert).to_contain_text("UTF-8")
-
+    expect(alert).to_have_text("Paste or upload at least one passage, or choose an example.")
+    ask(page, "Who?", "word " * 9000)
+    expect(alert).to_contain_text("The passages have 44,999 characters")
     page.get_by_role("textbox", name="Passages").fill("Orla.")
+    upload(page, b"a" * 10_000_001)
+    expect(alert).to_contain_text("10 MB")
+    upload(page, b"", "<b>.txt")
+    expect(alert).to_contain_text("“<b>.txt” has no text")
+
     upload(page, f"Né {MARKUP}".encode("utf-8-sig"))
     expect(page.get_by_role("textbox", name="Passages")).to_have_value(f"Orla.\n\nNé {MARKUP}")
-    page.get_by_role("textbox", name="Question").fill(MARKUP)
+    page.get_by_role("textbox", name="Question").fill(f"'{MARKUP}")
     page.get_by_role("textbox", name="Answer to").fill(MARKUP)
     press(page, "Check")
-    for part in (".ft-question", ".ft-answer", ".ft-rows"):
+    press(page, "Follow it through the layers")
+    for part in (".ft-question", ".ft-summary .ft-answer", ".ft-rows"):
         expect(page.locator(part)).to_contain_text(MARKUP)
     expect(page.locator("#outputs img")).to_have_count(0)
     expect(alert).to_have_count(0)
+    expect(page.locator(".demo-old")).to_be_hidden()

@@ -8,8 +8,20 @@ _DAM = (
     "The reservoir behind the dam supplies three towns. In summer it is open to sailing boats.",
 )
 
+_MUSEUM = (
+    "The Marn museum opens at nine every day except Monday. A single ticket costs 14 euros.",
+    "Children under twelve enter free. The café on the roof closes at five.",
+)
+_VISIT = "When is the museum open, and what does it cost?"
+_REPLY = (
+    "The Marn museum opens at nine every day except Monday. A single ticket costs {} euros. "
+    "Children under twelve enter free."
+)
+
 EXAMPLES = {
-    "Well grounded": Example("Who designed the Vell dam?", _DAM),
+    "One false sentence": Example(_VISIT, _MUSEUM, answer=_REPLY.format(41)),
+    "All true": Example(_VISIT, _MUSEUM, answer=_REPLY.format(14)),
+    "The model answers": Example("Who designed the Vell dam?", _DAM),
     "No answer in the text": Example("How much did the Vell dam cost to repair?", _DAM),
     "Passages disagree": Example(
         "In which year did the Harrow Point lighthouse open?",

@@ -17,10 +17,9 @@ def serve(service: Service, host: str, port: int, open_browser: bool) -> gr.Bloc
     with page:
         html_block(fragment("header"))
         with gr.Tab("Check an answer"):
-            Workbench(service)
+            Workbench(service, page)
         with gr.Tab("How well it works"):
-            scores, correct = plots.read_scores()
-            html_block(fragment("plots", plots.draw(scores, correct), correct))
+            html_block(fragment("results", plots.read_tables(), plots.draw(*plots.read_scores())))
         _add_api(service)
     page.queue(max_size=32).launch(
         server_name=host,
@@ -33,11 +32,12 @@ def serve(service: Service, host: str, port: int, open_browser: bool) -> gr.Bloc
         mcp_server=False,
         run_history=False,
         enable_monitoring=False,
-        max_file_size=1,  # files are read in the browser, so the server needs no uploads
+        max_file_size=1,  # files arrive inside a request, so none is stored
         state_session_capacity=256,
         footer_links=[],
         theme=_theme(),
         css=(ASSETS / "page.css").read_text("utf-8"),
+        head=f"<script>{(ASSETS / 'page.js').read_text('utf-8')}</script>",
     )
     return page
 

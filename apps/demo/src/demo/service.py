@@ -1,31 +1,34 @@
-"""The one Assessor that all visitors share, and what they may ask of it."""
+"""The models that all visitors share, and what they may ask of them."""
 
 import logging
 import re
+from collections.abc import Sequence
 from concurrent.futures import Future
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from flowtrust import Evidence, Example, FlowtrustError, Verdict
+from flowtrust import Example, FlowtrustError, Verdict
 
 if TYPE_CHECKING:
     from flowtrust import Assessor
 
-# Small, because visitors wait for one another. The library's far higher limits also apply.
-MAX_CHARACTERS = {"question": 500, "context": 8_000, "answer": 1_000}
-DEFAULT_RISK = 0.3
+# Room for twenty passages, and no more, because visitors wait for one another.
+MAX_CHARACTERS = {"question": 1_000, "context": 40_000, "answer": 8_000}
+RISKS, DEFAULT_RISK = range(5, 61, 5), 30  # in percent
+# Unless a model is named, supplied answers go to the one whose sentence checker is calibrated.
+_READER = "HuggingFaceTB/SmolLM2-135M-Instruct"
+_TOO_LONG = (
+    "These passages are more than the model can answer from at once. Shorten them, or paste an "
+    "answer to check, which works with all of them."
+)
 
 
 class Service:
     """Holds nothing about any visitor. A call made while the models load waits for them."""
 
     def __init__(self) -> None:
-        self._assessor: Future[Assessor] = Future()
-
-    @property
-    def loaded(self) -> bool:
-        return self._assessor.done()
+        self._reader: Future[Assessor] = Future()
+        self._answerer: Future[Assessor] = Future()
 
     def load(
         self, model: str | None, reranker: str | None, calibrator: Path | None, device: str
@@ -35,22 +38,39 @@ class Service:
             from flowtrust import Assessor
 
             options: dict[str, Any] = {"reranker": reranker, "calibrator": calibrator}
-            self._assessor.set_result(
-                Assessor.from_pretrained(model, device=device, dtype=None, **options)
+            options |= {"device": device, "dtype": None}
+            named = model is not None or calibrator is not None
+            self._reader.set_result(
+                Assessor.from_pretrained(model if named else _READER, **options)
+            )
+            self._answerer.set_result(
+                self._reader.result() if named else Assessor.from_pretrained(None, **options)
             )
         finally:
-            if not self.loaded:
-                failure = FlowtrustError("The models did not load; the demo's terminal says why.")
-                self._assessor.set_exception(failure)
+            for future in self._reader, self._answerer:
+                if not future.done():
+                    failure = "The models did not load; the demo's terminal says why."
+                    future.set_exception(FlowtrustError(failure))
 
-    def wait(self) -> "Assessor":
-        return self._assessor.result()
+    def assessor_for(self, example: Example) -> "Future[Assessor]":
+        return self._answerer if example.answer is None else self._reader
 
     def assess(self, example: Example, max_risk: float | None) -> Verdict:
         if max_risk is not None and not (isinstance(max_risk, int | float) and 0 < max_risk < 1):
             raise FlowtrustError(f"The risk must be a share between 0 and 1; got {max_risk!r}.")
-        [verdict] = self.wait().assess_many([example], max_risk=max_risk)
+        [verdict] = self.assessor_for(example).result().assess_many([example], max_risk=max_risk)
         return verdict
+
+    def assess_at(self, example: Example, risks: Sequence[int], brief: bool) -> dict[int, Verdict]:
+        """The verdict at each risk, in percent."""
+        assessor = self.assessor_for(example).result()
+        try:
+            verdicts = assessor.assess_at(example, [risk / 100 for risk in risks], brief=brief)
+        except FlowtrustError as error:
+            if error.kind == "too_large" and example.answer is None:
+                raise FlowtrustError(_TOO_LONG) from error
+            raise
+        return dict(zip(risks, verdicts, strict=True))
 
 
 def explain(error: Exception) -> str:
@@ -63,29 +83,23 @@ def explain(error: Exception) -> str:
 
 def checked(question: str, context: str | list[str], answer: str | None) -> Example:
     """An example within the demo's limits. A blank answer means that the model gives its own."""
+    answer = answer.strip() or None if isinstance(answer, str) else answer
     example = Example.from_row({"question": question, "context": context, "answer": answer})
     texts = example.question, "".join(example.passages), example.answer or ""
-    for (field, limit), text in zip(MAX_CHARACTERS.items(), texts, strict=True):
+    names = "question has", "passages have", "answer has"
+    for name, limit, text in zip(names, MAX_CHARACTERS.values(), texts, strict=True):
         if len(text) > limit:
             raise FlowtrustError(
-                f"The {field} has {len(text):,} characters, but the demo takes at most {limit:,}."
+                f"The {name} {len(text):,} characters, but the demo takes at most {limit:,}."
             )
-    return replace(example, answer=(example.answer or "").strip() or None)
+    return example
 
 
 def from_form(question: str, passages: str, answer: str) -> Example:
     """An example from the page's form, where blank lines separate the passages."""
-    if not question.strip():
-        raise FlowtrustError("Type a question first, or choose an example.")
     if not passages.strip():
-        raise FlowtrustError("Paste or upload at least one passage to answer from.")
-    return checked(question.strip(), re.split(r"\r?\n\s*\n", passages.strip()), answer)
-
-
-def without(example: Example, span: Evidence) -> Example:
-    passages = list(example.passages)
-    text = passages[span.passage]
-    passages[span.passage] = text[: span.start] + text[span.end :]
-    if not "".join(passages).strip():
-        raise FlowtrustError("Nothing would be left of the passages without that evidence.")
-    return replace(example, passages=tuple(passages))
+        raise FlowtrustError("Paste or upload at least one passage, or choose an example.")
+    if not question.strip() and not answer.strip():
+        raise FlowtrustError("Paste an answer to check, or type a question for the model.")
+    question, passages, answer = (re.sub("\r\n?", "\n", t) for t in (question, passages, answer))
+    return checked(question.strip(), re.split(r"\n\s*\n", passages.strip()), answer)

@@ -105,19 +105,20 @@ def report(
         Path | None, typer.Option(help="Such as runs/cpu. By default, the published results.")
     ] = None,
     out: Annotated[Path | None, typer.Option(help="By default docs/.")] = None,
-    demo: Annotated[Path | None, typer.Option(help="Also write the demo's scores here.")] = None,
+    demo: Annotated[Path | None, typer.Option(help="Also write the demo's figures here.")] = None,
 ) -> None:
     """Redraw every table and figure in results.md and paper.md, with no model."""
     from flowtrust.research import write_whole
 
-    from repro.experiments import catalogue, shipped
+    from repro.experiments import catalogue, for_demo
     from repro.reporting import pages
 
     folder, results = Path(_given(context).get("out", "docs")), results or pages.PUBLISHED
     for path in catalogue.write_pages(results, folder):
         terminal.errors.print(f"Written to {path}")
     if demo is not None:
-        write_whole(demo, shipped.demo_scores(pages.load(results, "shipped")).encode())
+        write_whole(demo, for_demo.scores(results).encode())
+        write_whole(demo.with_suffix(".json"), for_demo.tables(results).encode())
 
 
 @app.command()

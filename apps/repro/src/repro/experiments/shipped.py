@@ -53,14 +53,6 @@ def report(frame: pd.DataFrame, figures: Path) -> Section:
     return Section("\n\n".join(parts))
 
 
-def demo_scores(frame: pd.DataFrame) -> str:
-    """The SQuAD rows as CSV, for the demo's plots."""
-    rows = frame.astype({"correct": int}).loc[
-        frame.dataset == "squad", ["correct", OURS, PAPER, "PPL"]
-    ]
-    return str(rows.to_csv(index=False, float_format="%.4f", lineterminator="\n"))
-
-
 def _paired(rows: pd.DataFrame, methods: list[str]) -> str:
     header, lines = ["Method"], [[name] for name in methods]
     for title, some in (("AUROC", rows), ("Answerable only", rows[rows.answerable])):

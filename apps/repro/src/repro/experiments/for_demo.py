@@ -1,0 +1,58 @@
+"""The figures that the demo shows, from the results that the manual's tables come from."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from calibrate import auroc, with_interval
+
+from repro.experiments.claims.choices import ece
+from repro.reporting import pages
+from repro.reporting.findings import short
+from repro.study.methods import OURS, PAPER
+
+_OWN = [OURS, PAPER, "PPL"]
+_CHECKED = [OURS, "Word overlap", "Entailment alone"]
+
+
+def scores(results: Path) -> str:
+    """The SQuAD rows as CSV, for the plots."""
+    rows = _squad(results).astype({"correct": int})[["correct", *_OWN]]
+    return str(rows.to_csv(index=False, float_format="%.4f", lineterminator="\n"))
+
+
+def tables(results: Path) -> str:
+    """As JSON: a table for each reader of other models' answers, and one for a model's own."""
+    found = []
+    for file in sorted(results.glob("claims-*.parquet")):
+        frame = pages.load(results, file.stem)
+        rows = frame[(frame.dataset == "ragtruth-qa") & (frame.level == "answer")]
+        about = f"{frame.attrs['model']} read {len(rows)} of RAGTruth's answers by larger models"
+        command = f"repro claims --model HuggingFaceTB/{frame.attrs['model']} --data DIR"
+        found.append(_table("Another assistant's answers", about, command, rows, _CHECKED, "group"))
+    rows = _squad(results)
+    about = f"{short(rows.attrs['model'])} answered {len(rows)} of SQuAD 2.0's questions"
+    command = "repro shipped --data DIR"
+    found.append(_table("A small model's own answers", about, command, rows, _OWN, "passage"))
+    return json.dumps(found, indent=1) + "\n"
+
+
+def _squad(results: Path) -> pd.DataFrame:
+    frame = pages.load(results, "shipped")
+    return frame[frame.dataset == "squad"]
+
+
+def _table(
+    title: str, about: str, command: str, rows: pd.DataFrame, methods: list[str], group: str
+) -> dict[str, Any]:
+    lines = [
+        [
+            name,
+            with_interval(auroc(rows[name], rows.correct, rows[group])),
+            "" if name == "PPL" else f"{ece(rows[name], rows.correct):.3f}",
+        ]
+        for name in methods
+    ]
+    about += f". {rows.correct.mean():.0%} are right, and nothing was fitted on any of them."
+    return {"title": title, "rows": about, "command": f"uv run {command}", "lines": lines}
