@@ -35,6 +35,9 @@ def sentence_of(claim: Claim, scored: Scored, probability: float) -> Sentence:
     doubtful = _doubts(claim, signals, scored.doubts, chosen)
     if not is_contradiction(signals):
         return replace(sentence, state="unsupported", evidence=signals.evidence, doubtful=doubtful)
+    # The doubt spreads to a wrong word's neighbours, which the source has too.
+    if len(new := chosen[signals.word_features["wording_in_first"][chosen] == 0]):
+        doubtful = _doubts(claim, signals, scored.doubts, new)
     instead = (signals.counterparts[at] for at in chosen[np.argsort(-scored.doubts[chosen])])
     best = max((one.score for one in signals.evidence), default=0)
     first = [replace(one, score=best) for one in instead if one is not None][:1]
