@@ -149,7 +149,7 @@ def claims(
     only: Annotated[list[str] | None, typer.Option(help="A test set, or ablation.")] = None,
     ship: Annotated[Path | None, typer.Option(help="The calibrators to add checkers to.")] = None,
     shipped: Annotated[
-        bool, typer.Option("--shipped", help="Fit nothing; add test sets to the published ones.")
+        bool, typer.Option("--shipped", help="Test the shipped checker, with no baselines.")
     ] = False,
     data: Data = None,
     out: Out = None,
@@ -161,7 +161,7 @@ def claims(
     if shipped and ship is not None:
         raise typer.BadParameter("--shipped fits nothing to save.", param_hint="--ship")
     if shipped:
-        claims.extend(_lab(context), only or ())
+        claims.run_shipped(_lab(context), only or ())
     else:
         claims.run(_lab(context), only or (), ship)
 

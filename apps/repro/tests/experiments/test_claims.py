@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 import pytest
+from flowtrust import FlowtrustError
 from flowtrust.confidence.folders import SHIPPED, folder_name, load_calibrator
 from flowtrust.recipe import Recipe
 from flowtrust.runs.workers import Workers
@@ -54,6 +55,15 @@ def test_it_fits_tests_reports_and_ships(tiny, tmp_path, monkeypatch, capsys):
     assert "Not measured with this reader: RAGTruth QA, 10 to 20" in section.text
     checker = load_calibrator(folder).checker
     assert (checker.recipe.model, checker.scope.rows) == (tiny["model"], {"long": 60})
+
+    with pytest.raises(FlowtrustError, match="No checker is shipped"):
+        claims.run_shipped(lab, ["ragtruth-qa"])
+    monkeypatch.setattr(claims, "resolve", lambda model: (load_calibrator(folder), None))
+    claims.run_shipped(lab, ["ragtruth-qa"])
+    again = capsys.readouterr().out
+    assert section.text.split("\n\n")[1] in again  # the overview
+    assert "--shipped" in again
+    assert "Word overlap" not in again
 
 
 def test_f1_and_its_lead_on_a_case_worked_by_hand():

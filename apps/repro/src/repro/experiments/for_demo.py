@@ -8,12 +8,14 @@ import pandas as pd
 from calibrate import auroc, with_interval
 
 from repro.experiments.claims.choices import ece
+from repro.experiments.claims.report import command
+from repro.experiments.claims.scoring import PORTABLE
 from repro.reporting import pages
 from repro.reporting.findings import short
 from repro.study.methods import OURS, PAPER
 
 _OWN = [OURS, PAPER, "PPL"]
-_CHECKED = [OURS, "Word overlap", "Entailment alone"]
+_CHECKED = [OURS, PORTABLE, "Word overlap", "Entailment alone"]
 
 
 def scores(results: Path) -> str:
@@ -29,12 +31,12 @@ def tables(results: Path) -> str:
         frame = pages.load(results, file.stem)
         rows = frame[(frame.dataset == "ragtruth-qa") & (frame.level == "answer")]
         about = f"{frame.attrs['model']} read {len(rows)} of RAGTruth's answers by larger models"
-        command = f"repro claims --model HuggingFaceTB/{frame.attrs['model']} --data DIR"
-        found.append(_table("Another assistant's answers", about, command, rows, _CHECKED, "group"))
+        title, methods = "Another assistant's answers", [one for one in _CHECKED if one in rows]
+        found.append(_table(title, about, command(frame.attrs), rows, methods, "group"))
     rows = _squad(results)
     about = f"{short(rows.attrs['model'])} answered {len(rows)} of SQuAD 2.0's questions"
-    command = "repro shipped --data DIR"
-    found.append(_table("A small model's own answers", about, command, rows, _OWN, "passage"))
+    line = "repro shipped --data DIR"
+    found.append(_table("A small model's own answers", about, line, rows, _OWN, "passage"))
     return json.dumps(found, indent=1) + "\n"
 
 
@@ -44,7 +46,7 @@ def _squad(results: Path) -> pd.DataFrame:
 
 
 def _table(
-    title: str, about: str, command: str, rows: pd.DataFrame, methods: list[str], group: str
+    title: str, about: str, line: str, rows: pd.DataFrame, methods: list[str], group: str
 ) -> dict[str, Any]:
     lines = [
         [
@@ -55,4 +57,4 @@ def _table(
         for name in methods
     ]
     about += f". {rows.correct.mean():.0%} are right, and nothing was fitted on any of them."
-    return {"title": title, "rows": about, "command": f"uv run {command}", "lines": lines}
+    return {"title": title, "rows": about, "command": f"uv run {line}", "lines": lines}

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from flowtrust import FlowtrustError
@@ -27,13 +28,10 @@ from repro.study.lab import Lab
 
 # The portable checker that ships is fitted with this reader.
 _PORTABLE_FROM = "135M"
-_WITH_BASELINES = ("ragtruth-qa", "edits")
 
 
 def run(lab: Lab, only: Sequence[str], ship: Path | None) -> None:
-    if unknown := set(only) - {*TEST_SETS, "ablation"}:
-        names = ", ".join(TEST_SETS)
-        raise FlowtrustError(f"There is no part '{min(unknown)}'; choose from {names}, ablation.")
+    _check_names(only, [*TEST_SETS, "ablation"])
     rows, held = lessons(lab)
     claiming = [row for row in rows if row.claims]
     with terminal.progress("Fitting the checkers and the baselines"):
@@ -45,44 +43,44 @@ def run(lab: Lab, only: Sequence[str], ship: Path | None) -> None:
         if _PORTABLE_FROM in lab.recipe.model:
             _ship(portable, ship / "portable")
     methods = scoring.Methods(checker, portable, baselines)
-    notes = {
+    notes: dict[str, Any] = {"thresholds": choices.thresholds(methods, claiming)}
+    if not only or "ablation" in only:
+        notes["ablation"] = choices.ablation(checker, claiming)
+    _test(lab, methods, [name for name in TEST_SETS if not only or name in only], notes)
+
+
+def run_shipped(lab: Lab, only: Sequence[str]) -> None:
+    """Test the shipped checkers. That needs no training rows, and so has no baselines."""
+    _check_names(only, [*TEST_SETS])
+    checker, portable = (resolve(model=one)[0].checker for one in (lab.recipe.model, "portable"))
+    if checker is None or portable is None or checker.differences(lab.recipe):
+        raise FlowtrustError(f"No checker is shipped for {lab.recipe.model}; leave --shipped out.")
+    methods = scoring.Methods(checker, portable, {})
+    _test(lab, methods, [name for name in TEST_SETS if not only or name in only], {})
+
+
+def _test(lab: Lab, methods: scoring.Methods, names: Sequence[str], notes: dict[str, Any]) -> None:
+    frames, checker = [], methods.checker
+    notes = notes | {
         "model": short(lab.recipe.model),
-        "fitted": len(rows),
-        "held": len(held),
-        "thresholds": choices.thresholds(methods, claiming),
+        "fitted": sum(checker.scope.rows.values()),
+        "held": len(checker.held_out),
         "guarantees": choices.guarantees(checker),
     }
-    frames = []
-    for name in (name for name in TEST_SETS if not only or name in only):
+    for name in names:
         tested = read(lab, name, "test")
         frames.append(methods.frame(name, tested))
         if name == "ragtruth-qa":
             notes["adapted"] = choices.adapted(checker, tested)
-    if not only or "ablation" in only:
-        notes["ablation"] = choices.ablation(checker, claiming)
     frame = pd.concat(frames, ignore_index=True) if frames else pd.DataFrame({"dataset": [""]})
-    frame.attrs = notes
+    frame.attrs = {**notes}
     pages.save(frame, lab.out / "cpu", f"claims-{notes['model']}")
     lab.publish("claims", report(frame))
 
 
-def extend(lab: Lab, only: Sequence[str]) -> None:
-    """Test the shipped checker on more sets. That needs no training rows, and has no baselines."""
-    name = f"claims-{short(lab.recipe.model)}"
-    published = pages.load(pages.PUBLISHED, name)
-    possible = [one for one in TEST_SETS if one not in _WITH_BASELINES]
-    if unknown := set(only) - set(possible):
-        raise FlowtrustError(f"'{min(unknown)}' is not among {', '.join(possible)}.")
-    names = only or [one for one in possible if one not in {*published.dataset}]
-    checker, portable = (resolve(model=one)[0].checker for one in (lab.recipe.model, "portable"))
-    assert checker is not None
-    assert portable is not None
-    methods = scoring.Methods(checker, portable, {})
-    frames = [methods.frame(one, read(lab, one, "test")) for one in names]
-    frame = pd.concat([published[~published.dataset.isin(names)], *frames], ignore_index=True)
-    frame.attrs = published.attrs
-    pages.save(frame, lab.out / "cpu", name)
-    lab.publish("claims", report(frame))
+def _check_names(only: Sequence[str], known: Sequence[str]) -> None:
+    if unknown := set(only) - set(known):
+        raise FlowtrustError(f"There is no part '{min(unknown)}'; choose from {', '.join(known)}.")
 
 
 def sections(results: Path) -> dict[str, Section]:

@@ -36,10 +36,10 @@ def report(frame: pd.DataFrame) -> str:
     notes = frame.attrs
     sets = {name: frame[frame.dataset == name] for name in TEST_SETS if name in {*frame.dataset}}
     parts = [
-        f"`repro claims` fits the checker on {notes['fitted']:,} labelled answers, and holds out "
-        f"{notes['held']:,} more to certify its thresholds. The figures below are on test rows, "
-        "with intervals from a bootstrap over source texts. A sentence that makes no claim is left "
-        "out, unless it is labelled wrong; it then counts as a miss."
+        f"The checker is fitted on {notes['fitted']:,} labelled answers, and {notes['held']:,} "
+        f"more are held out to certify its thresholds. `{command(notes)}` makes the figures below. "
+        "They are on test rows, with intervals from a bootstrap over source texts. A sentence that "
+        "makes no claim is left out, unless it is labelled wrong; it then counts as a miss."
     ]
     if sets:
         header = ["Test set", "Answers", "Wrong", "AUROC", "ECE", "Sentences", "AUROC"]
@@ -70,6 +70,16 @@ def report(frame: pd.DataFrame) -> str:
     return "\n\n".join(parts)
 
 
+def command(notes: dict[Any, Any]) -> str:
+    shipped = "" if "thresholds" in notes else " --shipped"
+    return f"repro claims{shipped} --model HuggingFaceTB/{notes['model']} --data DIR"
+
+
+def _flags(answers: pd.DataFrame, method: str, notes: dict[Any, Any]) -> pd.Series:
+    """The answers that a method calls wrong."""
+    return answers[method] <= (notes["thresholds"][method] if "thresholds" in notes else 0.5)
+
+
 def _overview(name: str, rows: pd.DataFrame) -> list[Any]:
     answers, sentences = _levels(rows)
     accepted = answers[answers.accepted.astype(bool)]
@@ -91,18 +101,22 @@ def _overview(name: str, rows: pd.DataFrame) -> list[Any]:
 def _question_answering(rows: pd.DataFrame, notes: dict[Any, Any]) -> Iterator[str]:
     answers, sentences = _levels(rows)
     conflicts = sentences[sentences.correct | sentences.conflict.astype(bool)]
-    flags = {name: answers[name] <= notes["thresholds"][name] for name in _METHODS}
+    rule = (
+        "Each method's threshold for F1 is chosen out of fold on the training answers."
+        if "thresholds" in notes
+        else "For F1, an answer is flagged if its confidence is at most a half."
+    )
     yield (
-        f"RAGTruth QA, beside the baselines. Each method's threshold for F1 is chosen out of fold "
-        f"on the training answers. The last column has the {(~conflicts.correct).sum()} sentences "
-        "that contradict a passage, against the supported ones."
+        f"RAGTruth QA in detail. {rule} The last column has the {(~conflicts.correct).sum()} "
+        "sentences that contradict a passage, against the supported ones."
     )
     yield table(
         ["Method", "Answers, F1", "Answers, AUROC", "Sentences, AUROC", "Contradictions, AUROC"],
         [
-            [name, with_interval(_f1(answers, flags[name]))]
+            [name, with_interval(_f1(answers, _flags(answers, name, notes)))]
             + [_area(some, name) for some in (answers, sentences, conflicts)]
             for name in _METHODS
+            if name in rows
         ],
     )
     yield "The writer of an answer predicts its label, so here is the AUROC within each writer:"
@@ -137,6 +151,7 @@ def _question_answering(rows: pd.DataFrame, notes: dict[Any, Any]) -> Iterator[s
 
 def _edits(rows: pd.DataFrame) -> Iterator[str]:
     answers, lines = _levels(rows)[0], []
+    others = [name for name in ["Entailment alone"] if name in rows]
     for title, unseen in (
         ("Kinds that it was fitted on", False),
         ("Kinds that it never saw", True),
@@ -144,18 +159,18 @@ def _edits(rows: pd.DataFrame) -> Iterator[str]:
         own = answers[answers.kind.str.startswith("unseen") == unseen]
         accepted = (own[own.correct == side].accepted.astype(bool) for side in (True, False))
         shares = (with_interval(proportion(some)) if len(some) else "" for some in accepted)
-        lines.append([title, len(own), _area(own, OURS), _area(own, "Entailment alone"), *shares])
+        lines.append([title, len(own), *(_area(own, name) for name in [OURS, *others]), *shares])
     yield (
         "One-fact edits beside their true twins, all on texts that no fitting saw. The unseen "
         "kinds are comparatives, quantifiers, ordinals and compass directions."
     )
-    header = ["Edits", "n", "AUROC", "Entailment alone", "Twins accepted", "Edits accepted"]
+    header = ["Edits", "n", "AUROC", *others, "Twins accepted", "Edits accepted"]
     yield table(header, lines)
 
 
 def _peers(name: str, rows: pd.DataFrame, notes: dict[Any, Any]) -> Iterator[list[str]]:
     answers = _levels(rows)[0].dropna(axis=1, how="all")
-    ours = answers[OURS] <= notes["thresholds"][OURS]
+    ours = _flags(answers, OURS, notes)
     peers = dict.fromkeys(c[:-6] for c in answers if c.endswith((" label", " score")))
     if peers and name != MANY:
         yield [TEST_SETS[name], OURS, _area(answers, OURS), with_interval(_f1(answers, ours)), ""]
