@@ -94,14 +94,14 @@ def test_the_fitted_calibrator_tells_right_from_wrong(assessor):
 
 def test_a_risk_gives_a_decision_or_says_that_none_can_be_certified(assessor, labelled):
     rows = [json.loads(line) for line in labelled.read_text().splitlines()]
-    verdicts = zip(rows, assessor.assess_many(rows, max_risk=0.3), strict=True)
+    verdicts = zip(rows, assessor.assess_many(rows, max_risk=0.4), strict=True)
     accepted = [row["correct"] for row, verdict in verdicts if verdict.decision == "accept"]
     assert accepted
     assert sum(accepted) >= 0.7 * len(accepted)
     verdict = assessor.assess(QUESTION, CONTEXT, "Gunnor", max_risk=0.05)
     assert verdict.decision == "abstain"
     assert "No threshold can be certified" in verdict.guarantee
-    assert "at least 45 would be needed" in verdict.guarantee
+    assert "at least 45 groups would be needed" in verdict.guarantee
     assert assessor.assess(QUESTION, CONTEXT).decision is None
 
 

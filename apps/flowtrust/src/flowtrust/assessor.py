@@ -11,7 +11,8 @@ from relevance_shapley import Explainer
 from flowtrust.confidence.settings import resolve
 from flowtrust.errors import FlowtrustError, blaming
 from flowtrust.example import Example, ExampleLike, as_example
-from flowtrust.models.loading import Models, load_generator, resolve_device
+from flowtrust.models.devices import resolve_device
+from flowtrust.models.loading import Models, load_generator
 from flowtrust.models.packing import packs_weights
 from flowtrust.models.quantising import quantisation_of
 from flowtrust.pipeline import Pipeline, risk_of

@@ -30,7 +30,8 @@ from flowtrust.files.outputs import write_whole
 from flowtrust.labels.judgement import Judge, Judgement, label
 from flowtrust.labels.judges import judge_identity, load_judge
 from flowtrust.labels.matching import MatchJudge
-from flowtrust.models.loading import Models, load_explainer, load_generator, resolve_device
+from flowtrust.models.devices import resolve_device
+from flowtrust.models.loading import Models, load_explainer, load_generator
 from flowtrust.models.revisions import revision
 from flowtrust.recipe import (
     DEFAULT_MODEL,

@@ -97,9 +97,11 @@ class Options:
 
     def _place(self) -> str:
         """This process's own device. On Ray, the one that was named may be the workers' alone."""
-        from flowtrust.models.loading import resolve_device
+        from flowtrust.models.devices import SPREAD, resolve_device
 
-        return resolve_device("auto" if self.ray and self.device != "cpu" else self.device)
+        # A named device is checked when a model loads, as stored rows need none.
+        chosen = self.device in ("auto", SPREAD) or (self.ray and self.device != "cpu")
+        return resolve_device("auto") if chosen else self.device
 
     def open(self) -> tuple["Calibrator", "RecordSource"]:
         """The calibrator and the extractor. No model loads until a row needs it."""

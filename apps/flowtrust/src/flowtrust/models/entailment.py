@@ -16,6 +16,7 @@ from relevance_shapley.rerankers import batches
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from flowtrust.errors import FlowtrustError
+from flowtrust.models.devices import resolve_device
 from flowtrust.models.packing import packs_weights
 from flowtrust.models.revisions import source_options
 from flowtrust.recipe import ENTAILMENT_MODEL
@@ -68,7 +69,7 @@ class Entailment:
                 f"Can't load the entailment model '{name}'; check its name and your connection.",
                 kind="model",
             ) from error
-        model.to(device)
+        model.to(resolve_device(device))
         if packs_weights() if packed is None else packed:
             pack(model)
         return cls(model, tokenizer)

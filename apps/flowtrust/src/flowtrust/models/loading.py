@@ -19,6 +19,7 @@ from relevance_shapley import Explainer
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 
 from flowtrust.errors import FlowtrustError, as_flowtrust_error, causes, is_out_of_memory
+from flowtrust.models.devices import SPREAD, resolve_device
 from flowtrust.models.entailment import Entailment
 from flowtrust.models.memory import free_memory, weights_size
 from flowtrust.models.packing import packs_weights
@@ -26,8 +27,6 @@ from flowtrust.models.quantising import quantising_options
 from flowtrust.models.revisions import is_downloaded, source_options
 from flowtrust.recipe import Recipe
 
-# As a device: the generator goes over all the accelerators, and what is left to the CPU and disk.
-SPREAD = "spread"
 # In order: a gated repository is also one that was not found.
 _HUB_ADVICE = {
     GatedRepoError: "it is gated, so accept its licence on the hub and run `hf auth login`",
@@ -74,7 +73,7 @@ class Models:
 
     @cached_property
     def entailment(self) -> Entailment:
-        return Entailment.from_pretrained(device=resolve_device(self.device), packed=self.packed)
+        return Entailment.from_pretrained(device=self.device, packed=self.packed)
 
 
 def load_generator(recipe: Recipe, device: str, packed: bool = False) -> tuple[Any, Any]:
@@ -136,16 +135,6 @@ def load_explainer(recipe: Recipe, device: str, packed: bool = False) -> Explain
         if packed:
             pack(loaded.reranker.model)
     return Explainer(loaded.reranker, recipe.budget, recipe.strategy)
-
-
-def resolve_device(device: str) -> str:
-    if device in ("auto", SPREAD):
-        return "cuda" if torch.cuda.is_available() else "cpu"
-    try:
-        torch.empty(0, device=device)
-    except (RuntimeError, AssertionError, ImportError) as error:
-        raise FlowtrustError(f"The device '{device}' is not available; try 'cpu'.") from error
-    return device
 
 
 @contextmanager

@@ -47,7 +47,7 @@ def _states(hidden: np.ndarray, depths: Sequence[float], positions: Sequence[int
 def flow_readout(trace: AnswerTrace, by_depth: np.ndarray) -> np.ndarray:
     """At each depth: how settled the answer is; the flow's sources, concentration and relevance."""
     prompt, at = trace.prompt, Span.whole(trace).positions
-    relevant = ranking(trace.relevance.values)
+    relevant = ranking(trace.relevance.values.round(6))  # or rounding error would break ties
     columns = [np.exp(trace.readouts.lens[:, at]).mean(1)]
     for layouts in by_depth:
         context = layouts[:, prompt.context_tokens]
