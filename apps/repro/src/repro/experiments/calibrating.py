@@ -55,7 +55,7 @@ def run(lab: Lab, folder: Path, questions: int, answers: int | None) -> None:
         calibrator, _ = fit(*hold_out(rows.labelled), lab.recipe, FEATURE_SETS["default"], _TRIALS)
         save_calibrator(calibrator, folder)
         frame = _compared(lab, rows)
-    pages.save(frame, lab.out, f"calibrated-{short(lab.recipe.model)}")
+    pages.save(frame, lab.out, f"calibrator-{short(lab.recipe.model)}")
     lab.publish("calibrated", report(frame))
     if judged:
         lessons = claims.lessons_of(claims.read_rows(lab, judged, "Read answers", True))
@@ -88,7 +88,7 @@ def _compared(lab: Lab, rows: Cases) -> pd.DataFrame:
             "The paper's features": rows.out_of_fold(flowtrust_method("paper", _TRIALS // 4)),
         }
     )
-    frame.attrs = {"model": short(lab.recipe.model)}
+    frame.attrs = {"model": short(lab.recipe.model), "dtype": lab.recipe.dtype}
     return frame
 
 
@@ -100,16 +100,16 @@ def report(frame: pd.DataFrame) -> str:
         lines.append([name, with_interval(found.auroc), change, with_interval(found.ece)])
     counts = ", ".join(f"{sum(frame.dataset == one)} of {name}" for one, name in DATASETS.items())
     text = (
-        f"`repro calibrate` on {len(frame)} questions ({counts}), of which the model answers "
-        f"{frame.correct.mean():.0%} rightly. Its own calibrator and the paper's features are "
-        "scored out of fold. The portable one was fitted on another model's answers to questions "
-        "that include these, which can only favour it."
+        f"`repro calibrate --dtype {frame.attrs['dtype']}` on {len(frame)} questions ({counts}), "
+        f"of which the model answers {frame.correct.mean():.0%} rightly. Its own calibrator and "
+        "the paper's features are scored out of fold. The portable one was fitted on another "
+        "model's answers to questions that include these, which can only favour it."
     )
     return f"{text}\n\n{table(['Method', 'AUROC', 'Against its own', 'ECE'], lines)}"
 
 
 def sections(results: Path) -> dict[str, Section]:
     """A section for each model that has results."""
-    files = sorted(results.glob("calibrated-*.parquet"))
+    files = sorted(results.glob("calibrator-*.parquet"))
     frames = (pages.load(results, file.stem) for file in files)
     return {f"A calibrator for {one.attrs['model']}": Section(report(one)) for one in frames}
