@@ -100,7 +100,7 @@ def test_a_library_runs_its_readme_alone(machine, library):
     assert {name for name in names if name.startswith("flowtrust")} == {f"flowtrust-{library}"}
     assert ("torch" in names) == (library in NEED_TORCH)
     readme = (ROOT / "packages" / library / "README.md").read_text("utf-8")
-    [code] = re.findall(r"^```python\n(.*?)^```", readme, re.M | re.S)
+    code = "".join(re.findall(r"^```python\n(.*?)^```", readme, re.M | re.S))
     assert machine.run(machine.programs / "python", "-c", code)
 
 
