@@ -41,6 +41,15 @@ def test_a_right_answer_outranks_a_wrong_one_and_a_question_with_no_answer(asses
     assert [verdict.support for verdict in (right, wrong, unanswerable)] == ["one", "one", "none"]
 
 
+def test_an_answer_copied_from_the_worked_example_has_faint_evidence_and_is_not_accepted(assessor):
+    read = assessor.assess("When was the Vell dam finished?", DAM)
+    copied = assessor.assess("Who built the Vell dam?", DAM, max_risk=0.9)
+    assert (read.answer, read.caveats, copied.answer) == ("1962", (), "Marta Lind")
+    assert sum(span.score for span in copied.evidence) < read.evidence[0].score / 2
+    assert copied.decision == "abstain"
+    assert "repeats the prompt's own wording" in copied.guarantee
+
+
 def test_evidence_past_the_rerankers_512th_token_is_found(assessor):
     filler = [
         f"Field {n} lies by a quiet lane, and sheep graze there in spring." for n in range(40)

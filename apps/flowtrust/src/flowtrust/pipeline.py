@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import tee
 
+from flowtrust.confidence.barring import as_cut_off, reached_limit, unless_echoed
 from flowtrust.confidence.calibrator import Calibrator
 from flowtrust.confidence.claims.checker import Checker
 from flowtrust.confidence.claims.deciding import decide_checked
 from flowtrust.confidence.claims.sentences import sentence_of
-from flowtrust.confidence.cutting import as_cut_off, reached_limit
 from flowtrust.confidence.deciding import decide
 from flowtrust.confidence.risk import Risk, checked_risk, unlike
 from flowtrust.confidence.scope import Traits
@@ -74,8 +74,10 @@ class Pipeline:
                     )
                 caveats = unlike(differences, judge.recipe, recipe) + outside
                 verdict = decide(judge, record, guarantee, caveats, reasons)
-        if example.answer is None and reached_limit(record, recipe):
-            verdict = as_cut_off(verdict, recipe)
+        if example.answer is None:
+            verdict = unless_echoed(verdict, example, recipe)
+            if reached_limit(record, recipe):
+                verdict = as_cut_off(verdict, recipe)
         if differences and not self._warned:
             self._warned, fitted = True, unlike(differences, judge.recipe, recipe)[0][:-1]
             advice = "so confidences are not calibrated; run `flowtrust fit` on your own rows."

@@ -18,8 +18,9 @@ Decision: TypeAlias = Literal["accept", "abstain"]
 class Evidence:
     """`text == passages[passage][start:end]`.
 
-    `score` is its share of what the answer read. For a checked sentence, it is the mean of that
-    share and of the share of the sentence's words that it explains.
+    `score` is its share of what the answer read from the whole prompt. For a checked sentence, it
+    is the mean of its share of what was read from the passages, and of the share of the sentence's
+    words that it explains.
     """
 
     passage: int

@@ -16,9 +16,9 @@ from relevance_shapley import sentence_spans
 def rivals(tokenizer_with):
     """From (passage, its relevance, its own answer, that answer's probability), and branches."""
 
-    def find(passages, branches):
+    def find(passages, branches, template="paper"):
         example = Example("Which town does it supply?", tuple(text for text, *_ in passages))
-        prompt = Prompter(tokenizer_with(), TEMPLATES["paper"]).build(example)
+        prompt = Prompter(tokenizer_with(), TEMPLATES[template]).build(example)
         sentences = sentence_spans(prompt.context)
         scores = np.array([score for _, score, *_ in passages], float)
         trace = SimpleNamespace(
@@ -62,3 +62,15 @@ def test_doubt_is_not_disagreement(rivals, second):
 def test_one_digit_makes_another_answer_and_a_shorter_wording_does_not():
     pairs = [("22 September 1804", "23 September 1804"), ("1804", "on 22 September 1804")]
     assert agreeing(pairs) == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("passage", "expected"),
+    [
+        ("It supplies Oslo.", {"Bergen"}),
+        ("It supplies Oslo and Marta Lind.", {"Bergen", "Marta Lind"}),
+    ],
+)
+def test_the_templates_words_are_no_rival_unless_a_passage_has_them(rivals, passage, expected):
+    branches = {"Oslo": 0.4, "Marta Lind": 0.3, "Answer:": 0.2, "Bergen": 0.1}
+    assert set(rivals([(passage, 8, "Oslo", 0.9)], branches, "example")) == expected

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import logit
 
+from flowtrust.confidence.barring import to_certify
 from flowtrust.confidence.calibrator import Calibrator
 from flowtrust.confidence.claims.scorer import fit_line
-from flowtrust.confidence.cutting import to_certify
 from flowtrust.confidence.probes import Labelled, numbered
 from flowtrust.confidence.scope import Scope
 from flowtrust.recipe import Recipe

@@ -6,9 +6,9 @@ from typing import TypeVar
 
 from calibrate import Metrics, evaluate, grouped_split
 
+from flowtrust.confidence.barring import to_certify
 from flowtrust.confidence.calibrator import Calibrator
 from flowtrust.confidence.claims.fitting import Lesson
-from flowtrust.confidence.cutting import to_certify
 from flowtrust.confidence.feature_sets import FeatureSet
 from flowtrust.confidence.probes import Labelled, numbered
 from flowtrust.confidence.scope import Scope

@@ -23,7 +23,8 @@ def evidence_of(span: Span) -> tuple[Evidence, ...]:
     trace = span.trace
     prompt, words = trace.prompt, np.array(trace.relevance.spans)
     values = trace.words.sum(span.read)
-    shares = values / values.sum() if values.sum() > 0 else np.zeros_like(values)
+    # Of the whole prompt: an answer that was copied from the template has only faint evidence.
+    shares = values / max(span.read_in_all, float(values.sum()), 1e-30)
     strong = np.flatnonzero(shares >= _STRONG * shares.max())
     sentence = np.searchsorted(np.array(trace.relevance.sentences)[:, 1], words[strong, 0], "right")
     breaks = np.flatnonzero((np.diff(strong) > 1) | (np.diff(sentence) > 0)) + 1

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from ambiguity import Analysis, Candidate, Equivalence, analyse
 
+from flowtrust.text.echoes import is_echo
 from flowtrust.text.refusals import is_refusal
 from flowtrust.text.words import ARTICLES, share, stems
 from flowtrust.tracing.trace import RELEVANT_WITHIN, AnswerTrace
@@ -52,6 +53,8 @@ def candidates_of(trace: AnswerTrace) -> list[Candidate]:
 def rivals_of(trace: AnswerTrace, analysis: Analysis) -> tuple[Rival, ...]:
     disputes, rivals = _disputes(trace), []
     for cluster in analysis.rivals(0):
+        if is_echo(cluster.text, trace.prompt.template, trace.example.passages):
+            continue
         backers = [at for at, text in disputes.items() if all(agreeing([(text, cluster.text)]))]
         passage = backers[0] if backers else _source(trace, cluster.text)
         rivals.append(Rival(cluster.text, float(cluster.mass), passage, bool(backers)))

@@ -68,3 +68,13 @@ class Span:
     def read(self) -> Float[np.ndarray, " token"]:
         """What its tokens took from each token of the context in one step."""
         return np.asarray((self.shares[:, None] * self.trace.reads).sum(0))
+
+    @property
+    def read_in_all(self) -> float:
+        """What its tokens took from the whole prompt in one step.
+
+        The first of them is predicted at the prompt's last token, so what it takes from there is
+        its own residual stream, and is left out.
+        """
+        reads = self.trace.flow.reads
+        return float(self.shares @ reads.sum(1) - self.shares[0] * reads[0, -1])

@@ -36,6 +36,8 @@ class Prompt:
     # Only for a supplied answer. The spans index the answer.
     answer_tokens: tuple[int, ...] | None
     answer_spans: Spans
+    # The template's own words and its system message.
+    template: str = ""
 
     def passage_at(self, character: int) -> int:
         """The passage that holds a character of `context`."""
@@ -74,6 +76,7 @@ class Prompter:
             opening = "\n" * (system or text).startswith(QUESTION)
             frame = Frame(opening, "\n\n" * bool(system), "\n" * text.endswith(CONTEXT), " ")
         self._lead = frame.lead
+        self._wording = _PLACES.sub(" ", f"{system or ''} {text}")
         # Each part, and whether it is the frame's, which alone may have control tokens.
         self._parts = [(frame.opening, True)]
         for wording, following in ((system or "", frame.middle), (text, frame.closing)):
@@ -123,6 +126,7 @@ class Prompter:
             *_within(spans, *places[QUESTION], "question"),
             None if example.answer is None else tuple(tokens[length:]),
             (spans[length:] - answer_start).clip(0),
+            self._wording,
         )
 
     def _earlier(self, example: Example) -> tuple[str, str]:

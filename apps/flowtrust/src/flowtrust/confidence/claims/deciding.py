@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 from calibrate import Guarantee
 
+from flowtrust.confidence.barring import SEEMS_CUT_OFF
 from flowtrust.confidence.claims.checker import Checker, is_eligible
 from flowtrust.confidence.claims.sentences import sentence_of
-from flowtrust.confidence.cutting import SEEMS_CUT_OFF
 from flowtrust.confidence.risk import Risk, unlike
 from flowtrust.confidence.scope import FORMS, Traits
 from flowtrust.example import Example

@@ -1,4 +1,4 @@
-"""Own answers that reached the limit on tokens. They are never accepted."""
+"""Own answers that are never accepted: those that were cut off, or copied from the template."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,8 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from flowtrust.confidence.probes import Labelled
+from flowtrust.example import Example
 from flowtrust.recipe import Recipe
 from flowtrust.signals.record import Record
+from flowtrust.text.echoes import is_echo
+from flowtrust.text.refusals import is_refusal
+from flowtrust.text.templates import TEMPLATES
 from flowtrust.verdict import Verdict
 
 SEEMS_CUT_OFF = "The answer seems to be cut off."
@@ -20,7 +24,26 @@ def reached_limit(record: Record, recipe: Recipe) -> bool:
 def as_cut_off(verdict: Verdict, recipe: Recipe) -> Verdict:
     caveat = f"The answer reached the limit of {recipe.answer_room} tokens, so it may be cut off."
     others = (one for one in verdict.caveats if one != SEEMS_CUT_OFF)
-    verdict = replace(verdict, caveats=(*others, caveat))
+    return _barred(replace(verdict, caveats=tuple(others)), caveat)
+
+
+def unless_echoed(verdict: Verdict, example: Example, recipe: Recipe) -> Verdict:
+    """A named template has no answer in it but a refusal, so barring its words adds no risk.
+
+    A user's own may well list the answers to choose from.
+    """
+    named = TEMPLATES.get(recipe.template)
+    if named is None or is_refusal(verdict.answer):
+        return verdict
+    if not is_echo(
+        verdict.answer, f"{named.before} {named.between} {named.after}", example.passages
+    ):
+        return verdict
+    return _barred(verdict, "The answer repeats the prompt's own wording, not the passages.")
+
+
+def _barred(verdict: Verdict, caveat: str) -> Verdict:
+    verdict = replace(verdict, caveats=(*verdict.caveats, caveat))
     if verdict.decision != "accept":
         return verdict
     return replace(verdict, decision="abstain", guarantee=f"{caveat} It can't be accepted.")
