@@ -29,6 +29,14 @@ def test_picked_coalitions_estimate_better_than_random_ones():
     assert error(pool[most_informative(pool, 8, prior)]) < 0.8 * error(pool[:8])
 
 
+@pytest.mark.xfail(strict=True, reason="A fixed rule for ties needs the calibrators refitted.")
+def test_rounding_does_not_decide_which_coalitions_are_picked():
+    rng = np.random.default_rng(0)
+    pool = np.concatenate([extremes(7), every_coalition(7)[1:-1]])
+    for prior in rng.choice([8.0, 1.0, 0.3], (20, 7)):
+        assert most_informative(pool, 12, prior) == most_informative(pool, 12, prior / 7)
+
+
 def test_discount_is_the_shapley_value_of_the_best_sentence_game(by_definition):
     alone = np.array([3.0, -2.0, 7.0, 3.0])
     credit = discount(alone)

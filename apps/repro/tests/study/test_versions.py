@@ -11,6 +11,9 @@ def test_each_steps_rows_are_those_of_their_version(tiny, tmp_path, monkeypatch,
     monkeypatch.setattr(StepModels, "entailment", staticmethod(lambda pairs: np.zeros(len(pairs))))
     monkeypatch.setattr(signals, "revision", str)
     monkeypatch.setattr(utility, "revision", str)
+    # Processors break ties between equally telling reranker calls differently, so take the first.
+    first = "relevance_shapley.focused.most_informative"
+    monkeypatch.setattr(first, lambda candidates, count, prior: list(range(count)))
     recipe = Recipe(tiny["model"], "paper", tiny["reranker"], budget=4)
     lab, models = Lab(None, tmp_path, recipe, Workers("cpu"), "match"), StepModels(recipe, "cpu")
     questions = lab.questions("sample", 20)

@@ -68,7 +68,7 @@ class Explainer:
         return self.reranker.name
 
     def explain(self, question: str, context: str) -> Explanation:
-        """Score `context` for `question`, and value its words. The same input gives the same."""
+        """Score `context` for `question`, and value its words. One machine repeats its result."""
         for field, text in (("question", question), ("context", context)):
             if not isinstance(text, str):
                 raise TypeError(f"{field} must be a string, got {type(text).__name__}")

@@ -75,6 +75,9 @@ def most_informative(candidates: Coalitions, count: int, prior: Values) -> list[
 
     The first two, which are the empty and the full coalition, are always picked. Variances do not
     depend on scores, so a whole design is known before its first call and can run in batches.
+
+    Players of equal prior make exact ties, which rounding breaks, so processors pick differently.
+    A fixed rule would move the confidences of every calibrator that was fitted without it.
     """
     signs, theta = 2.0 * candidates - 1, _theta(prior)
     among = _gram(signs, theta)
