@@ -125,6 +125,18 @@ def test_the_terminal_and_the_page_show_users_text_as_text(flowtrust, saved, tmp
     assert (page.count("<svg"), "[red]&lt;i&gt;" in page, "<script" in page) == (2, True, False)
 
 
+@pytest.mark.parametrize(("end", "lead"), [(9, "Also read from"), (14, "Against")])
+def test_only_words_that_contradict_are_quoted_as_against(flowtrust, saved, tmp_path, end, lead):
+    row, passage = scored(1, 0.1), "Built in 1909."
+    spans = [
+        {"passage": 0, "start": start, "end": stop, "text": passage[start:stop], "score": 1.0}
+        for start, stop in ((9, 13), (0, end))
+    ]
+    row["sentences"][0] |= {"state": "contradicted", "evidence": spans}
+    flowtrust("eval", saved([row]), "--html", tmp_path / "page.html")
+    assert f"{lead} passage 1: " in (tmp_path / "page.html").read_text("utf-8")
+
+
 def test_scored_rows_need_no_model(command, saved):
     code = "import sys, atexit; atexit.register(lambda: print('torch' in sys.modules)); "
     code += "from flowtrust.cli import main; main()"
