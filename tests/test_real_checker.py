@@ -1,5 +1,7 @@
 """The shipped sentence checker, on the answers that a checker most needs to get right."""
 
+import json
+
 import pytest
 from flowtrust import Assessor
 
@@ -109,6 +111,13 @@ def test_an_answer_that_another_passage_disputes_is_not_accepted(check):
     verdict = check("When was the Vell dam finished?", passages, "1962", brief=False)
     assert (verdict.decision, verdict.support) == ("abstain", "several")
     assert "1975" in verdict.sentences[0].disputed_by.text
+
+
+def test_a_sentence_drawn_from_two_cited_passages_can_be_written_as_json(check):
+    passages = ["Ilse Korda designed the Vell dam.", "Its reservoir supplies three towns."]
+    answer = "Ilse Korda designed the Vell dam, whose reservoir supplies three towns [1][2]."
+    [sentence] = json.loads(json.dumps(check(None, passages, answer).to_dict()))["sentences"]
+    assert [one["supports"] for one in sentence["citations"]] == [True, True]
 
 
 def test_a_summary_needs_no_question_and_its_citations_are_checked(check):

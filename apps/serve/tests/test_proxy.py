@@ -10,6 +10,7 @@ from threading import Event
 import httpx
 import openai
 import pytest
+from flowtrust_serve.proxy.checking import Check
 
 FACT = "Odo founded the town. It has a mill."
 CHAT = {
@@ -160,6 +161,17 @@ def test_a_reply_arrives_though_its_check_fails(
         assert outcome["error"].startswith("The reply was not checked. ")
     server.engine.release.set()
     eventually(lambda: not engine._replies)
+
+
+def test_a_reply_arrives_though_its_verdict_cannot_be_written(proxy, upstream, monkeypatch):
+    monkeypatch.setattr(Check, "_cited", lambda _, sentence: sentence | {"text": object()})
+    server = proxy()
+    upstream.replies("".join(REPLY))
+    whole = server.chat.create(**CHAT)
+    upstream.streams(*REPLY, STOP, DONE)
+    chunks = [*server.chat.create(**CHAT, stream=True)]
+    assert whole.choices[0].message.content == text(chunks) == "".join(REPLY)
+    assert whole.flowtrust["kind"] == fields(chunks)[-1]["kind"] == "internal"
 
 
 def test_with_no_room_to_follow_it_a_reply_is_checked_at_its_end(proxy, upstream):

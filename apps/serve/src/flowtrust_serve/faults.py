@@ -46,6 +46,8 @@ class FaultError(Exception):
             if error.kind in ("model", "calibrator"):
                 logging.getLogger(__package__).error("A row failed in the %s.", error.kind)
             return cls(error.kind, str(error))
+        if isinstance(error, ExceptionGroup):
+            return cls.of(error.exceptions[0])
         places = "".join(traceback.format_tb(error.__traceback__))
         logging.getLogger(__package__).error("%s at:\n%s", type(error).__name__, places)
         return cls("internal", "The service failed on this request; its log says where.")

@@ -1,6 +1,7 @@
 """The check of one reply, which runs beside it. Nothing that goes wrong here stops the reply."""
 
 import asyncio
+import json
 import uuid
 from collections.abc import AsyncIterator
 from dataclasses import asdict, replace
@@ -75,7 +76,7 @@ class Check:
             with queue.holding(job) as held:
                 verdict = await (self._followed if held else self._afterwards)(queue, job)
             self._tell(verdict["sentences"])
-            self._conclude({"checked": True} | self._adjusted(verdict))
+            self._conclude(_writable({"checked": True} | self._adjusted(verdict)))
         except Exception as error:
             self.give_up(FaultError.of(error))
 
@@ -120,7 +121,7 @@ class Check:
 
     def _tell(self, sentences: list[dict[str, Any]]) -> None:
         for sentence in sentences[self._told :]:
-            self._sentences.put_nowait(self._cited(sentence))
+            self._sentences.put_nowait(_writable(self._cited(sentence)))
         self._told = max(self._told, len(sentences))
 
     def _cited(self, sentence: dict[str, Any]) -> dict[str, Any]:
@@ -135,6 +136,12 @@ class Check:
             caveats, decision = [*dict.fromkeys([*caveats, _CUT_OFF])], decision and "abstain"
         sentences = [*map(self._cited, verdict["sentences"])]
         return verdict | {"sentences": sentences, "caveats": caveats, "decision": decision}
+
+
+def _writable(field: dict[str, Any]) -> dict[str, Any]:
+    """What can't be written must fail here, as the check, and not in the middle of the reply."""
+    json.dumps(field)
+    return field
 
 
 def _answered(job: Job, text: str) -> Job:

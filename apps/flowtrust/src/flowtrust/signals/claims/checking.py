@@ -189,7 +189,7 @@ class Checking:
         if passage in inferred:
             return inferred[passage].entails > 0
         own = [at for at in match.sources if match.part.units[at].passage == passage]
-        return bool(own) and (match.sources[0] in own or match.held[:, own].any(1).mean() >= 0.3)
+        return bool(own and (match.sources[0] in own or match.held[:, own].any(1).mean() >= 0.3))
 
     def _relevance(self, match: Match, said: Statement) -> tuple[float, float]:
         """Only where it matters whether the source answers the question."""
