@@ -57,6 +57,26 @@ def rounded(rows: Floats, multiple: int) -> tuple[Pairs, Floats]:
     return pairs, scales
 
 
+@numba.njit(parallel=True, cache=True, nogil=True)
+def in_panels(weight: Floats) -> tuple[Pairs, Floats]:
+    """Rounded weights and their scales, as `product` takes them."""
+    count, width = weight.shape
+    height = -(-count // (LANES * ABREAST)) * ABREAST
+    panels = np.empty((height, -(-width // 2), LANES), np.int32)
+    scales = np.empty((height, -(-width // BLOCK), LANES), np.float32)
+    for p in numba.prange(height):
+        pairs = np.zeros((LANES, panels.shape[1]), np.int32)
+        own = np.zeros((LANES, scales.shape[1]), np.float32)
+        for lane in range(min(LANES, count - p * LANES)):
+            _round_row(weight[p * LANES + lane], pairs[lane].view(np.int16), own[lane])
+        for lane in range(LANES):
+            for k in range(panels.shape[1]):
+                panels[p, k, lane] = pairs[lane, k]
+            for k in range(scales.shape[1]):
+                scales[p, k, lane] = own[lane, k]
+    return panels, scales
+
+
 @numba.njit(cache=True, nogil=True)
 def _tile(
     x: Pairs,

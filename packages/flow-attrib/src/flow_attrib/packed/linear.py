@@ -27,11 +27,7 @@ class PackedLinear(nn.Module):
         self.out_features, self.in_features = weight.shape
         self.bias, self._kept = bias, weight.detach() if keep else None
         threads()
-        by_row = integers.rounded(weight.detach().contiguous().numpy(), _OUTPUTS)
-        self._panels, self._scales = (
-            torch.from_numpy(part).unflatten(0, (-1, LANES)).mT.contiguous().numpy()
-            for part in by_row
-        )
+        self._panels, self._scales = integers.in_panels(weight.detach().contiguous().numpy())
         offsets = torch.zeros(len(weight)) if bias is None else bias.detach()
         self._offsets = pad(offsets, (0, -len(weight) % _OUTPUTS)).numpy()
 
