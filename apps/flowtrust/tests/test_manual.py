@@ -32,7 +32,7 @@ def test_a_pages_commands_run(flowtrust, tiny, labelled, tmp_path, monkeypatch, 
     Path("passage.txt").write_text(json.loads(rows[0])["context"])
     small = "--model", tiny["model"], "--reranker", tiny["reranker"]
     extra = {"ask": [], "score": ["--judge", "match"], "fit": ["--trials", 1], "eval": []}
-    lines = re.findall(r"^flowtrust (.*)", page(name), re.M)
+    lines = re.findall(r"^flowtrust (.*)", page(name).replace("\\\n", ""), re.M)
     assert lines
     for line in map(shlex.split, lines):
         done = flowtrust(*line, *small, *extra[line[0]])
