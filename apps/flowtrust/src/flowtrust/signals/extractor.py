@@ -105,9 +105,10 @@ class Extractor:
         _ = self.models.entailment  # if it won't load, no row can succeed
         answer = example.answer or ""
         try:
-            if traced is not None and len(self.reader.parts(example)) > 1:
+            checking = self.checking(example)
+            if traced is not None and len(checking.parts) > 1:
                 self.answerer.tracer.forget()  # or a long prompt's keys and values are held twice
-            check = self.checking(example).whole(answer, ask)
+            check = checking.whole(answer, ask)
         except Exception as error:
             self.forget()
             return _failure(example, error)

@@ -37,8 +37,8 @@ class Checking:
 
     def __init__(self, models: Models, reader: Reader, example: Example, hold: bool) -> None:
         self._models, self._reader, self._example = models, reader, example
-        self._parts, self._left_out = reader.parts(example), reader.dialogue(example)[1]
-        self._held = [reader.open(example, part) for part in self._parts] if hold else None
+        self.parts, self._left_out = reader.parts(example), reader.dialogue(example)[1]
+        self._held = [reader.open(example, part) for part in self.parts] if hold else None
         self._claims: list[Claim] = []
         self._first_claim: Statement | None = None
 
@@ -93,8 +93,8 @@ class Checking:
         return " ".join([*" ".join(earlier[-1:]).split()[-40:], self._question]).strip()
 
     def _sittings(self) -> Iterable[tuple[Part, Sitting]]:
-        opened = self._held or (self._reader.open(self._example, part) for part in self._parts)
-        return zip(self._parts, opened, strict=True)
+        opened = self._held or (self._reader.open(self._example, part) for part in self.parts)
+        return zip(self.parts, opened, strict=True)
 
     def _is_short(self, said: Statement) -> bool:
         """Only the first claim must answer the question. A later one need only be supported."""
