@@ -97,6 +97,13 @@ def tiny(tmp_path_factory):
 
 
 @pytest.fixture
+def first_reranker_calls(monkeypatch):
+    """Processors break ties between equally telling calls differently, so take the first ones."""
+    picker = "relevance_shapley.focused.most_informative"
+    monkeypatch.setattr(picker, lambda candidates, count, prior: list(range(count)))
+
+
+@pytest.fixture
 def pinned(request):
     """Compares an output with what was stored for its version, in `versions/` beside the test.
 

@@ -43,10 +43,8 @@ def test_checks_are_those_of_their_version(extractor, pinned):
 
 
 @pytest.mark.real
-def test_records_are_those_of_their_version(extractor, pinned, monkeypatch):
-    # Processors break ties between equally telling reranker calls differently, so take the first.
-    first = "relevance_shapley.focused.most_informative"
-    monkeypatch.setattr(first, lambda candidates, count, prior: list(range(count)))
+@pytest.mark.usefixtures("first_reranker_calls")
+def test_records_are_those_of_their_version(extractor, pinned):
     records = list(extractor.extract(EXAMPLES, Detail.USUAL | Detail.FLOW_BY_DEPTH))
     assert any(rival.supported for rival in records[-1].rivals)  # so that rule is pinned too
     stored = [record.to_stored() for record in records]

@@ -1,19 +1,18 @@
 """The cache reuses each step's rows, so they may change only together with the steps' version."""
 
 import numpy as np
+import pytest
 from flowtrust.research import Recipe, Workers
 from repro.study.extracting import relevance, removal, signals, utility
 from repro.study.extracting.models import StepModels
 from repro.study.lab import STEPS_VERSION, Lab
 
 
+@pytest.mark.usefixtures("first_reranker_calls")
 def test_each_steps_rows_are_those_of_their_version(tiny, tmp_path, monkeypatch, pinned):
     monkeypatch.setattr(StepModels, "entailment", staticmethod(lambda pairs: np.zeros(len(pairs))))
     monkeypatch.setattr(signals, "revision", str)
     monkeypatch.setattr(utility, "revision", str)
-    # Processors break ties between equally telling reranker calls differently, so take the first.
-    first = "relevance_shapley.focused.most_informative"
-    monkeypatch.setattr(first, lambda candidates, count, prior: list(range(count)))
     recipe = Recipe(tiny["model"], "paper", tiny["reranker"], budget=4)
     lab, models = Lab(None, tmp_path, recipe, Workers("cpu"), "match"), StepModels(recipe, "cpu")
     questions = lab.questions("sample", 20)
