@@ -47,7 +47,7 @@ from flowtrust.runs.resuming import Resuming
 from flowtrust.runs.store import JSON, Run
 from flowtrust.runs.stream import Stream
 from flowtrust.runs.workers import Workers
-from flowtrust.signals.claims.record import Check, Signals
+from flowtrust.signals.claims.record import CHECK_VERSION, Check, Signals
 from flowtrust.signals.extractor import Extractor
 from flowtrust.signals.features.paper import PAPER_FEATURES, paper_features
 from flowtrust.signals.features.samples import sample_features
@@ -60,6 +60,7 @@ from flowtrust.tracing.prompt import PASSAGE_BREAK, Prompt, Prompter
 from flowtrust.verdict import Support
 
 __all__ = [
+    "CHECK_VERSION",
     "DEFAULT_MODEL",
     "DEFAULT_RERANKER",
     "ENTAILMENT_MODEL",

@@ -2,6 +2,7 @@
 
 import shutil
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -12,7 +13,7 @@ from flowtrust.runs.workers import Workers
 from repro.data.claims import Fault, Judged
 from repro.experiments import claims
 from repro.experiments.claims import choices
-from repro.experiments.claims.report import _f1
+from repro.experiments.claims.measures import f1_of
 from repro.study import claims as study
 from repro.study.lab import Lab
 
@@ -20,7 +21,7 @@ NAMES = ["Rollo", "Emma", "Odo", "Gunnor", "Sibyl"]
 
 
 def rows(name, _):
-    for at in range(90 if name == "ragtruth-qa" else 0):
+    for at in range(90 if name in ("ragtruth-qa", "lfqa") else 0):
         town, wrong = at // 2, at % 2
         founder, said = NAMES[town % 5], NAMES[(town + wrong) % 5]
         row = Judged(
@@ -63,11 +64,23 @@ def test_it_fits_tests_reports_and_ships(tiny, tmp_path, monkeypatch, capsys):
     again = capsys.readouterr().out
     assert section.text.split("\n\n")[1] in again  # the overview
     assert "--shipped" in again
-    assert "Word overlap" not in again
+    assert "Word overlap, unfitted" in again
+    assert "Hidden-state probe" not in again
+
+    claims.run_shipped(lab, ["lfqa"])
+    both = capsys.readouterr().out
+    assert ("| RAGTruth QA " in both, "| LFQA-Verification " in both) == (True, True)
+    claims.run_shipped(lab, ["lfqa"])
+    assert capsys.readouterr().out == both
+
+    refitted = replace(checker, held_out=checker.held_out[1:])
+    monkeypatch.setattr(claims, "resolve", lambda model: (SimpleNamespace(checker=refitted), None))
+    claims.run_shipped(lab, ["lfqa"])
+    assert "| RAGTruth QA " not in capsys.readouterr().out
 
 
 def test_f1_and_its_lead_on_a_case_worked_by_hand():
     answers = pd.DataFrame({"correct": [False, False, True, True], "group": [1, 2, 3, 4]})
     flags = pd.Series([True, False, True, False])
-    assert _f1(answers, flags).value == pytest.approx(0.5)
-    assert _f1(answers, flags, ~answers.correct).value == pytest.approx(-0.5)
+    assert f1_of(answers, flags).value == pytest.approx(0.5)
+    assert f1_of(answers, flags, ~answers.correct).value == pytest.approx(-0.5)

@@ -1,7 +1,7 @@
 """The sentence checker's baselines: a logistic regression on one kind of signal each.
 
 They learn from the checker's own rows, weights and folds, and their sentences are combined into
-an answer's score in the same way.
+an answer's score in the same way. `UNFITTED` has those that need no training rows.
 """
 
 from collections.abc import Callable, Sequence
@@ -81,3 +81,22 @@ class Baseline:
             np.array([*map(self.signal, parts)], "f4") - self.scaler.mean_
         ) / self.scaler.scale_
         return float((table @ self.regression.coef_[0] + self.regression.intercept_).max())
+
+
+@dataclass(frozen=True)
+class Unfitted:
+    """One feature as it stands, so its scores only rank. An answer scores as its weakest claim."""
+
+    signal: Callable[[Signals], float]
+    independence: float = 0
+
+    def odds(self, parts: Sequence[Signals]) -> float:
+        return max(map(self.signal, parts))
+
+
+UNFITTED = {
+    # Each word takes about a hundredth off the logarithm, so answers rank by their whole length.
+    "Length, unfitted": Unfitted(lambda one: np.log(100) - one.features["form_length"], 1),
+    "Word overlap, unfitted": Unfitted(lambda one: one.features["wording_in_context_mean"]),
+    "Entailment, unfitted": Unfitted(lambda one: one.features["entailment_entails"]),
+}

@@ -20,7 +20,8 @@ from flowtrust.research import (
 
 from repro.baselines.sentences import SIGNALS, Baseline
 from repro.experiments.claims import choices, scoring
-from repro.experiments.claims.report import TEST_SETS, report
+from repro.experiments.claims.measures import TEST_SETS
+from repro.experiments.claims.report import report
 from repro.reporting import pages
 from repro.reporting.findings import Section, short
 from repro.study.claims import lessons, read
@@ -46,36 +47,51 @@ def run(lab: Lab, only: Sequence[str], ship: Path | None) -> None:
     notes: dict[str, Any] = {"thresholds": choices.thresholds(methods, claiming)}
     if not only or "ablation" in only:
         notes["ablation"] = choices.ablation(checker, claiming)
-    _test(lab, methods, [name for name in TEST_SETS if not only or name in only], notes)
+    _test(lab, methods, [name for name in only or TEST_SETS if name in TEST_SETS], notes)
 
 
 def run_shipped(lab: Lab, only: Sequence[str]) -> None:
-    """Test the shipped checkers. That needs no training rows, and so has no baselines."""
+    """Test the shipped checkers. That reads no training rows, so no baseline is fitted."""
     _check_names(only, [*TEST_SETS])
     checker, portable = (resolve(model=one)[0].checker for one in (lab.recipe.model, "portable"))
     if checker is None or portable is None or checker.differences(lab.recipe):
         raise FlowtrustError(f"No checker is shipped for {lab.recipe.model}; leave --shipped out.")
     methods = scoring.Methods(checker, portable, {})
-    _test(lab, methods, [name for name in TEST_SETS if not only or name in only], {})
+    _test(lab, methods, only or [*TEST_SETS], {})
 
 
 def _test(lab: Lab, methods: scoring.Methods, names: Sequence[str], notes: dict[str, Any]) -> None:
-    frames, checker = [], methods.checker
+    """Each set is saved once it is scored, beside those that the same checkers got earlier."""
+    checker = methods.checker
     notes = notes | {
         "model": short(lab.recipe.model),
         "fitted": sum(checker.scope.rows.values()),
         "held": len(checker.held_out),
         "guarantees": choices.guarantees(checker),
+        "identity": methods.identity,
     }
+    folder, file = lab.out / "cpu", f"claims-{notes['model']}"
+    frame = pd.DataFrame({"dataset": [""]})
+    if (folder / f"{file}.parquet").exists():
+        earlier = pages.load(folder, file)
+        if earlier.attrs.get("identity") == notes["identity"]:
+            frame, notes = earlier, {**earlier.attrs, **notes}
+
+    def save() -> None:
+        frame.attrs = {**notes}
+        pages.save(frame, folder, file)
+
     for name in names:
         tested = read(lab, name, "test")
-        frames.append(methods.frame(name, tested))
+        others = frame[~frame.dataset.isin([name, ""])]
+        frame = pd.concat([*[others] * (len(others) > 0), methods.frame(name, tested)])
+        frame = frame.reset_index(drop=True)
         if name == "ragtruth-qa":
             notes["adapted"] = choices.adapted(checker, tested)
-    frame = pd.concat(frames, ignore_index=True) if frames else pd.DataFrame({"dataset": [""]})
-    frame.attrs = {**notes}
-    pages.save(frame, lab.out / "cpu", f"claims-{notes['model']}")
-    lab.publish("claims", report(frame))
+        save()
+    if not names:
+        save()
+    lab.publish("claims", report(pages.load(folder, file)))
 
 
 def _check_names(only: Sequence[str], known: Sequence[str]) -> None:

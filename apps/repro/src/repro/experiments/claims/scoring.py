@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from flowtrust import Verdict
-from flowtrust.research import Checker, Record, Risk, all_hold, decide_checked
+from flowtrust.research import CHECK_VERSION, Checker, Record, Risk, all_hold, decide_checked
 from scipy.special import expit
 
-from repro.baselines.sentences import Baseline
+from repro.baselines.sentences import UNFITTED, Baseline, Unfitted
+from repro.data.question import digest
 from repro.study.claims import Read
 from repro.study.methods import OURS
 
@@ -29,6 +30,12 @@ class Methods:
     portable: Checker
     baselines: Mapping[str, Baseline]
 
+    @property
+    def identity(self) -> str:
+        """Equal for methods that give the same table. Any two fits differ in held-out scores."""
+        fits = [(one.held_out, one.scope) for one in (self.checker, self.portable)]
+        return digest(repr([fits, [*self.baselines], CHECK_VERSION]))
+
     def frame(self, name: str, rows: Sequence[Read]) -> pd.DataFrame:
         """Every score is a probability of being supported."""
         return pd.DataFrame(line for one in rows for line in self._lines(one)).assign(dataset=name)
@@ -40,7 +47,8 @@ class Methods:
         each = {
             name: np.array([s.confidence for s in own.sentences]) for name, own in verdicts.items()
         }
-        for name, baseline in self.baselines.items():
+        baselines: dict[str, Baseline | Unfitted] = {**self.baselines, **UNFITTED}
+        for name, baseline in baselines.items():
             parts = (claim.signals for claim in one.check.claims)
             odds = np.array([baseline.odds(some) if some else np.inf for some in parts])
             each[name], claims = expit(odds), odds[odds < np.inf]
