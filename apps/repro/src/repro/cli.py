@@ -82,8 +82,22 @@ def experiment(
 
 
 for _name, _title in TITLES.items():
-    if _name != "judge":
+    if _name not in ("judge", "guarantee"):
         app.command(_name, help=f"{_title}.", rich_help_panel=_EXPERIMENTS)(experiment)
+
+
+@app.command(rich_help_panel=_EXPERIMENTS)
+def guarantee(
+    context: typer.Context,
+    profile: ProfileName = None,
+    data: Data = None,
+    out: Out = None,
+    shipped: Annotated[
+        bool, typer.Option("--shipped", help="Test the shipped calibrator, with no model.")
+    ] = False,
+) -> None:
+    """Whether the certified thresholds keep their promise."""
+    _run_one(replace(_study(context), shipped=shipped), "guarantee")
 
 
 @app.command(rich_help_panel=_EXPERIMENTS)

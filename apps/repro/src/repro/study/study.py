@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+from flowtrust import FlowtrustError
 from flowtrust.cli import terminal
 from flowtrust.research import (
     FEATURE_SETS,
@@ -13,6 +14,7 @@ from flowtrust.research import (
     fit,
     folder_name,
     load_calibrator,
+    resolve,
     save_calibrator,
 )
 
@@ -29,8 +31,11 @@ from repro.study.profiles import DATASETS, Generator, Profile, draw
 
 @dataclass(frozen=True)
 class Study:
+    """With `shipped`, `default` is the calibrator that ships, and not one that is fitted here."""
+
     lab: Lab
     profile: Profile
+    shipped: bool = False
     _rows: dict[str, Cases] = field(default_factory=dict)
 
     @property
@@ -99,6 +104,17 @@ class Study:
                 )
                 advance(1)
         return calibrators
+
+    @property
+    def default(self) -> Calibrator:
+        if not self.shipped:
+            return self.calibrators["default"]
+        calibrator, _ = resolve(model=self.first.model)
+        if calibrator.recipe.model != self.first.model:
+            raise FlowtrustError(
+                f"No calibrator is shipped for {self.first.model}; leave --shipped out."
+            )
+        return calibrator
 
     def held_out_scores(self, rows: Cases) -> dict[str, np.ndarray]:
         """The scores of the first generator's calibrators, and of PPL."""

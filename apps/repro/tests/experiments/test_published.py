@@ -1,0 +1,55 @@
+"""The published tables are about the calibrators that ship."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from flowtrust import FlowtrustError
+from flowtrust.recipe import Recipe
+from flowtrust.research import resolve
+from flowtrust.runs.workers import Workers
+from repro.experiments import guarantee
+from repro.experiments.claims.scoring import Methods
+from repro.reporting import pages
+from repro.study.lab import Lab
+from repro.study.profiles import PROFILES, Generator
+from repro.study.study import Study
+
+LARGE, SMALL = (f"HuggingFaceTB/SmolLM2-{size}-Instruct" for size in ("360M", "135M"))
+
+
+@pytest.mark.parametrize(
+    ("name", "column"), [(LARGE, "its own"), (SMALL, "its own"), ("portable", "portable")]
+)
+def test_thresholds_are_certified_on_the_test_rows_by_article_and_with_the_whole_rule(name, column):
+    calibrator, _ = resolve(model=name)
+    rows, main = (pages.load(pages.PUBLISHED, table) for table in ("portable", "main"))
+    rows, main = (one[one.model == calibrator.recipe.model] for one in (rows, main))
+    lengths = main.set_index("id").probability_length[rows.id].to_numpy()
+    probabilities, correct = zip(*calibrator.held_out, strict=True)
+    expected = rows[column] * (lengths < calibrator.recipe.answer_room)
+    np.testing.assert_allclose(probabilities, expected, atol=1e-6)
+    assert list(correct) == list(rows.correct)
+    groups = rows.assign(group=calibrator.held_groups).groupby("dataset").group
+    assert groups.nunique().to_dict() == groups.size().to_dict() | {"squad": 7}
+
+
+def study_of(model, folder):
+    profile = replace(PROFILES["cpu"], generators=(Generator(model, {}, 0, 0),))
+    return Study(Lab(None, folder, Recipe(model), Workers("cpu")), profile, shipped=True)
+
+
+def test_the_guarantees_table_is_the_shipped_calibrators(tmp_path, monkeypatch):
+    monkeypatch.setattr(guarantee, "_RESPLITS", 5)
+    found = guarantee.measure(study_of(LARGE, tmp_path))
+    published = pages.load(pages.PUBLISHED, "guarantee").groupby("risk").head(5)
+    for column in found:
+        assert list(found[column]) == pytest.approx(list(published[column]))
+    with pytest.raises(FlowtrustError, match="No calibrator is shipped for another/model"):
+        guarantee.measure(study_of("another/model", tmp_path))
+
+
+def test_the_checkers_table_is_the_shipped_checkers():
+    checker, portable = (resolve(model=name)[0].checker for name in (SMALL, "portable"))
+    notes = pages.load(pages.PUBLISHED, "claims-SmolLM2-135M-Instruct").attrs
+    assert notes["identity"] == Methods(checker, portable, {}).identity
