@@ -52,6 +52,7 @@ def test_it_fits_tests_reports_and_ships(tiny, tmp_path, monkeypatch, capsys):
     assert section.text == capsys.readouterr().out.strip()
     lines = {line.split("|")[1].strip(): line for line in section.text.splitlines() if "|" in line}
     assert "1.000" in lines["Word overlap"]
+    assert "| 15             | 1.000" in section.text.partition("| Contradictions |")[2]
     assert "-0." in lines["Without `wording`"]
     assert "Not measured with this reader: RAGTruth QA, 10 to 20" in section.text
     checker = load_calibrator(folder).checker

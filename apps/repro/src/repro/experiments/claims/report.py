@@ -1,6 +1,6 @@
 """The sentence checker's tables, from its scores alone."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import pandas as pd
@@ -15,6 +15,7 @@ from repro.reporting.tables import table
 from repro.study.methods import OURS
 
 _METHODS = (OURS, PORTABLE, *SIGNALS)
+_WITH_KINDS = ("ragtruth-qa", "ragtruth-summary", "ragtruth-data2txt")
 
 
 def report(frame: pd.DataFrame) -> str:
@@ -27,13 +28,12 @@ def report(frame: pd.DataFrame) -> str:
         "makes no claim is left out, unless it is labelled wrong; it then counts as a miss."
     ]
     if sets:
-        header = ["Test set", "Answers", "Wrong", "AUROC", "ECE", "Sentences", "AUROC"]
-        header += ["In scope", f"Accepted at {RISK.most:.0%} risk", "Of those, wrong"]
-        parts.append(table(header, [_overview(name, rows) for name, rows in sets.items()]))
+        parts += [*_ranking(sets), *_calibration(sets)]
     if missing := [title for name, title in TEST_SETS.items() if name not in sets]:
         parts.append(f"Not measured with this reader: {'; '.join(missing)}.")
     if "ragtruth-qa" in sets:
         parts += _question_answering(sets["ragtruth-qa"], notes)
+    parts += _contradictions(sets)
     if "edits" in sets:
         parts += _edits(sets["edits"])
     parts += [*rivals.baselines(sets), *rivals.peers(sets, notes)]
@@ -55,22 +55,60 @@ def command(notes: dict[Any, Any]) -> str:
     return f"repro claims{shipped} --model HuggingFaceTB/{notes['model']} --data DIR"
 
 
-def _overview(name: str, rows: pd.DataFrame) -> list[Any]:
-    answers, sentences = levels(rows)
-    accepted = answers[answers.accepted.astype(bool)]
-    wrong = proportion(~accepted.correct) if len(accepted) else None
-    return [
-        TEST_SETS[name],
-        len(answers),
-        f"{1 - answers.correct.mean():.0%}",
-        area(answers, OURS),
-        f"{ece(answers[OURS], answers.correct):.3f}",
-        len(sentences),
-        area(sentences, OURS),
-        f"{answers.calibrated.mean():.0%}",
-        f"{len(accepted) / len(answers):.0%}",
-        with_interval(wrong),
+def _ranking(sets: Mapping[str, pd.DataFrame]) -> Iterator[str]:
+    lines = [
+        [TEST_SETS[name], *(cell for x in levels(rows) for cell in (len(x), area(x, OURS)))]
+        for name, rows in sets.items()
     ]
+    yield table(["Test set", "Answers", "AUROC", "Sentences", "AUROC"], lines)
+
+
+def _calibration(sets: Mapping[str, pd.DataFrame]) -> Iterator[str]:
+    lines = []
+    for name, rows in sets.items():
+        answers = levels(rows)[0]
+        accepted = answers[answers.accepted.astype(bool)]
+        wrong = (f"{1 - answers[column].mean():.0%}" for column in ("correct", OURS))
+        lines.append(
+            [
+                TEST_SETS[name],
+                *wrong,
+                f"{ece(answers[OURS], answers.correct):.3f}",
+                f"{answers.calibrated.mean():.0%}",
+                f"{len(accepted) / len(answers):.0%}",
+                with_interval(proportion(~accepted.correct) if len(accepted) else None),
+            ]
+        )
+    yield (
+        'Whether the probabilities and the guarantee hold for whole answers. "Expected" is the '
+        "share of wrong answers that the confidences imply, as `flowtrust eval` gives it."
+    )
+    header = ["Test set", "Wrong", "Expected", "ECE", "In scope"]
+    yield table([*header, f"Accepted at {RISK.most:.0%} risk", "Of those, wrong"], lines)
+
+
+def _contradictions(sets: Mapping[str, pd.DataFrame]) -> Iterator[str]:
+    lines = []
+    for name in (one for one in _WITH_KINDS if one in sets):
+        sentences = levels(sets[name])[1]
+        conflict, marked = (sentences[column].astype(bool) for column in ("conflict", "marked"))
+        lines.append(
+            [
+                TEST_SETS[name],
+                conflict.sum(),
+                *(area(sentences[sentences.correct | own], OURS) for own in (conflict, ~conflict)),
+                marked.sum(),
+                with_interval(proportion(~sentences.correct[marked]) if marked.any() else None),
+            ]
+        )
+    if lines:
+        yield (
+            "RAGTruth says which wrong sentences contradict a passage. Here those, and the other "
+            "wrong ones, are each ranked against the supported sentences. The last two columns "
+            "are about the sentences that Flowtrust marks `contradicted`."
+        )
+        header = ["Test set", "Contradictions", "AUROC", "Other wrong ones, AUROC"]
+        yield table([*header, "Marked", "Of those, wrong"], lines)
 
 
 def _question_answering(rows: pd.DataFrame, notes: dict[Any, Any]) -> Iterator[str]:
