@@ -42,6 +42,15 @@ def test_the_wrong_row_of_a_table_is_not_accepted(check):
     assert right.confidence > 0.5 > wrong.confidence
 
 
+def test_several_sentences_about_a_table_are_outside_the_scope(check):
+    one, several = (
+        check(None, PORTS, "The admin service listens on port 9090." + more)
+        for more in ("", " The web service listens on port 8000.")
+    )
+    assert (one.calibrated, several.calibrated, several.decision) == (True, False, "abstain")
+    assert "whose passages are tables, JSON or settings" in several.caveats[0]
+
+
 @pytest.mark.xfail(strict=True, reason="Too few source texts are held out; see docs/results.md.")
 @pytest.mark.parametrize(
     "row",

@@ -52,7 +52,7 @@ def test_format_2_keeps_its_joint_probe():
 def test_format_3_keeps_its_checker_scope_and_adapting(tmp_path):
     stored = STORED.with_name("format-3")
     calibrator = load_calibrator(stored / "calibrator")
-    rows = Run(shutil.copytree(stored / "run", tmp_path / "run"), {"simulated": True}).rows()
+    rows = [*Run(shutil.copytree(stored / "run", tmp_path / "run"), {"simulated": True}).rows()]
     example, checker = Example("Who?", ("Rollo did.",), answer="Rollo"), calibrator.checker
     verdicts = [
         decide_checked(checker, example, Record.from_stored(row), checker.recipe, Risk(0.3, 0.9))
@@ -63,6 +63,9 @@ def test_format_3_keeps_its_checker_scope_and_adapting(tmp_path):
     assert [one.sentences[0].state for one in verdicts] == ["supported", "contradicted"]
     assert (calibrator.id, calibrator.scope.rows) == ("8bb5cee322", {"short": 200})
     assert calibrator.adapted == (1, 0.5)
+    on_table = Example("Who?", ("| founder | Rollo |",), answer="Rollo")
+    record = Record.from_stored(rows[0])
+    assert decide_checked(checker, on_table, record, checker.recipe).calibrated
 
 
 @pytest.mark.parametrize("name", ["format-1", "format-2"])

@@ -159,6 +159,7 @@ def test_where_nothing_was_retrieved_only_a_refusal_is_right(checker, nothing):
         (None, PASSAGES, LONG, "no rows with supplied answers of several sentences"),
         (QUESTION, "Гуннор основала город.", "Gunnor", "the Cyrillic script"),
         (QUESTION, "Gunnor fue la que fundó el pueblo y los molinos.", "Gunnor", "in Spanish"),
+        (QUESTION, '{"town": 3, "founder": "Gunnor"}', "Gunnor", "passages are tables, JSON"),
         (QUESTION, PASSAGES, "Hello!", "nothing that can be checked"),
     ],
 )
@@ -176,6 +177,7 @@ def test_inside_it_there_is_a_guarantee_which_a_cut_off_answer_never_gets(checke
     )
     assert (right.calibrated, right.caveats, right.decision) == (True, (), "accept")
     assert len(right.calibrator) == 10
+    assert "50% of them are wrong. Where more answers are wrong" in right.guarantee
     assert (wrong.decision, wrong.support) == ("abstain", "one")
     assert (cut.decision, cut.caveats) == ("abstain", ("The answer seems to be cut off.",))
 

@@ -10,6 +10,7 @@ import numpy as np
 from flowtrust.example import Example
 from flowtrust.signals.claims.record import Check
 from flowtrust.text.languages import language_of
+from flowtrust.text.prose import is_data
 
 Form: TypeAlias = Literal[
     "own", "follow-up", "own-long", "supplied", "short", "sentence", "long", "refusal"
@@ -38,6 +39,7 @@ class Traits:
     answer: int
     context: int
     languages: frozenset[str]
+    on_data: bool
 
     @classmethod
     def of(cls, example: Example, check: Check | None = None) -> Self:
@@ -51,7 +53,8 @@ class Traits:
         texts = " ".join(text[: 4000 // len(passages) + 40] for text in passages), answer
         # An answer with no letters, such as "1974", is in no language.
         spoken = (text for text in texts if sum(map(str.isalpha, text)) > 40 or text is texts[0])
-        return cls(form, len(answer), sum(map(len, passages)), frozenset(map(language_of, spoken)))
+        sizes, languages = (len(answer), sum(map(len, passages))), map(language_of, spoken)
+        return cls(form, *sizes, frozenset(languages), is_data([*set(example.passages)]))
 
 
 def form_of(check: Check) -> Form:
@@ -63,13 +66,17 @@ def form_of(check: Check) -> Form:
 
 @dataclass(frozen=True)
 class Scope:
-    """For each form of answer: how many rows there were, and the largest sizes in scope."""
+    """For each form of answer: how many rows there were, and the largest sizes in scope.
+
+    `on_data` counts the rows whose passages were not prose. Without it, that is not compared.
+    """
 
     rows: Mapping[Form, int]
     longest_answer: Mapping[Form, int]
     longest_context: Mapping[Form, int]
     languages: tuple[str, ...]
     dtype: str
+    on_data: Mapping[Form, int] | None = None
 
     @classmethod
     def of(cls, rows: Sequence[Traits], dtype: str) -> Self:
@@ -82,7 +89,8 @@ class Scope:
         spoken = Counter(language for row in rows for language in row.languages)
         common = min(_ENOUGH_OF_A_KIND, max(spoken.values()))
         languages = tuple(name for name, count in spoken.most_common() if count >= common)
-        return cls(dict(forms), longest("answer"), longest("context"), languages, dtype)
+        on_data = dict(Counter(row.form for row in rows if row.on_data))
+        return cls(dict(forms), longest("answer"), longest("context"), languages, dtype, on_data)
 
     @classmethod
     def from_stored(cls, stored: Mapping[str, Any]) -> Self:
@@ -94,9 +102,15 @@ class Scope:
         if (total := sum(self.rows.values())) < ENOUGH_ROWS:
             found.append(f"{fitted} on only {total} rows; it needs at least {ENOUGH_ROWS}.")
         elif (count := self.rows.get(row.form, 0)) < _ENOUGH_OF_A_KIND:
-            found.append(
-                f"{fitted} on {f'only {count}' if count else 'no'} rows with {FORMS[row.form]}."
-            )
+            found.append(f"{fitted} on {_few(count)} rows with {FORMS[row.form]}.")
+        elif self.on_data is not None:
+            on_data = self.on_data.get(row.form, 0)
+            if (alike := on_data if row.on_data else count - on_data) < _ENOUGH_OF_A_KIND:
+                kind = "tables, JSON or settings" if row.on_data else "prose"
+                found.append(
+                    f"{fitted} on {_few(alike)} rows with {FORMS[row.form]} whose passages are "
+                    f"{kind}."
+                )
         for name, size, most in (
             ("answers", row.answer, self.longest_answer.get(row.form)),
             ("contexts", row.context, self.longest_context.get(row.form)),
@@ -113,3 +127,7 @@ class Scope:
         if dtype != self.dtype:
             found.append(f"{fitted} with the model in {self.dtype}, not {dtype}.")
         return found
+
+
+def _few(count: int) -> str:
+    return f"only {count}" if count else "no"

@@ -27,7 +27,8 @@ def advice_of(verdict: Any, by_risk: Mapping[int, Any]) -> Advice | None:
         return Advice(verdict.decision == "accept", verdict.guarantee or "")
     risk = f"{100 * grounds.max_risk:g}%"
     if verdict.decision == "accept":
-        return Advice(True, f"At most {risk} of the answers that pass the mark are wrong.", True)
+        promise = f"at most {risk} of those that pass the mark are wrong."
+        return Advice(True, f"Among answers like the ones it was tested on, {promise}", True)
     accepted = [at for at, one in by_risk.items() if one.decision == "accept"]
     later = f" This answer is accepted from a risk of {min(accepted)}%." if accepted else ""
     if grounds.threshold is not None:

@@ -72,7 +72,9 @@ def decide_checked(
         reason = f"No threshold can be certified, as no {FORMS[traits.form]} were held out."
         return _decided(verdict, False, reason)
     accepted = guarantee.accepts(confidence, eligible=is_eligible(check, scored, confidence))
-    return _decided(replace(verdict, grounds=guarantee), accepted, _statement(guarantee, traits))
+    return _decided(
+        replace(verdict, grounds=guarantee), accepted, _statement(guarantee, checker, traits)
+    )
 
 
 def _decided(verdict: Verdict, accepted: bool, grounds: str) -> Verdict:
@@ -80,10 +82,14 @@ def _decided(verdict: Verdict, accepted: bool, grounds: str) -> Verdict:
     return replace(verdict, decision=decision, guarantee=grounds)
 
 
-def _statement(guarantee: Guarantee, traits: Traits) -> str:
-    rule = "An answer is eligible unless it is cut off, disputed, or under 50%."
-    rows = f"The rows are {FORMS[traits.form]}."
-    return " ".join([guarantee.statement, rows, *[rule] * (guarantee.threshold is not None)])
+def _statement(guarantee: Guarantee, checker: Checker, traits: Traits) -> str:
+    wrong = np.mean([not row.correct for row in checker.held_out if row.form == traits.form])
+    rows = f"The rows are {FORMS[traits.form]}, and {wrong:.0%} of them are wrong."
+    terms = (
+        "Where more answers are wrong, or the texts are of another kind, the risk can be higher.",
+        "An answer is eligible unless it is cut off, disputed, or under 50%.",
+    )
+    return " ".join([guarantee.statement, rows, *terms * (guarantee.threshold is not None)])
 
 
 def _evidence(sentences: Sequence[Sentence]) -> tuple[Evidence, ...]:
