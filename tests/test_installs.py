@@ -67,7 +67,6 @@ class Machine:
         """Installs one member in a new environment, and gives the names of all that it then has."""
         if source == "git":
             # Offline, uv can find our names only in the repository, and the others in its cache.
-            self.install(member, "wheel")
             wanted = "--offline", f"git+{self.repository.as_uri()}#subdirectory={member}"
         else:
             project = tomllib.loads((ROOT / member / "pyproject.toml").read_text())["project"]
@@ -88,6 +87,14 @@ class Machine:
             assert (site / file.relative_to(source_folder)).read_bytes() == file.read_bytes()
         return set(installed)
 
+    def install_app(self, name):
+        """Both ways give the same files, packages and commands, so one run can speak for both."""
+        found = [
+            (self.install(f"apps/{name}", source), set(self.programs.iterdir()))
+            for source in ("wheel", "git")
+        ]
+        assert found[0] == found[1]
+
 
 @pytest.fixture(scope="module")
 def machine(tmp_path_factory):
@@ -104,13 +111,8 @@ def test_a_library_runs_its_readme_alone(machine, library):
     assert machine.run(machine.programs / "python", "-c", code)
 
 
-@pytest.fixture(params=["wheel", "git"])
-def source(request):
-    return request.param
-
-
-def test_flowtrust_answers_with_a_shipped_calibrator(machine, source):
-    machine.install("apps/flowtrust", source)
+def test_flowtrust_answers_with_a_shipped_calibrator(machine):
+    machine.install_app("flowtrust")
     ask = "ask", "--model", SMALL, "--question", QUESTION, "--context", DAM
     printed = machine.run(machine.programs / "flowtrust", *ask, "--json", "--html", "report.html")
     verdict = json.loads(printed)
@@ -118,15 +120,15 @@ def test_flowtrust_answers_with_a_shipped_calibrator(machine, source):
     assert QUESTION in (machine.home / "report.html").read_text("utf-8")
 
 
-def test_repro_redraws_the_results(machine, source):
-    machine.install("apps/repro", source)
-    machine.run(machine.programs / "repro", "report", "--out", source)
-    assert "AUROC" in (machine.home / source / "results.md").read_text("utf-8")
-    assert list((machine.home / source).glob("figures/*.png"))
+def test_repro_redraws_the_results(machine):
+    machine.install_app("repro")
+    machine.run(machine.programs / "repro", "report", "--out", "docs")
+    assert "AUROC" in (machine.home / "docs/results.md").read_text("utf-8")
+    assert list(machine.home.glob("docs/figures/*.png"))
 
 
-def test_the_service_checks_an_answer(machine, source):
-    machine.install("apps/serve", source)
+def test_the_service_checks_an_answer(machine):
+    machine.install_app("serve")
     line = machine.programs / "flowtrust-serve", "--port", "0", "--model", SMALL
     row = {"question": QUESTION, "context": [DAM], "answer": DAM.replace("1962", "1926")}
     with subprocess.Popen(
@@ -145,8 +147,8 @@ def test_the_service_checks_an_answer(machine, source):
     assert (verdict["sentences"][0]["state"], verdict["calibrated"]) == ("contradicted", True)
 
 
-def test_demo_serves_its_page_and_a_verdict(machine, source, tiny):
-    machine.install("apps/demo", source)
+def test_demo_serves_its_page_and_a_verdict(machine, tiny):
+    machine.install_app("demo")
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     models = "--model", tiny["model"], "--reranker", tiny["reranker"]
