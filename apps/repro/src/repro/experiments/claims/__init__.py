@@ -71,21 +71,21 @@ def _test(lab: Lab, methods: scoring.Methods, names: Sequence[str], notes: dict[
         "identity": methods.identity,
     }
     folder, file = lab.out / "cpu", f"claims-{notes['model']}"
-    frame = pd.DataFrame({"dataset": [""]})
+    sets: dict[str, pd.DataFrame] = {}
     if (folder / f"{file}.parquet").exists():
         earlier = pages.load(folder, file)
         if earlier.attrs.get("identity") == notes["identity"]:
-            frame, notes = earlier, {**earlier.attrs, **notes}
+            sets = {name: earlier[earlier.dataset == name] for name in earlier.dataset.unique()}
+            notes = {**earlier.attrs, **notes}
 
     def save() -> None:
+        frame = pd.concat(sets.values()) if sets else pd.DataFrame({"dataset": []})
         frame.attrs = {**notes}
         pages.save(frame, folder, file)
 
     for name in names:
         tested = read(lab, name, "test")
-        others = frame[~frame.dataset.isin([name, ""])]
-        frame = pd.concat([*[others] * (len(others) > 0), methods.frame(name, tested)])
-        frame = frame.reset_index(drop=True)
+        sets[name] = methods.frame(name, tested)
         if name == "ragtruth-qa":
             notes["adapted"] = choices.adapted(checker, tested)
         save()
