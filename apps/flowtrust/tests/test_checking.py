@@ -177,7 +177,9 @@ def test_inside_it_there_is_a_guarantee_which_a_cut_off_answer_never_gets(checke
     )
     assert (right.calibrated, right.caveats, right.decision) == (True, (), "accept")
     assert len(right.calibrator) == 10
-    assert "50% of them are wrong. Where more answers are wrong" in right.guarantee
+    assert "50% of them are wrong. If it accepts fewer of yours" in right.guarantee
+    assert right.coverage == wrong.coverage == cut.coverage == 0.5
+    assert checker.assess(QUESTION, PASSAGES[0], "Gunnor", max_risk=0.001).coverage is None
     assert (wrong.decision, wrong.support) == ("abstain", "one")
     assert (cut.decision, cut.caveats) == ("abstain", ("The answer seems to be cut off.",))
 

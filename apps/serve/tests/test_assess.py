@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from flowtrust import Example
 from flowtrust_serve.engine import Job
+from flowtrust_serve.metrics import Metrics
 from flowtrust_serve.settings import Asked
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -186,6 +187,10 @@ def test_info_and_metrics_tell_what_runs_and_what_it_found(serve, tiny):
     assert found["out_of_scope_total",] == found["confidence_count",] == 2
     assert found["confidence_sum",] == pytest.approx(sum(v["confidence"] for v in verdicts[:2]))
     assert found["faults_total", "bad_input"] == 1
+    metrics = Metrics()
+    for coverage in 0.4, None, 0.4:
+        metrics.count(verdicts[0] | {"coverage": coverage})
+    assert metrics.registry.get_sample_value("flowtrust_expected_accepts_total") == 0.8
     assert found["request_seconds_count", "/v1/assess", "200"] == 1
 
 

@@ -25,6 +25,7 @@ from flowtrust.confidence.probes import Joint, Labelled, fit_probe, stack_readou
 from flowtrust.confidence.risk import Risk
 from flowtrust.confidence.scope import Scope, Traits
 from flowtrust.confidence.settings import resolve
+from flowtrust.confidence.shortfall import Tally
 from flowtrust.errors import causes
 from flowtrust.files.outputs import write_whole
 from flowtrust.labels.judgement import Judge, Judgement, label
@@ -100,6 +101,7 @@ __all__ = [
     "Signals",
     "Stream",
     "Support",
+    "Tally",
     "Traits",
     "Workers",
     "adapt",

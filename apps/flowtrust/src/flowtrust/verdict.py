@@ -107,6 +107,8 @@ class Verdict:
         decision, guarantee: Only when a maximum risk was given: what to do, and on what grounds.
         caveats: Plain sentences: why `calibrated` is false, that the answer is cut off, and so on.
         calibrator: A short id of the calibrator that was used.
+        coverage: With a certified threshold, the share of the certified rows that it accepts. If
+            fewer of your answers are accepted, the guarantee may not hold for them.
         view, grounds: What `to_html` draws beside the fields, and the threshold behind a decision.
             They are no fields themselves, so `to_dict`, `repr` and `==` leave them out.
     """
@@ -125,6 +127,7 @@ class Verdict:
     guarantee: str | None = None
     caveats: tuple[str, ...] = ()
     calibrator: str | None = None
+    coverage: float | None = None
     _: KW_ONLY
     if TYPE_CHECKING:  # which takes an InitVar for no attribute
         view: View | None = None

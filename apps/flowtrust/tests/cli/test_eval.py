@@ -88,6 +88,7 @@ def test_the_gate_fails_over_the_limit_and_when_a_row_has_no_verdict(flowtrust, 
     ("row", "flags", "words"),
     [
         (scored(1, 0.5) | {"confidence": 88}, [], "'confidence' must be a number from 0 to 1"),
+        (scored(1, 0.5, coverage="most"), [], "'coverage' must be a number from 0 to 1"),
         (scored(1, 0.5, sentences=[3]), [], "not as `score` wrote them"),
         (scored(1, 0.5, correct="maybe"), [], "'correct' must be true or false"),
         (scored(1, 0.5), ["--by-group"], "No row has a 'group'"),
@@ -100,6 +101,32 @@ def test_bad_input_is_named(flowtrust, saved, row, flags, words):
     done = flowtrust("eval", saved([row]), *flags)
     assert done.status
     assert words in done.err
+
+
+@pytest.mark.parametrize("suffix", [".jsonl", ".csv", ".parquet"])
+def test_too_few_accepted_answers_bring_a_warning(flowtrust, saved, tmp_path, suffix):
+    def shown(accepted):
+        decisions = ["accept"] * accepted + ["abstain"] * (40 - accepted)
+        rows = [scored(at, 0.7, decision=one, coverage=0.5) for at, one in enumerate(decisions)]
+        file = saved([*rows, *ROWS], suffix)
+        done = flowtrust("eval", file, "--html", tmp_path / "page.html")
+        assert done.status == 0
+        data = flowtrust("eval", file, "--json").out
+        return done.out, (tmp_path / "page.html").read_text("utf-8"), data
+
+    assert all("Only 25% of 40 answers were accepted, against 50%" in one for one in shown(10))
+    assert not any("were accepted" in one for one in shown(16))
+
+
+def test_so_they_do_when_the_rows_are_scored(flowtrust, checking, labelled, tmp_path):
+    def warns(lines):
+        (file := tmp_path / "rows.jsonl").write_text("".join(lines))
+        done = flowtrust("score", file, "--calibrator", checking.folder, "--brief", *risk)
+        assert done.status == 0
+        return "answers were accepted, against 50%" in done.err
+
+    lines, risk = labelled.read_text().splitlines(keepends=True), ("--max-risk", 0.4)
+    assert (warns(lines[:8]), warns(lines[1:16:2])) == (False, True)
 
 
 def test_rows_of_one_group_widen_the_interval(flowtrust, saved):

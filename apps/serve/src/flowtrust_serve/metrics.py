@@ -21,6 +21,7 @@ class Metrics:
         self._faults = Counter("faults", "Rows and replies with no verdict.", ["kind"], **own)
         self._decisions = Counter("decisions", "Verdicts by decision.", ["decision"], **own)
         self._out_of_scope = Counter("out_of_scope", "Verdicts that are not calibrated.", **own)
+        self._expected = Counter("expected_accepts", "The sum of the verdicts' coverage.", **own)
         tenths = [step / 10 for step in range(1, 11)]
         self._confidence = Histogram("confidence", "Of each verdict.", buckets=tenths, **own)
         for decision in ("accept", "abstain", "none"):
@@ -32,5 +33,6 @@ class Metrics:
             self._faults.labels(result["kind"]).inc()
             return
         self._decisions.labels(result["decision"] or "none").inc()
+        self._expected.inc(result["coverage"] or 0)
         self._out_of_scope.inc(not result["calibrated"])
         self._confidence.observe(result["confidence"])

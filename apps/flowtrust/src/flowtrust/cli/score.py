@@ -8,6 +8,7 @@ from typing import Any
 
 from flowtrust.cli import terminal
 from flowtrust.cli.options import Options
+from flowtrust.confidence.shortfall import Tally
 from flowtrust.errors import FlowtrustError
 from flowtrust.example import Example
 from flowtrust.files.locking import exclusively
@@ -35,11 +36,12 @@ def score(
     # Reading the first row now reports a bad file before the models take their time to load.
     rows = chain([next(examples)], examples)
     (calibrator, extractor), judge, failed = options.open(), options.judge(judge_name), 0
-    detail = calibrator.detail(options.brief)
+    detail, tally = calibrator.detail(options.brief), Tally()
 
     def counted(row: dict[str, Any]) -> dict[str, Any]:
         nonlocal failed
         failed += "error" in row
+        tally.count(row.get("decision"), row.get("coverage"))
         return row
 
     with (
@@ -48,6 +50,8 @@ def score(
         closing(output_rows(rows, Pipeline(calibrator, source), judge, options)) as scored,
     ):
         write_rows(map(counted, scored), stream, out.suffix)
+    if warning := tally.shortfall:
+        terminal.errors.print(warning)
     if failed:
         terminal.errors.print(f"Rows that failed: {failed}. Their 'error' says why.")
     return failed

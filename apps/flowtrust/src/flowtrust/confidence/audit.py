@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 from calibrate import Estimate, evaluate, grouped_mean, proportion
 
+from flowtrust.confidence.shortfall import Tally
 from flowtrust.files.scored import Scored
 from flowtrust.verdict import Sentence
 
@@ -72,7 +73,12 @@ class Worst:
 
 @dataclass(frozen=True)
 class Audit:
-    """`caveats` are the commonest among the answers that are out of scope."""
+    """A file's figures.
+
+    Attributes:
+        caveats: The commonest among the answers that are out of scope.
+        shortfall: A warning, if the guarantee may not hold for these answers.
+    """
 
     overall: Share
     failed: int
@@ -81,6 +87,7 @@ class Audit:
     labelled: Measured | None
     bins: list[Bin]
     worst: list[Worst]
+    shortfall: str | None
 
 
 def audit(rows: Sequence[Scored], failed: int, by_group: bool) -> Audit:
@@ -95,6 +102,9 @@ def audit(rows: Sequence[Scored], failed: int, by_group: bool) -> Audit:
     labelled = [row for row in rows if row.correct is not None]
     caveats = Counter(row.caveats[0] for row in rows if row.caveats and not row.calibrated)
     claims = (Worst(row.id, s) for row in rows for s in row.sentences if s.state != "no_claim")
+    tally = Tally()
+    for row in rows:
+        tally.count(row.decision, row.coverage)
     return Audit(
         Share.of(rows, sources(rows)),
         failed,
@@ -103,6 +113,7 @@ def audit(rows: Sequence[Scored], failed: int, by_group: bool) -> Audit:
         Measured.of(labelled, sources(labelled)) if labelled else None,
         [_bin([row for row in rows if min(int(10 * row.confidence), 9) == n]) for n in range(10)],
         heapq.nsmallest(_WORST, claims, key=lambda one: one.sentence.confidence or 0),
+        tally.shortfall,
     )
 
 

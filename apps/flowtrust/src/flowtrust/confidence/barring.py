@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from flowtrust.confidence.probes import Labelled
+from flowtrust.confidence.risk import decided
 from flowtrust.example import Example
 from flowtrust.recipe import Recipe
 from flowtrust.signals.record import Record
@@ -46,7 +47,7 @@ def _barred(verdict: Verdict, caveat: str) -> Verdict:
     verdict = replace(verdict, caveats=(*verdict.caveats, caveat))
     if verdict.decision != "accept":
         return verdict
-    return replace(verdict, decision="abstain", guarantee=f"{caveat} It can't be accepted.")
+    return decided(verdict, False, f"{caveat} It can't be accepted.")
 
 
 def to_certify(

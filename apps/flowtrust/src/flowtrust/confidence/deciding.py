@@ -7,8 +7,9 @@ import numpy as np
 from calibrate import Guarantee
 
 from flowtrust.confidence.calibrator import Calibrator
+from flowtrust.confidence.risk import by_threshold, decided
 from flowtrust.signals.record import Record
-from flowtrust.verdict import Decision, Support, Verdict
+from flowtrust.verdict import Support, Verdict
 
 
 def decide(
@@ -52,10 +53,8 @@ def decide(
     if guarantee is None:
         return verdict
     if caveats:
-        reason = f"No threshold can be certified. {caveats[0]}"
-        return replace(verdict, decision="abstain", guarantee=reason)
-    decision: Decision = "accept" if guarantee.accepts(confidence) else "abstain"
-    return replace(verdict, decision=decision, guarantee=guarantee.statement, grounds=guarantee)
+        return decided(verdict, False, f"No threshold can be certified. {caveats[0]}")
+    return by_threshold(verdict, guarantee, guarantee.statement)
 
 
 def _support(calibrator: Calibrator, record: Record, table: np.ndarray) -> Support:

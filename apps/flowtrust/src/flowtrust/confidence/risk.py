@@ -1,11 +1,15 @@
-"""The risk that a user will run, and the settings under which none can be certified."""
+"""The risk that a user will run, the decision at that risk, and when none can be certified."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from textwrap import shorten
 from typing import NamedTuple
 
+from calibrate import Guarantee
+
 from flowtrust.errors import FlowtrustError
 from flowtrust.recipe import Recipe
+from flowtrust.verdict import Verdict
 
 _SPELT = {"system": "system message"}
 
@@ -22,6 +26,18 @@ def checked_risk(max_risk: float, level: float) -> Risk:
         if not 0 < value < 1:
             raise FlowtrustError(f"The {name} must be between 0 and 1, such as 0.2; got {value}.")
     return Risk(max_risk, level)
+
+
+def decided(verdict: Verdict, accepted: bool, reason: str) -> Verdict:
+    return replace(verdict, decision="accept" if accepted else "abstain", guarantee=reason)
+
+
+def by_threshold(
+    verdict: Verdict, guarantee: Guarantee, statement: str, eligible: bool = True
+) -> Verdict:
+    coverage = None if guarantee.threshold is None else guarantee.coverage
+    accepted = guarantee.accepts(verdict.confidence, eligible=eligible)
+    return decided(replace(verdict, coverage=coverage, grounds=guarantee), accepted, statement)
 
 
 def unlike(differences: Sequence[str], fitted: Recipe, used: Recipe) -> list[str]:

@@ -14,7 +14,7 @@ from flowtrust.text.shapes import spelt, wrong_type
 from flowtrust.verdict import Doubt, Evidence, Sentence
 
 _TEXTS = ("id", "answer", "decision", "group", "error")
-_AS_JSON = ("confidence", "calibrated", "correct", "sentences", "evidence", "caveats")
+_AS_JSON = ("confidence", "coverage", "calibrated", "correct", "sentences", "evidence", "caveats")
 _NAMES = frozenset((*_TEXTS, *_AS_JSON))
 
 
@@ -30,14 +30,18 @@ class Scored:
     decision: str | None
     correct: bool | None
     group: str | None
+    coverage: float | None
 
     @classmethod
     def from_row(cls, row: Mapping[str, Any]) -> Self:
         if row.get("error"):
             raise FlowtrustError(f"It could not be scored. {row['error']}")
         confidence, calibrated, correct = map(row.get, ("confidence", "calibrated", "correct"))
-        if not isinstance(confidence, int | float) or not 0 <= confidence <= 1:
-            raise wrong_type("confidence", "a number from 0 to 1", confidence)
+        coverage = row.get("coverage")
+        for name, share in (("confidence", confidence), ("coverage", coverage or 0)):
+            if not isinstance(share, int | float) or not 0 <= share <= 1:
+                raise wrong_type(name, "a number from 0 to 1", share)
+        assert confidence is not None
         for name, flag in (("calibrated", calibrated), ("correct", correct or False)):
             if flag not in (True, False):
                 raise wrong_type(name, "true or false", flag)
@@ -59,6 +63,7 @@ class Scored:
             row.get("decision"),
             None if correct is None else bool(correct),
             None if row.get("group") is None else str(spelt(row["group"])),
+            coverage,
         )
 
 

@@ -21,10 +21,11 @@ OutputRows: TypeAlias = Iterable[Mapping[str, Any]]
 # A table has every column in every row. Its ids are text, as a file may mix text and numbers.
 _COLUMNS = {
     "id": str,
-    **{one.name: one.type for one in fields(Verdict)},
+    **{one.name: one.type for one in fields(Verdict) if one.name != "coverage"},
     "correct": bool,
     "error": str,
     "group": str,
+    "coverage": float,  # last, as a reader may count on the other columns' places
 }
 _SCALARS = {str: pa.string(), bool: pa.bool_(), int: pa.int64(), float: pa.float64()}
 _GROUP_ROWS = 1024

@@ -22,6 +22,8 @@ def figures(audit: Any) -> Iterator[tuple[str, str]]:
         yield "Out of scope", f"{overall.out_of_scope:,}, for which that is not calibrated"
     for caveat, count in audit.caveats.items():
         yield "Caveat", f"{caveat} ({count:,})"
+    if audit.shortfall:
+        yield "Warning", audit.shortfall
     if labelled is not None:
         rule = "accepted" if labelled.decided else "with a confidence of 50% or more"
         yield "Labelled", f"{labelled.answers:,}, of which {share(labelled.wrong)} are wrong"

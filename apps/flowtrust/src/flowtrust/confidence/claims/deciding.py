@@ -9,13 +9,13 @@ from calibrate import Guarantee
 from flowtrust.confidence.barring import SEEMS_CUT_OFF
 from flowtrust.confidence.claims.checker import Checker, is_eligible
 from flowtrust.confidence.claims.sentences import sentence_of
-from flowtrust.confidence.risk import Risk, unlike
+from flowtrust.confidence.risk import Risk, by_threshold, decided, unlike
 from flowtrust.confidence.scope import FORMS, Traits
 from flowtrust.example import Example
 from flowtrust.recipe import Recipe
 from flowtrust.signals.claims.record import Check
 from flowtrust.signals.record import Record
-from flowtrust.verdict import Decision, Evidence, Sentence, Support, Verdict
+from flowtrust.verdict import Evidence, Sentence, Support, Verdict
 
 _MOST_SPANS = 5
 
@@ -64,29 +64,22 @@ def decide_checked(
         return verdict
     guarantee = None if unmeasured else checker.guarantee(traits.form, *risk)
     if unmeasured:
-        return _decided(verdict, False, f"No threshold can be certified. {unmeasured[0]}")
+        return decided(verdict, False, f"No threshold can be certified. {unmeasured[0]}")
     if not example.retrieved:
         rule = "Nothing was retrieved, so a refusal is right and any claim is unsupported."
-        return _decided(verdict, confidence == 1, rule)
+        return decided(verdict, confidence == 1, rule)
     if guarantee is None:
         reason = f"No threshold can be certified, as no {FORMS[traits.form]} were held out."
-        return _decided(verdict, False, reason)
-    accepted = guarantee.accepts(confidence, eligible=is_eligible(check, scored, confidence))
-    return _decided(
-        replace(verdict, grounds=guarantee), accepted, _statement(guarantee, checker, traits)
-    )
-
-
-def _decided(verdict: Verdict, accepted: bool, grounds: str) -> Verdict:
-    decision: Decision = "accept" if accepted else "abstain"
-    return replace(verdict, decision=decision, guarantee=grounds)
+        return decided(verdict, False, reason)
+    statement = _statement(guarantee, checker, traits)
+    return by_threshold(verdict, guarantee, statement, is_eligible(check, scored, confidence))
 
 
 def _statement(guarantee: Guarantee, checker: Checker, traits: Traits) -> str:
     wrong = np.mean([not row.correct for row in checker.held_out if row.form == traits.form])
     rows = f"The rows are {FORMS[traits.form]}, and {wrong:.0%} of them are wrong."
     terms = (
-        "Where more answers are wrong, or the texts are of another kind, the risk can be higher.",
+        "If it accepts fewer of yours, or they are of another kind, the risk can be higher.",
         "An answer is eligible unless it is cut off, disputed, or under 50%.",
     )
     return " ".join([guarantee.statement, rows, *terms * (guarantee.threshold is not None)])

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 from calibrate import proportion, with_interval
+from flowtrust.research import Tally
 
 from repro.baselines.sentences import SIGNALS
 from repro.experiments.claims import rivals
@@ -77,14 +78,23 @@ def _calibration(sets: Mapping[str, pd.DataFrame]) -> Iterator[str]:
                 f"{answers.calibrated.mean():.0%}",
                 f"{len(accepted) / len(answers):.0%}",
                 with_interval(proportion(~accepted.correct) if len(accepted) else None),
+                _warned(answers),
             ]
         )
     yield (
         'Whether the probabilities and the guarantee hold for whole answers. "Expected" is the '
-        "share of wrong answers that the confidences imply, as `flowtrust eval` gives it."
+        "share of wrong answers that the confidences imply, as `flowtrust eval` gives it. The "
+        "last column says whether `score` and `eval` warn that too few answers are accepted."
     )
     header = ["Test set", "Wrong", "Expected", "ECE", "In scope"]
-    yield table([*header, f"Accepted at {RISK.most:.0%} risk", "Of those, wrong"], lines)
+    header += [f"Accepted at {RISK.most:.0%} risk", "Of those, wrong", "Warned"]
+    yield table(header, lines)
+
+
+def _warned(answers: pd.DataFrame) -> str:
+    certified = answers.dropna(subset="coverage")
+    tally = Tally(len(certified), certified.accepted.sum(), certified.coverage.sum())
+    return "yes" if tally.shortfall else "no" if tally.answers else "-"
 
 
 def _contradictions(sets: Mapping[str, pd.DataFrame]) -> Iterator[str]:

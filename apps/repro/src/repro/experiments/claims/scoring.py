@@ -58,7 +58,11 @@ class Methods:
             )
         shared = {"id": row.id, "group": row.group, "writer": row.writer, "kind": row.kind}
         peers = {f"{peer} {k}": v for peer, own in row.peers.items() for k, v in own.items()}
-        outcome = {"accepted": verdict.decision == "accept", "calibrated": verdict.calibrated}
+        outcome: dict[str, float] = {
+            "accepted": verdict.decision == "accept",
+            "calibrated": verdict.calibrated,
+        }
+        outcome |= {"coverage": np.nan if verdict.coverage is None else verdict.coverage}
         yield shared | {"level": "answer", "correct": row.correct} | outcome | answer | peers
         bounds = np.array([(s.start, s.end) for s in verdict.sentences]).reshape(-1, 2)
         for start, end, wrong, conflict in _sentences(one, verdict):
