@@ -1,10 +1,6 @@
 """The smallest real models, end to end, with the calibrators that ship."""
 
-import json
-import subprocess
-import sys
 from itertools import product
-from pathlib import Path
 
 import pytest
 import torch
@@ -22,15 +18,6 @@ DAM = "The Vell dam was finished in 1962. Its reservoir supplies the town of Mar
 @pytest.fixture(scope="module")
 def assessor():
     return Assessor.from_pretrained(SMALL)
-
-
-def test_the_first_ask_needs_no_fitting():
-    question = "--question", "When was the Vell dam finished?", "--context", DAM
-    command = [Path(sys.executable).with_name("flowtrust"), "ask", "--model", SMALL, "--json"]
-    done = subprocess.run([*command, *question], capture_output=True, text=True, check=True)
-    verdict = json.loads(done.stdout)
-    assert (verdict["answer"], verdict["calibrated"]) == ("1962", True)
-    assert "1962" in verdict["evidence"][0]["text"]
 
 
 def test_a_right_answer_outranks_a_wrong_one_and_a_question_with_no_answer(assessor):

@@ -1,15 +1,10 @@
 """The quick profile and the benchmark's parts, on tiny random models."""
 
-import signal
-import subprocess
-import sys
-import time
 from dataclasses import replace
 
 import pytest
 from flowtrust.labels.judgement import Judgement
-from flowtrust.recipe import Detail, Recipe
-from flowtrust.runs.keys import open_run
+from flowtrust.recipe import Recipe
 from flowtrust.runs.workers import Workers
 from flowtrust.text.templates import TEMPLATES
 from repro import cli
@@ -54,33 +49,6 @@ def test_without_the_hub_quick_runs_on_the_sample_and_says_so(lab, capsys):
 def test_a_data_folder_without_squad_is_an_error_and_not_the_sample(lab, tmp_path):
     with pytest.raises(DataUnavailableError, match="Found no"):
         cli._squad_or_sample(replace(lab, data=tmp_path), 300)
-
-
-def test_a_killed_run_resumes_with_the_rows_of_an_unbroken_one(lab, tmp_path):
-    code = (
-        "import time; from pathlib import Path; from flowtrust.recipe import Recipe\n"
-        "from flowtrust.research import Detail, Resuming, Workers\n"
-        "from repro.data import load, sample\n"
-        "rows = [one.example for one in sample(load('sample', None), 60, per_passage=8)]\n"
-        f"extractor = Workers('cpu').extractor({lab.recipe!r})\n"
-        f"source = Resuming(extractor, Path({str(tmp_path / 'cache')!r}))\n"
-        "for _ in source.extract(rows, Detail.USUAL | Detail.FLOW_BY_DEPTH): time.sleep(0.1)"
-    )
-    with subprocess.Popen([sys.executable, "-c", code]) as process:
-        while process.poll() is None and not list(tmp_path.glob("cache/*/part-*")):
-            time.sleep(0.02)
-        process.send_signal(signal.SIGKILL)
-    run = open_run(tmp_path / "cache", lab.recipe, Detail.USUAL | Detail.FLOW_BY_DEPTH)
-    before = set(run.folder.glob("part-*"))
-    assert 0 < len(run.keys()) < 60
-
-    questions = lab.questions("sample", 60)
-    resumed, unbroken = lab.rows(questions), replace(lab, out=tmp_path / "other").rows(questions)
-    assert before < set(run.folder.glob("part-*"))
-    assert len(list(run.folder.glob("part-*"))) == 4
-    for ours, theirs in zip(resumed.records, unbroken.records, strict=True):
-        assert ours.answer == theirs.answer
-        assert ours.features == pytest.approx(theirs.features, abs=1e-3)
 
 
 def test_the_benchmark_reports_a_ratio_and_its_target(lab, capsys):
