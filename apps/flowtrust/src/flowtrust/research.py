@@ -21,7 +21,14 @@ from flowtrust.confidence.deciding import decide
 from flowtrust.confidence.feature_sets import FEATURE_SETS, FeatureSet
 from flowtrust.confidence.fitting import fit, hold_out, require_both_labels
 from flowtrust.confidence.folders import folder_name, load_calibrator, save_calibrator
-from flowtrust.confidence.probes import Joint, Labelled, fit_probe, stack_readouts, stack_scalars
+from flowtrust.confidence.probes import (
+    ENOUGH_PER_LABEL,
+    Joint,
+    Labelled,
+    fit_probe,
+    stack_readouts,
+    stack_scalars,
+)
 from flowtrust.confidence.risk import Risk
 from flowtrust.confidence.scope import Scope, Traits
 from flowtrust.confidence.settings import resolve
@@ -64,6 +71,7 @@ __all__ = [
     "CHECK_VERSION",
     "DEFAULT_MODEL",
     "DEFAULT_RERANKER",
+    "ENOUGH_PER_LABEL",
     "ENTAILMENT_MODEL",
     "FEATURE_SETS",
     "JSON",

@@ -24,7 +24,7 @@ def test_it_warns_where_more_wrong_answers_break_the_guarantee_and_seldom_otherw
     better, alike, worse = (
         np.mean([outcome(share) for _ in range(100)], 0) for share in (0.2, 0.4, 0.7)
     )
-    assert max(better[0], alike[0]) < 0.2 < worse[0]
+    assert better[0] < 0.19 < alike[0] < 0.21 < worse[0]
     assert (better[1], alike[1] < 0.08, worse[1]) == (0, True, 1)
 
 

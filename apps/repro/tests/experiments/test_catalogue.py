@@ -88,6 +88,7 @@ def test_the_page_has_every_experiment_method_and_figure(finished, tmp_path):
         assert f"\n## {title}\n" in page
     for method in main.METHODS:
         assert page.count(f"\n| {method}  ") >= 2 * len(DATASETS) or method == main.PAPER
+    assert "Gain from the flow" in page
     drawn = [path.name for path in (tmp_path / "figures").iterdir()]
     assert len(drawn) == page.count("<img") == 17
     assert all(f'"figures/{name}"' in page for name in drawn)

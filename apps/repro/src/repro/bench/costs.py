@@ -14,7 +14,7 @@ from repro.bench.measuring import seconds
 from repro.data.cases import Case, Cases
 from repro.study.extracting.models import StepModels
 from repro.study.lab import Lab, keys_of
-from repro.study.methods import GENERATION, OURS, PAPER
+from repro.study.methods import GENERATION, OURS, PAPER, PROBE
 
 
 def time_methods(lab: Lab, models: StepModels, encoder: str, rows: Cases) -> list[dict[str, float]]:
@@ -65,6 +65,7 @@ def _timed(models: StepModels, extractor: Extractor, ranker: Ranker, row: Case) 
         GENERATION: plain,
         OURS: ours,
         PAPER: ours,
+        PROBE: states,
         "PPL": logits,
         "P(True)": plain + seconds(partial(models.reader.read, example, "")),
         "Regular Entropy": sampling,

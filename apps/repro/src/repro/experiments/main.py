@@ -15,13 +15,22 @@ from repro.data.cases import Cases
 from repro.reporting.figures import save_plots
 from repro.reporting.findings import Claim, Section, above, area, below, lead, short, signed
 from repro.reporting.tables import table
-from repro.study.methods import GENERATION, OURS, PAPER, flowtrust_method
+from repro.study.methods import (
+    FLOWLESS,
+    GENERATION,
+    OURS,
+    PAPER,
+    PROBE,
+    flowtrust_method,
+    probe_method,
+    without_flow,
+)
 from repro.study.profiles import DATASETS, Generator
 from repro.study.study import Study
 
-METHODS = (OURS, PAPER, *BASELINES)
+METHODS = (OURS, PAPER, PROBE, *BASELINES)
 _SAMPLING = ("Regular Entropy", "Semantic Entropy")
-_PROBABILITIES = (OURS, PAPER, "KnowingMore", "Lookback Lens")
+_PROBABILITIES = (OURS, PAPER, PROBE, "KnowingMore", "Lookback Lens")
 # AUROC with Llama-3.2-3B and, in parentheses, Gemma-3-4B, for each of the data sets.
 _IN_THE_PAPER = {
     PAPER: (".748 (.703)", ".671 (.650)", ".727 (.706)"),
@@ -66,10 +75,12 @@ def measure(study: Study) -> pd.DataFrame:
 
 def _scored(study: Study, generator: Generator) -> pd.DataFrame:
     rows, trials = study.with_baselines(generator), study.profile.trials
-    rivals = {PAPER: Baseline(flowtrust_method("paper", trials), trained=True), **BASELINES}
+    fitted = {PAPER: flowtrust_method("paper", trials), PROBE: probe_method(trials)}
+    rivals = {name: Baseline(score, trained=True) for name, score in fitted.items()} | BASELINES
     columns = {}
     with terminal.progress("Scored methods", len(METHODS)) as advance:
         columns[OURS] = rows.out_of_fold(flowtrust_method("default", trials))
+        columns[FLOWLESS] = without_flow(rows).out_of_fold(flowtrust_method("default", trials))
         advance(1)
         for name, rival in rivals.items():
             columns[name] = _at_its_best(rows, rival) if rival.trained else rival.score(rows, rows)
@@ -95,10 +106,12 @@ def report(frame: pd.DataFrame, figures: Path) -> Section:
     encoder, utility = short(frame.attrs["encoder"]), frame.attrs["utility"]
     parts = [_METHOD.format(timed=len(costs[OURS]), encoder=encoder, utility=utility)]
     parts += ["Flowtrust's AUROC, and its lead over the best rival on those rows:", _summary(frame)]
+    if FLOWLESS in frame:
+        parts += _worth_of_flow(own)
     for at, (dataset, title) in enumerate(DATASETS.items()):
         rows = own[own.dataset == dataset]
-        scores = {name: rows[name] for name in METHODS if rows[name].notna().all()}
-        probabilities = {name: rows[name] for name in _PROBABILITIES}
+        scores = {name: rows[name] for name in _measured(rows) if rows[name].notna().all()}
+        probabilities = {name: rows[name] for name in _PROBABILITIES if name in rows}
         heading = f"{title}, {short(first)} (n = {len(rows)})"
         plots = save_plots(figures, dataset, heading, scores, probabilities, rows.correct)
         parts += [f"### {title}", f"{short(first)} answered {rows.correct.mean():.0%} correctly."]
@@ -110,11 +123,29 @@ def report(frame: pd.DataFrame, figures: Path) -> Section:
         header = [f"{title} (n = {len(rows)})" for title, rows in by_dataset.items()]
         lines = [
             [name, *(with_interval(area(rows, name)) for rows in by_dataset.values())]
-            for name in METHODS
+            for name in _measured(frame)
         ]
         parts += [f"### {short(model)}", "AUROC; a dash means that the method was not run."]
         parts += [table(["Method", *header], lines)]
     return Section("\n\n".join(parts), list(_claims(own)))
+
+
+def _measured(rows: pd.DataFrame) -> list[str]:
+    """A stored table may be from a run with fewer methods."""
+    return [name for name in METHODS if name in rows]
+
+
+def _worth_of_flow(frame: pd.DataFrame) -> Iterator[str]:
+    yield (
+        "What the flow earns. Flowtrust is fitted again with no feature that depends on the "
+        "contribution matrices. It keeps the hidden states and the attention heads."
+    )
+    parts = {title: frame[frame.dataset == name] for name, title in DATASETS.items()}
+    lines = [
+        [title, with_interval(area(rows, FLOWLESS)), signed(lead(rows, OURS, FLOWLESS))]
+        for title, rows in parts.items()
+    ]
+    yield table(["Data set", "AUROC without the flow", "Gain from the flow"], lines)
 
 
 def _part(frame: pd.DataFrame, model: str, dataset: str) -> pd.DataFrame:
@@ -141,7 +172,7 @@ def _summary(frame: pd.DataFrame) -> str:
                 subsets |= {} if rows.answerable.all() else {"answerable": rows[rows.answerable]}
             for name, some in subsets.items():
                 if some.correct.nunique() == 2:
-                    best = _best(some, list(METHODS[1:]))
+                    best = _best(some, _measured(some)[1:])
                     line = [short(model), title, name, len(some), with_interval(area(some, OURS))]
                     lines.append([*line, best, signed(lead(some, OURS, best))])
     return table(["Model", "Data set", "Rows", "n", OURS, "Best rival", "Lead"], lines)
@@ -152,7 +183,7 @@ def _areas(rows: pd.DataFrame, costs: dict[str, list[float]], dataset: int) -> s
     header = ["Method", "Cost", f"AUROC (n = {len(rows)})", "Flowtrust's lead"]
     header += [f"Sampled rows (n = {len(both[1])})", "Flowtrust's lead", "Paper's models"]
     lines = []
-    for name in METHODS:
+    for name in _measured(rows):
         low, middle, high = np.percentile(costs[name], [0, 50, 100])
         line = [name, f"{middle:.1f} ({low:.1f} to {high:.1f})"]
         for some in both:
@@ -163,7 +194,7 @@ def _areas(rows: pd.DataFrame, costs: dict[str, list[float]], dataset: int) -> s
 
 def _other_metrics(rows: pd.DataFrame) -> str:
     lines = []
-    for name in METHODS:
+    for name in _measured(rows):
         if len(some := rows.dropna(subset=name)):
             m = evaluate(
                 some[name],

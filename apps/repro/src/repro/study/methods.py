@@ -5,13 +5,22 @@ from dataclasses import replace
 
 import numpy as np
 from calibrate import BoostedTrees
-from flowtrust.research import FEATURE_SETS, Calibrator, Recipe
+from flowtrust.research import ENOUGH_PER_LABEL, FEATURE_SETS, Calibrator, FeatureSet, Recipe
 
-from repro.data.cases import Cases
+from repro.data.cases import Case, Cases
 from repro.data.splits import FOLDS, fold_of
 
 OURS, PAPER, GENERATION = "Flowtrust", "The paper's method", "Generation"
+PROBE, FLOWLESS = "Hidden-state probe", "Flowtrust without the flow"
 Method = Callable[[Cases, Cases], np.ndarray]
+
+# As in the default, the probe at the question learns answerability, and the others correctness.
+_HIDDEN_STATES = FeatureSet((), ("answer", "question"), answerability=False, joint=True)
+# The other wording features compare with the sentence that the flow points to.
+_FLOWLESS = (
+    *("relevance", "probability_", "depth_", "question_", "rivals_", "regular_", "semantic_"),
+    *("wording_answer_in_context", "wording_answer_in_question", "wording_question_in_context"),
+)
 
 
 def flowtrust_method(features: str, trials: int) -> Method:
@@ -26,6 +35,28 @@ def flowtrust_method(features: str, trials: int) -> Method:
         return Calibrator.fit(fitted.labelled, Recipe(), chosen, trials).probabilities(rows.records)
 
     return score
+
+
+def probe_method(trials: int) -> Method:
+    """Flowtrust's own probes, labels and tuning, on the hidden states and nothing else."""
+
+    def score(fitted: Cases, rows: Cases) -> np.ndarray:
+        if min(fitted.labels.sum(), (~fitted.labels).sum()) < ENOUGH_PER_LABEL:
+            return np.full(len(rows), fitted.labels.mean())
+        probe = Calibrator.fit(fitted.labelled, Recipe(), _HIDDEN_STATES, trials)
+        return probe.probabilities(rows.records)
+
+    return score
+
+
+def without_flow(rows: Cases) -> Cases:
+    """The rows with no feature that depends on the contribution matrices."""
+
+    def stripped(row: Case) -> Case:
+        kept = {name: x for name, x in row.record.features.items() if name.startswith(_FLOWLESS)}
+        return replace(row, record=replace(row.record, features=kept))
+
+    return Cases(map(stripped, rows))
 
 
 def calibrated(rows: Cases, columns: np.ndarray, trials: int) -> np.ndarray:

@@ -73,7 +73,7 @@ PROFILES = {
         Recipe(),
         "entailment",
         (
-            Generator(Recipe.model, {"squad": 1824, "hotpotqa": 600, "msmarco": 600}, 300, 16),
+            Generator(Recipe.model, {"squad": 1824, "hotpotqa": 600, "msmarco": 600}, 300, 100),
             Generator(
                 "HuggingFaceTB/SmolLM2-135M-Instruct",
                 {"squad": 448, "hotpotqa": 64, "msmarco": 96},
