@@ -37,6 +37,6 @@ class Tally:
         return (
             f"Only {self.accepted / self.answers:.0%} of {self.answers:,} answers were accepted, "
             f"against {coverage:.0%} where the guarantee was certified. Yours may be wrong more "
-            "often, and then the risk can be above its limit; run `flowtrust fit --adapt` on "
+            "often, and then the risk can be above its limit; adapt the calibrator on "
             "labelled rows of your own."
         )
