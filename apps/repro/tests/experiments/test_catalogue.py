@@ -87,7 +87,7 @@ def test_the_page_has_every_experiment_method_and_figure(finished, tmp_path):
     for title in (*TITLES.values(), "The paper's claims"):
         assert f"\n## {title}\n" in page
     for method in main.METHODS:
-        assert page.count(f"\n| {method}  ") >= 2 * len(DATASETS) or method == main.PAPER
+        assert page.count(f"\n| {method} ") >= 2 * len(DATASETS)
     assert "Gain from the flow" in page
     drawn = [path.name for path in (tmp_path / "figures").iterdir()]
     assert len(drawn) == page.count("<img") == 17
