@@ -32,16 +32,22 @@ def everything(session: nox.Session) -> None:
         "tests(serve)",
         "browser",
         "tests(repro)",
+        "types",
+        "quantised",
+        "tests(flow-attrib)",
     ]
     others = [f"tests({member.name})" for member in MEMBERS]
     others += [name for name in nox.registry.get() if name not in ("everything", "tests")]
     names = list(dict.fromkeys(longest + others))
     # Idle threads must sleep, or each session's would spin on the other's core.
     variables = os.environ | {"OMP_WAIT_POLICY": "PASSIVE"}
+    # Two sessions fill two cores, so only those that test the threaded kernels get more threads.
+    threaded = "installs", "tests(flow-attrib)", "tests(emergence)"
 
     def passes(name: str) -> bool:
         line = [sys.executable, "-m", "nox", "-s", name, "--", *session.posargs]
-        done = subprocess.run(line, env=variables, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        own = variables if name in threaded else variables | {"OMP_NUM_THREADS": "1"}
+        done = subprocess.run(line, env=own, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
         print(done.stdout.decode(errors="replace"), end="", flush=True)
         return done.returncode == 0
 
