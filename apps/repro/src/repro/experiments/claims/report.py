@@ -92,6 +92,8 @@ def _calibration(sets: Mapping[str, pd.DataFrame]) -> Iterator[str]:
 
 
 def _warned(answers: pd.DataFrame) -> str:
+    if "coverage" not in answers:
+        return "-"
     certified = answers.dropna(subset="coverage")
     tally = Tally(len(certified), certified.accepted.sum(), certified.coverage.sum())
     return "yes" if tally.shortfall else "no" if tally.answers else "-"
