@@ -84,7 +84,8 @@ def _calibration(sets: Mapping[str, pd.DataFrame]) -> Iterator[str]:
     yield (
         'Whether the probabilities and the guarantee hold for whole answers. "Expected" is the '
         "share of wrong answers that the confidences imply, as `flowtrust eval` gives it. The "
-        "last column says whether `score` and `eval` warn that too few answers are accepted."
+        "last column says whether `score` and `eval` warn that too few answers are accepted; a "
+        "dash means that the set has no certified threshold, or that the warning was not recorded."
     )
     header = ["Test set", "Wrong", "Expected", "ECE", "In scope"]
     header += [f"Accepted at {RISK.most:.0%} risk", "Of those, wrong", "Warned"]
