@@ -89,6 +89,7 @@ def test_the_gate_fails_over_the_limit_and_when_a_row_has_no_verdict(flowtrust, 
     [
         (scored(1, 0.5) | {"confidence": 88}, [], "'confidence' must be a number from 0 to 1"),
         (scored(1, 0.5, coverage="most"), [], "'coverage' must be a number from 0 to 1"),
+        (scored(1, 0.5, coverage=""), [], "'coverage' must be a number from 0 to 1"),
         (scored(1, 0.5, sentences=[3]), [], "not as `score` wrote them"),
         (scored(1, 0.5, correct="maybe"), [], "'correct' must be true or false"),
         (scored(1, 0.5), ["--by-group"], "No row has a 'group'"),

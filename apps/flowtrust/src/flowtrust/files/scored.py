@@ -37,11 +37,8 @@ class Scored:
         if row.get("error"):
             raise FlowtrustError(f"It could not be scored. {row['error']}")
         confidence, calibrated, correct = map(row.get, ("confidence", "calibrated", "correct"))
-        coverage = row.get("coverage")
-        for name, share in (("confidence", confidence), ("coverage", coverage or 0)):
-            if not isinstance(share, int | float) or not 0 <= share <= 1:
-                raise wrong_type(name, "a number from 0 to 1", share)
-        assert confidence is not None
+        confidence = _share("confidence", confidence)
+        coverage = None if row.get("coverage") is None else _share("coverage", row["coverage"])
         for name, flag in (("calibrated", calibrated), ("correct", correct or False)):
             if flag not in (True, False):
                 raise wrong_type(name, "true or false", flag)
@@ -65,6 +62,12 @@ class Scored:
             None if row.get("group") is None else str(spelt(row["group"])),
             coverage,
         )
+
+
+def _share(name: str, value: object) -> float:
+    if not isinstance(value, int | float) or not 0 <= value <= 1:
+        raise wrong_type(name, "a number from 0 to 1", value)
+    return value
 
 
 def read_either(
