@@ -10,7 +10,7 @@ from flowtrust.errors import FlowtrustError
 from flowtrust.example import Example
 from flowtrust.files.columns import Columns
 from flowtrust.files.reading import read_rows
-from flowtrust.text.shapes import spelt, wrong_type
+from flowtrust.text.shapes import is_missing, spelt, wrong_type
 from flowtrust.verdict import Doubt, Evidence, Sentence
 
 _TEXTS = ("id", "answer", "decision", "group", "error")
@@ -39,9 +39,10 @@ class Scored:
         confidence, calibrated, correct = map(row.get, ("confidence", "calibrated", "correct"))
         confidence = _share("confidence", confidence)
         coverage = None if row.get("coverage") is None else _share("coverage", row["coverage"])
-        for name, flag in (("calibrated", calibrated), ("correct", correct or False)):
-            if flag not in (True, False):
-                raise wrong_type(name, "true or false", flag)
+        if calibrated not in (True, False):
+            raise wrong_type("calibrated", "true or false", calibrated)
+        if not is_missing(correct) and correct not in (True, False):
+            raise wrong_type("correct", "true or false", correct)
         answer = str(row.get("answer") or "")
         try:
             checked = [_sentence(one) for one in row.get("sentences") or () if one.get("state")]
@@ -58,7 +59,7 @@ class Scored:
             tuple(checked) or (whole,),
             caveats,
             row.get("decision"),
-            None if correct is None else bool(correct),
+            None if is_missing(correct) else bool(correct),
             None if row.get("group") is None else str(spelt(row["group"])),
             coverage,
         )
