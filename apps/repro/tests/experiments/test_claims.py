@@ -57,6 +57,9 @@ def test_it_fits_tests_reports_and_ships(tiny, tmp_path, monkeypatch, capsys):
     assert "Not measured with this reader: RAGTruth QA, 10 to 20" in section.text
     checker = load_calibrator(folder).checker
     assert (checker.recipe.model, checker.scope.rows) == (tiny["model"], {"long": 60})
+    held = len(checker.held_out)
+    assert 0 < held < 30
+    assert f"fitted on {60 - held} labelled answers, and {held} more are held out" in section.text
 
     with pytest.raises(FlowtrustError, match="No checker is shipped"):
         claims.run_shipped(lab, ["ragtruth-qa"])

@@ -30,6 +30,8 @@ def tables(results: Path) -> str:
     for file in sorted(results.glob("claims-*.parquet")):
         frame = pages.load(results, file.stem)
         rows = frame[(frame.dataset == "ragtruth-qa") & (frame.level == "answer")]
+        if rows.empty:
+            continue
         about = f"{frame.attrs['model']} read {len(rows)} of RAGTruth's answers by larger models"
         title, methods = "Another assistant's answers", [one for one in _CHECKED if one in rows]
         found.append(_table(title, about, command(frame.attrs), rows, methods, "group"))

@@ -27,7 +27,7 @@ from repro.reporting.findings import Section, short
 from repro.study.claims import lessons, read
 from repro.study.lab import Lab
 
-# The portable checker that ships is fitted with this reader.
+# The portable checker is fitted with this reader. With any other, the one that ships is tested.
 _PORTABLE_FROM = "135M"
 
 
@@ -35,14 +35,16 @@ def run(lab: Lab, only: Sequence[str], ship: Path | None) -> None:
     _check_names(only, [*TEST_SETS, "ablation"])
     rows, held = lessons(lab)
     claiming = [row for row in rows if row.claims]
-    with terminal.progress("Fitting the checkers and the baselines"):
+    makes_portable = _PORTABLE_FROM in lab.recipe.model
+    with terminal.progress("Fitting the checker"):
         checker = fit_checker(rows, held, lab.recipe)
-        portable = fit_checker(rows, held, lab.recipe, PORTABLE)
-        baselines = {name: Baseline.fit(name, claiming) for name in SIGNALS}
+        portable = fit_checker(rows, held, lab.recipe, PORTABLE) if makes_portable else _portable()
     if ship is not None:
         _ship(checker, ship / folder_name(lab.recipe.model))
-        if _PORTABLE_FROM in lab.recipe.model:
+        if makes_portable:
             _ship(portable, ship / "portable")
+    with terminal.progress("Fitting the baselines"):
+        baselines = {name: Baseline.fit(name, claiming) for name in SIGNALS}
     methods = scoring.Methods(checker, portable, baselines)
     notes: dict[str, Any] = {"thresholds": choices.thresholds(methods, claiming)}
     if not only or "ablation" in only:
@@ -53,11 +55,16 @@ def run(lab: Lab, only: Sequence[str], ship: Path | None) -> None:
 def run_shipped(lab: Lab, only: Sequence[str]) -> None:
     """Test the shipped checkers. That reads no training rows, so no baseline is fitted."""
     _check_names(only, [*TEST_SETS])
-    checker, portable = (resolve(model=one)[0].checker for one in (lab.recipe.model, "portable"))
-    if checker is None or portable is None or checker.differences(lab.recipe):
+    checker = resolve(model=lab.recipe.model)[0].checker
+    if checker is None or checker.differences(lab.recipe):
         raise FlowtrustError(f"No checker is shipped for {lab.recipe.model}; leave --shipped out.")
-    methods = scoring.Methods(checker, portable, {})
-    _test(lab, methods, only or [*TEST_SETS], {})
+    _test(lab, scoring.Methods(checker, _portable(), {}), only or [*TEST_SETS], {})
+
+
+def _portable() -> Checker:
+    checker = resolve(model="portable")[0].checker
+    assert checker is not None
+    return checker
 
 
 def _test(lab: Lab, methods: scoring.Methods, names: Sequence[str], notes: dict[str, Any]) -> None:
@@ -65,7 +72,7 @@ def _test(lab: Lab, methods: scoring.Methods, names: Sequence[str], notes: dict[
     checker = methods.checker
     notes = notes | {
         "model": short(lab.recipe.model),
-        "fitted": sum(checker.scope.rows.values()),
+        "fitted": sum(checker.scope.rows.values()) - len(checker.held_out),
         "held": len(checker.held_out),
         "guarantees": choices.guarantees(checker),
         "identity": methods.identity,

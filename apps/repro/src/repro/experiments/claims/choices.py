@@ -10,6 +10,7 @@ from flowtrust.research import (
     SIGNALS,
     Checker,
     Lesson,
+    Recipe,
     Risk,
     adapt,
     all_hold,
@@ -33,7 +34,10 @@ ABLATED = {"RAGTruth QA": "ragtruth-qa", "Edits": "edits", "SummEdits": "summedi
 def thresholds(methods: Methods, rows: Sequence[Lesson]) -> dict[str, float]:
     """For each method, the score under which flagging gives the best out-of-fold F1 on QA train."""
     checkers = {OURS: methods.checker, PORTABLE: methods.portable}
-    fits = {n: (by_answer(rows, c.claims.out_of_fold), c.independence) for n, c in checkers.items()}
+    fits = {
+        name: (_training_odds(one, rows, methods.checker.recipe), one.independence)
+        for name, one in checkers.items()
+    }
     fits |= {n: (one.out_of_fold, one.independence) for n, one in methods.baselines.items()}
     own = [at for at, row in enumerate(rows) if _is_from(row, "ragtruth-qa")]
     wrong, weights = [not rows[at].correct for at in own], [rows[at].weight for at in own]
@@ -45,6 +49,13 @@ def thresholds(methods: Methods, rows: Sequence[Lesson]) -> dict[str, float]:
             cuts[(precision * recall / (precision + recall + 1e-12))[:-1].argmax()]
         )
     return chosen
+
+
+def _training_odds(checker: Checker, rows: Sequence[Lesson], recipe: Recipe) -> list[np.ndarray]:
+    """Out of fold. A checker that was fitted with another reader has no such scores for these."""
+    if checker.recipe == recipe:
+        return by_answer(rows, checker.claims.out_of_fold)
+    return [np.array([checker.score(claim).odds for claim in row.claims]) for row in rows]
 
 
 def guarantees(checker: Checker) -> list[list[Any]]:

@@ -128,12 +128,13 @@ def _question_answering(rows: pd.DataFrame, notes: dict[Any, Any]) -> Iterator[s
     answers, sentences = levels(rows)
     conflicts = sentences[sentences.correct | sentences.conflict.astype(bool)]
     rule = (
-        "Each method's threshold for F1 is chosen out of fold on the training answers."
+        "Each method's threshold for F1 is chosen on the training answers."
         if "thresholds" in notes
         else "For F1, an answer is flagged if its confidence is at most a half."
     )
     yield (
-        f"RAGTruth QA in detail. {rule} The last column has the {(~conflicts.correct).sum()} "
+        f"RAGTruth QA in detail. {rule} The portable checker is fitted with SmolLM2-135M. "
+        f"The last column has the {(~conflicts.correct).sum()} "
         "sentences that contradict a passage, against the supported ones."
     )
     yield table(
