@@ -24,6 +24,7 @@ from repro.reporting import pages
 from repro.reporting.findings import above, all_of, below
 from repro.study import lab, preflight, study
 from repro.study.extracting import models, relevance, utility
+from repro.study.methods import IN_FULL, PAPER
 from repro.study.profiles import DATASETS, PROFILES, Generator
 
 COUNT = 32
@@ -57,6 +58,7 @@ def finished(tiny, tmp_path_factory):
         PROFILES["cpu"],
         recipe=Recipe(template="paper", reranker=tiny["reranker"], budget=4),
         generators=(Generator(tiny["model"], sizes, 28, 3), Generator(tiny["deeper"], sizes, 0, 0)),
+        as_in_paper=(30, 16),
         rerankers=((tiny["reranker"], 6),),
         encoder=tiny["reranker"],
         removed=3,
@@ -103,6 +105,24 @@ def test_results_hold_no_text_and_pair_the_sampled_rows(finished):
         name: 3 * (28 if "Entropy" in name else COUNT) for name in main.METHODS
     }
     assert first[first.split == "test"]["Regular Entropy"].notna().all()
+
+
+def test_the_papers_claims_on_squad_rest_on_its_own_relevance(finished, tmp_path):
+    full, cheap = finished.as_in_paper(), finished.rows().of("squad")[:30]
+    assert [row.question for row in full] == [row.question for row in cheap]
+    calls = [[row.relevance.evaluations for row in rows] for rows in (full, cheap)]
+    assert min(calls[0]) > max(calls[1])
+    overlaps = full.feature(name := "simulatability_contribution_word")
+    assert list(overlaps) != [row.record.features[name] for row in cheap]
+    results = finished.lab.out / "cpu"
+    assert list(pages.load(results, "features")[name]) == pytest.approx(list(overlaps))
+
+    frame = pages.load(results, "main")
+    assert frame.dropna(subset=IN_FULL).id.tolist() == [row.question.id for row in full]
+    frame[IN_FULL] = frame.correct.astype(float).where(frame[IN_FULL].notna())
+    frame[PAPER] = 1 - frame.correct.astype(float)
+    held = [claim.measured[0] for claim in main.report(frame, tmp_path).claims[:2]]
+    assert held == ["+", "-"]
 
 
 def test_a_second_run_reads_the_cache_and_loads_no_model(finished, monkeypatch):

@@ -1,41 +1,48 @@
 """The seconds that each method needs for an answer and its score, beside plain generation."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
 import torch
 from ambiguity import EntailmentEquivalence
-from flowtrust.research import Extractor, Models, revision, sample_features
+from flowtrust.research import Detail, Extractor, Models, revision, sample_features
 
 from repro.baselines import attention_score, focus, knowing_more, lookback_lens
 from repro.baselines.utility_ranker import Ranker
 from repro.bench.measuring import seconds
 from repro.data.cases import Case, Cases
 from repro.study.extracting.models import StepModels
-from repro.study.lab import Lab, keys_of
-from repro.study.methods import GENERATION, OURS, PAPER, PROBE
+from repro.study.lab import keys_of
+from repro.study.methods import GENERATION, IN_FULL, OURS, PAPER, PROBE
+from repro.study.study import Study
 
 
-def time_methods(lab: Lab, models: StepModels, encoder: str, rows: Cases) -> list[dict[str, float]]:
+def time_methods(study: Study, rows: Cases) -> list[dict[str, float]]:
+    models, encoder, calls = study.models(), study.profile.encoder, study.profile.as_in_paper[1]
+
     @cache
-    def tools() -> tuple[Extractor, Ranker]:
-        extractor = Extractor(Models(models.recipe, models.device))  # as users get it
-        ready = extractor, Ranker.from_pretrained(encoder, models.generator[0].device)
+    def tools() -> tuple[Extractor, Extractor, Ranker]:
+        recipes = models.recipe, replace(models.recipe, strategy="paper", budget=calls)
+        ours, theirs = (Extractor(Models(one, models.device)) for one in recipes)  # as users get it
+        ready = ours, theirs, Ranker.from_pretrained(encoder, models.generator[0].device)
         _timed(models, *ready, rows[0])  # compiles the kernels, and loads what loads on first use
         return ready
 
     def compute(some: list[int]) -> Iterator[dict[str, dict[str, float]]]:
         return ({"seconds": _timed(models, *tools(), rows[at])} for at in some)
 
-    settings = models.settings | {
-        "timed": [models.device, models.recipe.reranker, revision(models.recipe.reranker), encoder]
-    }
-    found = lab.remembered("Timed", settings, keys_of([row.question for row in rows]), compute, 1)
+    reranker = models.recipe.reranker
+    settings = {"timed": [models.device, reranker, revision(reranker), encoder, str(calls)]}
+    keys = keys_of([row.question for row in rows])
+    found = study.lab.remembered("Timed", models.settings | settings, keys, compute, 1)
     return [row["seconds"] for row in found]
 
 
-def _timed(models: StepModels, extractor: Extractor, ranker: Ranker, row: Case) -> dict[str, float]:
+def _timed(
+    models: StepModels, extractor: Extractor, in_full: Extractor, ranker: Ranker, row: Case
+) -> dict[str, float]:
     """A baseline pays for generating with the outputs that it needs, and then for its own work."""
     model, example = models.generator[0], row.question.example
     answerer = extractor.answerer
@@ -50,9 +57,14 @@ def _timed(models: StepModels, extractor: Extractor, ranker: Ranker, row: Case) 
         options |= dict.fromkeys([*outputs, "return_dict_in_generate"], True)
         return seconds(partial(model.generate, ids, attention_mask=torch.ones_like(ids), **options))
 
+    def extracting(own: Extractor, detail: Detail) -> float:
+        own.forget()
+        return seconds(lambda: list(own.extract([example], detail)))
+
     plain = generating("sdpa")
-    answerer.tracer.forget()
-    ours = seconds(lambda: list(extractor.extract([example])))
+    papers = {IN_FULL: in_full, PAPER: extractor}
+    tracing = {name: extracting(own, Detail.LAYOUTS) for name, own in papers.items()}
+    ours = extracting(extractor, Detail.USUAL)
     # The prompt's keys and values are still there, as they would be after generating.
     samples = cache(partial(answerer.sample, prompt))
     sampling = plain + seconds(samples)
@@ -64,7 +76,7 @@ def _timed(models: StepModels, extractor: Extractor, ranker: Ranker, row: Case) 
     return {
         GENERATION: plain,
         OURS: ours,
-        PAPER: ours,
+        **tracing,
         PROBE: states,
         "PPL": logits,
         "P(True)": plain + seconds(partial(models.reader.read, example, "")),

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from flowtrust.research import Judgement, Labelled, Layouts, Record, Traits
+from flowtrust.research import Judgement, Labelled, Layouts, Record, Traits, paper_features
 from relevance_shapley import Explanation
 
 from repro.data import Question
@@ -35,6 +35,11 @@ class Case:
     def relevance(self) -> Explanation:
         assert self.record.relevance is not None
         return self.record.relevance
+
+    def with_relevance(self, relevance: Explanation) -> "Case":
+        """With the paper's features made anew. The other features keep the old relevance."""
+        features = {**self.record.features, **paper_features(self.layouts, relevance)}
+        return replace(self, record=replace(self.record, features=features, relevance=relevance))
 
     @property
     def labelled(self) -> Labelled:

@@ -68,6 +68,7 @@ def run(study: Study, name: str) -> None:
         "template": recipe.template,
         "reranker": short(recipe.reranker),
         "budget": recipe.budget,
+        "paper_calls": study.profile.as_in_paper[1],
         "judge": study.profile.judge,
     }
     pages.save(frame, study.lab.out / study.profile.name, name)

@@ -9,7 +9,7 @@ from flowtrust.research import PAPER_FEATURES
 from matplotlib.figure import Figure
 
 from repro.reporting.figures import save
-from repro.reporting.findings import Claim, Section, above, all_of, area, lead, signed
+from repro.reporting.findings import Claim, Section, above, all_of, area, lead, signed, squad_calls
 from repro.reporting.tables import table
 from repro.study.methods import calibrated
 from repro.study.study import Study
@@ -18,7 +18,7 @@ _IN_THE_PAPER = {"simulatability": ".54 to .61", "concentration": ".63, .64", "r
 
 
 def measure(study: Study) -> pd.DataFrame:
-    rows = study.rows().of("squad")
+    rows = study.as_in_paper()
     alone = {name: rows.feature(name) for name in PAPER_FEATURES}
     features = np.column_stack(list(alone.values()))
     added = {
@@ -67,9 +67,9 @@ def report(frame: pd.DataFrame, figures: Path) -> Section:
         Claim("Together they beat the best alone", f"{signed(gain)} against `{best}`", above(gain)),
     ]
     parts = [
-        f"AUROC on {len(frame)} SQuAD rows. The first figure is that of the raw feature alone. For "
-        "the last, the trees are fitted on that feature and all those above it in the table, and "
-        "scored out of fold.",
+        f"AUROC on {len(frame)} SQuAD rows, with {squad_calls(frame)}. The first figure is that "
+        "of the raw feature alone. For the last, the trees are fitted on that feature and all "
+        "those above it in the table, and scored out of fold.",
         table(["Feature", "Alone", "Paper's models", "With those above"], lines),
         save(figure, figures, "features", 680),
     ]

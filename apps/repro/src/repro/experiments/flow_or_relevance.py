@@ -7,7 +7,7 @@ import pandas as pd
 from calibrate import with_interval
 from flowtrust.research import PAPER_FEATURES
 
-from repro.reporting.findings import Claim, Section, above, area, lead, signed
+from repro.reporting.findings import Claim, Section, above, area, lead, signed, squad_calls
 from repro.reporting.tables import table
 from repro.study.methods import calibrated
 from repro.study.profiles import DATASETS
@@ -16,10 +16,9 @@ from repro.study.study import Study
 
 def measure(study: Study) -> pd.DataFrame:
     frames = []
-    for rows in map(study.rows().of, DATASETS):
-        flow = np.column_stack(
-            [rows.feature(name) for name in PAPER_FEATURES if name != "relevance"]
-        )
+    for name in DATASETS:
+        rows = study.as_in_paper() if name == "squad" else study.rows().of(name)
+        flow = np.column_stack([rows.feature(one) for one in PAPER_FEATURES if one != "relevance"])
         columns = {"flow": calibrated(rows, flow, study.few_trials)}
         frames.append(rows.frame(columns | {"relevance": rows.feature("relevance")}))
     return pd.concat(frames, ignore_index=True)
@@ -34,7 +33,8 @@ def report(frame: pd.DataFrame, _: Path) -> Section:
         lines.append([title, len(rows), *areas, signed(gaps[dataset])])
     text = (
         "The AUROC of the paper's 11 flow features, against that of the reranker's score alone. On "
-        "SQuAD the paper reports .693 for the flow features and .585 for relevance."
+        "SQuAD the paper reports .693 for the flow features and .585 for relevance. Here SQuAD "
+        f"has {squad_calls(frame)}."
     )
     header = ["Data set", "n", "11 flow features, out of fold", "Relevance alone", "Lead"]
     claim = Claim("Flow beats relevance on SQuAD", signed(gaps["squad"]), above(gaps["squad"]))

@@ -13,11 +13,23 @@ from repro.baselines import BASELINES, Baseline
 from repro.bench.costs import time_methods
 from repro.data.cases import Cases
 from repro.reporting.figures import save_plots
-from repro.reporting.findings import Claim, Section, above, area, below, lead, short, signed
+from repro.reporting.findings import (
+    Claim,
+    Section,
+    above,
+    area,
+    below,
+    lead,
+    short,
+    signed,
+    squad_calls,
+)
 from repro.reporting.tables import table
 from repro.study.methods import (
+    CHEAPER,
     FLOWLESS,
     GENERATION,
+    IN_FULL,
     OURS,
     PAPER,
     PROBE,
@@ -54,8 +66,7 @@ the lines marked "test fold" are independent of that choice. "Sampled" rows are 
 ten sampled answers that the two entropy baselines need.
 
 Cost is the time to answer and score a question, divided by the time of plain generation. The \
-tables give its median and range over {timed} questions, with nothing cached. The paper's method \
-costs the same as Flowtrust here only because it runs on Flowtrust's code and reranker budget.
+tables give its median and range over {timed} questions, with nothing cached.{shared}
 
 Where a baseline's definition names a model that is not used here, the nearest small one replaces \
 it. Semantic Entropy and the Utility Ranker's training targets use nli-deberta-v3-xsmall. Focus \
@@ -67,8 +78,8 @@ each data set, each with five passages retrieved by TF-IDF."""
 def measure(study: Study) -> pd.DataFrame:
     frame = pd.concat([_scored(study, one) for one in study.profile.generators], ignore_index=True)
     timed = Cases(row for name in DATASETS for row in study.rows().of(name)[: study.profile.timed])
-    timings = time_methods(study.lab, study.models(), study.profile.encoder, timed)
-    costs = {name: [one[name] / one[GENERATION] for one in timings] for name in METHODS}
+    timings = time_methods(study, timed)
+    costs = {name: [one[name] / one[GENERATION] for one in timings] for name in (*METHODS, IN_FULL)}
     frame.attrs = {"costs": costs, "encoder": study.profile.encoder, "utility": study.first.utility}
     return frame
 
@@ -86,7 +97,13 @@ def _scored(study: Study, generator: Generator) -> pd.DataFrame:
             columns[name] = _at_its_best(rows, rival) if rival.trained else rival.score(rows, rows)
             advance(1)
     features = {name: rows.feature(name) for name in rows[0].record.features}
-    return rows.frame({"model": generator.model, **columns, **features})
+    frame = rows.frame({"model": generator.model, **columns, **features})
+    if generator != study.first:
+        return frame
+    full = study.as_in_paper()
+    both = {IN_FULL: full, CHEAPER: Cases(rows.of("squad")[: len(full)])}
+    scores = {name: some.out_of_fold(fitted[PAPER]) for name, some in both.items()}
+    return frame.merge(full.frame(scores)[["id", *both]], how="left", on="id")
 
 
 def _at_its_best(rows: Cases, rival: Baseline) -> np.ndarray:
@@ -104,10 +121,17 @@ def report(frame: pd.DataFrame, figures: Path) -> Section:
     first, *others = frame.model.unique()
     own, costs = frame[frame.model == first], frame.attrs["costs"]
     encoder, utility = short(frame.attrs["encoder"]), frame.attrs["utility"]
-    parts = [_METHOD.format(timed=len(costs[OURS]), encoder=encoder, utility=utility)]
+    shared = " The paper's method was not timed apart from Flowtrust." * (
+        costs[PAPER] == costs[OURS]
+    )
+    parts = [
+        _METHOD.format(timed=len(costs[OURS]), encoder=encoder, utility=utility, shared=shared)
+    ]
     parts += ["Flowtrust's AUROC, and its lead over the best rival on those rows:", _summary(frame)]
     if FLOWLESS in frame:
         parts += _worth_of_flow(own)
+    if IN_FULL in frame:
+        parts += _in_full(own)
     for at, (dataset, title) in enumerate(DATASETS.items()):
         rows = own[own.dataset == dataset]
         scores = {name: rows[name] for name in _measured(rows) if rows[name].notna().all()}
@@ -148,6 +172,30 @@ def _worth_of_flow(frame: pd.DataFrame) -> Iterator[str]:
     yield table(["Data set", "AUROC without the flow", "Gain from the flow"], lines)
 
 
+def _in_full(frame: pd.DataFrame) -> Iterator[str]:
+    rows, costs = frame.dropna(subset=IN_FULL), frame.attrs["costs"]
+    yield (
+        f"The paper's method in full, with {squad_calls(frame)}, on {len(rows)} SQuAD rows. The "
+        "paper's claim for SQuAD is judged on these. It and its cheaper form are fitted on these "
+        "rows alone, and Flowtrust and the trained baselines on all."
+    )
+    lines = [
+        [
+            name,
+            _cost(costs[timed]),
+            with_interval(area(rows, name)),
+            signed(lead(rows, name, IN_FULL)),
+        ]
+        for name, timed in ((IN_FULL, IN_FULL), (CHEAPER, PAPER), (OURS, OURS))
+    ]
+    yield table(["Method", "Cost", "AUROC", "Lead over the method in full"], lines)
+
+
+def _cost(ratios: list[float]) -> str:
+    low, middle, high = np.percentile(ratios, [0, 50, 100])
+    return f"{middle:.1f} ({low:.1f} to {high:.1f})"
+
+
 def _part(frame: pd.DataFrame, model: str, dataset: str) -> pd.DataFrame:
     return frame[(frame.model == model) & (frame.dataset == dataset)]
 
@@ -184,8 +232,7 @@ def _areas(rows: pd.DataFrame, costs: dict[str, list[float]], dataset: int) -> s
     header += [f"Sampled rows (n = {len(both[1])})", "Flowtrust's lead", "Paper's models"]
     lines = []
     for name in _measured(rows):
-        low, middle, high = np.percentile(costs[name], [0, 50, 100])
-        line = [name, f"{middle:.1f} ({low:.1f} to {high:.1f})"]
+        line = [name, _cost(costs[name])]
         for some in both:
             line += [with_interval(area(some, name)), signed(lead(some, OURS, name))]
         lines.append([*line, _IN_THE_PAPER[name][dataset] if name in _IN_THE_PAPER else "-"])
@@ -211,13 +258,14 @@ def _other_metrics(rows: pd.DataFrame) -> str:
 def _claims(frame: pd.DataFrame) -> Iterator[Claim]:
     theirs = [name for name in _IN_THE_PAPER if name != PAPER]
     for dataset, title in DATASETS.items():
-        rows = frame[frame.dataset == dataset]
+        method = IN_FULL if dataset == "squad" and IN_FULL in frame else PAPER
+        rows = frame[frame.dataset == dataset].dropna(subset=method)
         # On HotpotQA the paper itself comes second, to Focus.
         but = " but Focus" * (dataset == "hotpotqa")
         names = [name for name in theirs if not (but and name == "Focus")]
         usable = [some for some in (rows, _sampled(rows)) if some.correct.nunique() == 2]
         bests = [(some, _best(some, names)) for some in usable]
-        gaps = [(lead(some, PAPER, best), best) for some, best in bests]
+        gaps = [(lead(some, method, best), best) for some, best in bests]
         if found := [(gap, best) for gap, best in gaps if gap is not None]:
             gap, best = min(found, key=lambda pair: pair[0].value)
             text = f"Its method beats its baselines{but} on {title}"

@@ -7,7 +7,17 @@ import pandas as pd
 from calibrate import with_interval
 from flowtrust.research import paper_features
 
-from repro.reporting.findings import Claim, Section, above, all_of, area, below, lead, signed
+from repro.reporting.findings import (
+    Claim,
+    Section,
+    above,
+    all_of,
+    area,
+    below,
+    lead,
+    signed,
+    squad_calls,
+)
 from repro.reporting.tables import table
 from repro.study.methods import calibrated
 from repro.study.study import Study
@@ -16,7 +26,7 @@ _VALUES = {f"p = {p}": p for p in (0.1, 0.3, 0.5, 0.7, 0.9)}
 
 
 def measure(study: Study) -> pd.DataFrame:
-    rows, columns = study.rows().of("squad"), {}
+    rows, columns = study.as_in_paper(), {}
     for name, p in _VALUES.items():
         features = [[*paper_features(row.layouts, row.relevance, p).values()] for row in rows]
         columns[name] = calibrated(rows, np.array(features), study.few_trials)
@@ -34,7 +44,7 @@ def report(frame: pd.DataFrame, _: Path) -> Section:
     )
     text = (
         "The persistence p sets how far down two rankings their rank-biased overlap looks. The "
-        f"table scores the paper's method at each p on {len(frame)} SQuAD rows, out of fold. The "
-        "paper reports AUROCs from .742 to .749."
+        f"table scores the paper's method at each p on {len(frame)} SQuAD rows, out of fold, with "
+        f"{squad_calls(frame)}. The paper reports AUROCs from .742 to .749."
     )
     return Section(f"{text}\n\n{table(['Persistence', 'AUROC', 'Change'], lines)}", [claim])

@@ -6,8 +6,9 @@ import pandas as pd
 from calibrate import proportion, with_interval
 from flowtrust.research import PAPER_FEATURES
 
+from repro.data.cases import Cases
 from repro.experiments.marks import marked_words, with_marks
-from repro.reporting.findings import Claim, Section, area
+from repro.reporting.findings import Claim, Section, area, squad_calls
 from repro.reporting.tables import table
 from repro.study.profiles import DATASETS
 from repro.study.study import Study
@@ -16,7 +17,7 @@ _OVERLAPS = [name for name in PAPER_FEATURES if name.startswith("simulatability"
 
 
 def measure(study: Study) -> pd.DataFrame:
-    rows = with_marks(study.rows())
+    rows = with_marks(Cases(study.as_in_paper() + study.rows().of("hotpotqa")))
     verified = [marked_words(row)[row.relevance.values.argmax()] for row in rows]
     return rows.frame({"verified": verified, **{name: rows.feature(name) for name in _OVERLAPS}})
 
@@ -36,7 +37,8 @@ def report(frame: pd.DataFrame, _: Path) -> Section:
         "data sets' own evidence marks replace that check: a layout is verified if its top word "
         "lies in the gold answer's sentence or in a supporting fact. The share of verified layouts "
         f"is {' and '.join(shares)}. The table gives each feature's AUROC on all answerable "
-        "questions, and on those with a verified layout."
+        "questions, and on those with a verified layout. "
+        f"SQuAD has {squad_calls(frame)}."
     )
     rose = sum(change > 0 for change in changes)
     claim = Claim(

@@ -58,6 +58,12 @@ def all_of(outcomes: Sequence[str]) -> str:
     return next((word for word in ("no", "undecided") if word in outcomes), "yes")
 
 
+def squad_calls(frame: pd.DataFrame) -> str:
+    """How the relevance of a table's SQuAD rows was explained, in words."""
+    study = frame.attrs["study"]
+    return f"{study.get('paper_calls', study['budget'])} reranker calls for each context"
+
+
 def short(model: str) -> str:
     return model.rpartition("/")[2]
 

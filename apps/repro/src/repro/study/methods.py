@@ -12,6 +12,8 @@ from repro.data.splits import FOLDS, fold_of
 
 OURS, PAPER, GENERATION = "Flowtrust", "The paper's method", "Generation"
 PROBE, FLOWLESS = "Hidden-state probe", "Flowtrust without the flow"
+# With the paper's own relevance, and with Flowtrust's cheaper one, on the same few rows.
+IN_FULL, CHEAPER = "The paper's method, in full", "The paper's method, cheaper"
 Method = Callable[[Cases, Cases], np.ndarray]
 
 # As in the default, the probe at the question learns answerability, and the others correctness.

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from flowtrust.research import DEFAULT_RERANKER, Recipe
+from relevance_shapley import PAPER_BUDGET
 
 from repro.data import Question, sample
 
@@ -35,6 +36,8 @@ class Profile:
     Attributes:
         recipe: Every setting except the model, which each generator names.
         training_files: Whether to draw from the training sets, where the dev sets are too small.
+        as_in_paper: How many SQuAD questions get the paper's own way to explain relevance, and
+            with how many reranker calls. The paper's claims on SQuAD are judged on these.
         rerankers: The (name, budget) of each reranker to compare with the recipe's own.
         reranked: How many SQuAD questions the rerankers are compared on.
         encoder: The model that the Utility Ranker starts from.
@@ -52,6 +55,7 @@ class Profile:
     judge: str
     generators: tuple[Generator, ...]
     training_files: bool
+    as_in_paper: tuple[int, int]
     rerankers: tuple[tuple[str, int], ...]
     reranked: int
     encoder: str
@@ -82,6 +86,7 @@ PROFILES = {
             ),
         ),
         training_files=False,
+        as_in_paper=(600, PAPER_BUDGET),
         rerankers=((_MINILM_L12, 32),),
         reranked=240,
         encoder=DEFAULT_RERANKER,
@@ -108,6 +113,7 @@ PROFILES = {
             Generator("google/gemma-3-4b-it", _PAPER_SIZES, 14_000, 2000),
         ),
         training_files=True,
+        as_in_paper=(14_000, PAPER_BUDGET),
         rerankers=((_MINILM_L12, 500), ("BAAI/bge-reranker-v2-m3", 500)),
         reranked=14_000,
         encoder="google-bert/bert-base-uncased",

@@ -20,9 +20,9 @@ from flowtrust.research import (
 
 from repro.baselines import ppl
 from repro.data import Question, load
-from repro.data.cases import Cases
+from repro.data.cases import Case, Cases
 from repro.data.splits import split_of
-from repro.study.extracting import signals, utility
+from repro.study.extracting import relevance, signals, utility
 from repro.study.extracting.models import StepModels
 from repro.study.lab import Lab
 from repro.study.methods import OURS, PAPER
@@ -60,6 +60,16 @@ class Study:
         if generator.model not in self._rows:
             self._rows[generator.model] = self.extract(self._drawn(generator), generator)
         return self._rows[generator.model]
+
+    def as_in_paper(self) -> Cases:
+        """The first SQuAD rows, with the paper's features from its own kind of relevance."""
+        count, calls = self.profile.as_in_paper
+        rows = Cases(self.rows().of("squad")[:count])
+        recipe = replace(self.profile.recipe, strategy="paper", budget=calls)
+        if recipe == self.profile.recipe:
+            return rows
+        explained = relevance.explain(self.lab, recipe, [row.question for row in rows])
+        return Cases(map(Case.with_relevance, rows, explained))
 
     def read(self, generator: Generator | None = None) -> Cases:
         """`rows`, with the baselines' signals from one ordinary forward pass over each."""
