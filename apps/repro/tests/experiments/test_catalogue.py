@@ -25,7 +25,7 @@ from repro.reporting.findings import above, all_of, below
 from repro.study import lab, preflight, study
 from repro.study.extracting import models, relevance, utility
 from repro.study.methods import IN_FULL, PAPER
-from repro.study.profiles import DATASETS, PROFILES, Generator
+from repro.study.profiles import DATASETS, PROFILES, RETRIEVED, Generator
 
 COUNT = 32
 
@@ -33,9 +33,17 @@ COUNT = 32
 def made_up(dataset, _folder):
     def question(n):
         passages = (f"Rollo came in {900 + n}. It is {dataset}.", f"Odo sold {n} maps.")
-        passages = passages if dataset in ("hotpotqa", "ramdocs") else passages[:1]
+        passages = (
+            passages[:1] if dataset in ("squad", "msmarco") or "xquad" in dataset else passages
+        )
         answers = () if dataset == "squad" and n % 3 == 2 else ("Rollo",)
-        example = Example(f"Who {n}?", passages, f"{dataset}:{n}", answers=answers, group=f"g{n}")
+        example = Example(
+            f"Who {n}?",
+            passages,
+            f"{dataset}:{n}",
+            answers=answers,
+            group=f"g{n}" + "-full" * ("full" in dataset),
+        )
         marks = (Mark(0, 0, 5),) if answers else ()
         return Question(
             example, dataset, marks, passage_answers=("Rollo", "Odo" if n % 2 else None)
@@ -57,7 +65,10 @@ def finished(tiny, tmp_path_factory):
     profile = replace(
         PROFILES["cpu"],
         recipe=Recipe(template="paper", reranker=tiny["reranker"], budget=4),
-        generators=(Generator(tiny["model"], sizes, 28, 3), Generator(tiny["deeper"], sizes, 0, 0)),
+        generators=(
+            Generator(tiny["model"], sizes, 28, 3, 8),
+            Generator(tiny["deeper"], sizes, 0, 0),
+        ),
         as_in_paper=(30, 16),
         rerankers=((tiny["reranker"], 6),),
         encoder=tiny["reranker"],
@@ -140,8 +151,19 @@ def test_a_second_run_reads_the_cache_and_loads_no_model(finished, monkeypatch):
 def test_the_shipped_calibrators_open(finished, tmp_path):
     finished.ship(tmp_path)
     shipped = [load_calibrator(path.parent) for path in tmp_path.rglob("flowtrust.json")]
-    assert {len(one.held_out) for one in shipped} == {len(finished.rows().within("test"))}
-    assert len(shipped) == 3
+    short, both = (len(rows.within("test")) for rows in (finished.rows(), finished.both_forms()))
+    assert short < both
+    assert sorted(len(one.held_out) for one in shipped) == [short, both, both]
+
+
+def test_a_questions_two_forms_share_a_fold(finished):
+    frame = pages.load(finished.lab.out / "cpu", "retrieved")
+    for short, full in RETRIEVED.items():
+        again = frame[frame.dataset == full]
+        first = frame.set_index("id").loc[again.id.str.replace(full, short)]
+        assert len(again) == 8
+        assert list(again.question) == list(first.question)
+        assert set(again.passage).isdisjoint(first.passage)
 
 
 def test_no_fold_is_scored_by_a_fit_that_saw_it(finished):

@@ -7,6 +7,7 @@ figures)` turns that table alone into a section, and draws its plots in the fold
 TITLES = {
     "shipped": "The shipped calibrator",
     "guarantee": "Guarantee",
+    "retrieved": "What retrievers return",
     "support": "Support",
     "portable": "Other models",
     "ablation": "Ablation",
@@ -25,4 +26,4 @@ TITLES = {
 }
 
 # These go on results.md, the page for users. All the others go on paper.md.
-FOR_USERS = ("shipped", "guarantee", "support", "portable", "languages")
+FOR_USERS = ("shipped", "guarantee", "retrieved", "support", "portable", "languages")

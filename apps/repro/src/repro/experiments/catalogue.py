@@ -24,6 +24,7 @@ from repro.experiments import (
     persistence,
     portable,
     reranker,
+    retrieved,
     shipped,
     support,
     transfer,
@@ -36,6 +37,7 @@ from repro.study.study import Study
 _MODULES = {
     "shipped": shipped,
     "guarantee": guarantee,
+    "retrieved": retrieved,
     "support": support,
     "portable": portable,
     "ablation": ablation,

@@ -14,11 +14,10 @@ def measure(study: Study) -> pd.DataFrame:
     frames = []
     for generator in study.profile.generators:
         own = study.calibrators["default" if generator == study.first else generator.model]
-        rows = study.rows(generator)
-        test = rows.within("test")
+        test = study.rows(generator).within("test")
         columns = {
             "model": generator.model,
-            "fitted": len(rows) - len(test),
+            "fitted": len(study.both_forms(generator).within("train", "validation")),
             "its own": own.probabilities(test.records),
             "portable": study.calibrators["portable"].probabilities(test.records),
             "none (PPL)": test.feature("probability_mean"),

@@ -17,11 +17,11 @@ _SAMPLING = ["Regular Entropy", "Semantic Entropy"]
 
 
 def measure(study: Study) -> pd.DataFrame:
-    rows = study.with_baselines(study.first)
-    test = rows.within("test")
+    test = study.with_baselines(study.first).within("test")
     sampling = {name: BASELINES[name].score(test, test) for name in _SAMPLING}
     frame = test.frame(study.held_out_scores(test) | sampling)
-    frame.attrs = {"model": study.first.model, "fitted": len(rows) - len(test)}
+    fitted = len(study.both_forms().within("train", "validation"))
+    frame.attrs = {"model": study.first.model, "fitted": fitted}
     return frame
 
 

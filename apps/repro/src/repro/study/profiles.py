@@ -9,6 +9,8 @@ from relevance_shapley import PAPER_BUDGET
 from repro.data import Question, sample
 
 DATASETS = {"squad": "SQuAD 2.0", "hotpotqa": "HotpotQA", "msmarco": "MS MARCO"}
+# The same questions, with all the passages that were retrieved for them.
+RETRIEVED = {"hotpotqa": "hotpotqa-full", "msmarco": "msmarco-full"}
 QUICK_QUESTIONS = 300
 # Questions on the same passage share most of their computation, so several are drawn from each.
 _PER_PASSAGE = 8
@@ -21,12 +23,14 @@ class Generator:
     Attributes:
         sampled: How many of each data set's questions get ten samples.
         utility: How many other questions of each data set train the Utility Ranker.
+        retrieved: How many questions of each data set in `RETRIEVED` are also asked in that form.
     """
 
     model: str
     questions: Mapping[str, int]
     sampled: int
     utility: int
+    retrieved: int = 0
 
 
 @dataclass(frozen=True)
@@ -77,7 +81,9 @@ PROFILES = {
         Recipe(),
         "entailment",
         (
-            Generator(Recipe.model, {"squad": 1824, "hotpotqa": 600, "msmarco": 600}, 300, 100),
+            Generator(
+                Recipe.model, {"squad": 1824, "hotpotqa": 600, "msmarco": 600}, 300, 100, 300
+            ),
             Generator(
                 "HuggingFaceTB/SmolLM2-135M-Instruct",
                 {"squad": 448, "hotpotqa": 64, "msmarco": 96},

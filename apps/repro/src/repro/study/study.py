@@ -26,7 +26,7 @@ from repro.study.extracting import relevance, signals, utility
 from repro.study.extracting.models import StepModels
 from repro.study.lab import Lab
 from repro.study.methods import OURS, PAPER
-from repro.study.profiles import DATASETS, Generator, Profile, draw
+from repro.study.profiles import DATASETS, RETRIEVED, Generator, Profile, draw
 
 
 @dataclass(frozen=True)
@@ -60,6 +60,20 @@ class Study:
         if generator.model not in self._rows:
             self._rows[generator.model] = self.extract(self._drawn(generator), generator)
         return self._rows[generator.model]
+
+    def both_forms(self, generator: Generator | None = None) -> Cases:
+        """`rows`, and some of their questions again with all the passages that were retrieved."""
+        generator = generator or self.first
+        if not generator.retrieved:
+            return self.rows(generator)
+        again = []
+        for short, full in RETRIEVED.items():
+            by_id = {one.id: one for one in load(full, self.lab.data)}
+            for row in self.rows(generator).of(short)[: generator.retrieved]:
+                one = by_id[row.question.id.replace(short, full, 1)]
+                # Or a fit on one form of a question would be tested on the other.
+                again.append(replace(one, example=replace(one.example, group=row.question.group)))
+        return Cases(self.rows(generator) + self.extract(again, generator))
 
     def as_in_paper(self) -> Cases:
         """The first SQuAD rows, with the paper's features from its own kind of relevance."""
@@ -101,7 +115,7 @@ class Study:
         """
         plans = {name: (self.first, name) for name in ("default", "paper", "portable")}
         plans |= {other.model: (other, "default") for other in self.profile.generators[1:]}
-        rows = {name: self.rows(generator) for name, (generator, _) in plans.items()}
+        rows = {name: self.both_forms(generator) for name, (generator, _) in plans.items()}
         calibrators = {}
         with terminal.progress("Fitted calibrators", len(plans)) as advance:
             for name, (generator, features) in plans.items():
