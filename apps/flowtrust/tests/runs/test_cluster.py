@@ -69,13 +69,14 @@ class Fatal(Example):
         return os._exit, (1,)
 
 
-def test_a_row_that_kills_its_worker_fails_alone(ray, tiny):
+def test_a_row_that_kills_its_worker_fails_alone_also_in_a_job_of_several_chunks(ray, tiny):
     recipe = Recipe(tiny["model"], "paper", tiny["reranker"])
-    rows = [Fatal("Who?", ("Odo.",), "fatal"), Example("Who?", ("Emma.",))]
-    bad, good = Workers("cpu", "local").extractor(recipe).extract(rows)
+    rows = [Example("Who?", ("x" * size,)) for size in range(1, 21)]
+    extractor = Workers("cpu", "local").extractor(recipe, repeatable=False)
+    bad, *good = extractor.extract([Fatal("Who?", ("Odo.",), "fatal"), *rows])
     assert (bad.id, bad.kind) == ("fatal", "too_large")
     assert str(bad).startswith("This row kills its Ray worker")
-    assert good.evidence[0].text in "Emma."
+    assert [one.relevance.spans[-1][1] for one in good] == [*range(1, 21)]
 
 
 def test_a_gpu_that_torch_cannot_use_is_not_counted(ray, tiny):

@@ -22,15 +22,20 @@ Row: TypeAlias = Example | FlowtrustError
 Result: TypeAlias = Record | FlowtrustError
 
 _BESIDE_WEIGHTS = 1_500_000_000  # bytes: the libraries, the two small models and a usual row
-_CHUNKS_AHEAD = 4  # for each worker; results wait in memory for those before them
+_JOBS_AHEAD = 4  # for each worker; results wait in memory for those before them
+# Neighbours often share their passages, which each job has to read anew.
+_CHUNKS_IN_LONG_JOB = 4
 _DIED = "most likely for lack of memory"
 
 
 @dataclass(frozen=True)
 class RayExtractor:
+    """Unless it is `repeatable`, as in `Extractor`, a worker takes several chunks at a time."""
+
     recipe: Recipe
     address: str
     device: str
+    repeatable: bool = True
 
     def extract(self, rows: Iterable[Row], detail: Detail = Detail.USUAL) -> Iterator[Result]:
         """Results in order. A worker that dies is replaced, and a row that kills one fails."""
@@ -41,8 +46,9 @@ class RayExtractor:
         with connected(self.address) as ray:
             placement = self._placement(ray)
             device = self.device if placement.gpus else "cpu"
-            with closing(_Pool(ray, placement, (self.recipe, device, detail))) as pool:
-                yield from pool.results(rows)
+            arguments = self.recipe, device, detail, self.repeatable
+            with closing(_Pool(ray, placement, arguments)) as pool:
+                yield from pool.results(rows, 1 if self.repeatable else _CHUNKS_IN_LONG_JOB)
 
     def _placement(self, ray: Any) -> Placement:
         nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
@@ -64,8 +70,8 @@ def _has_gpu() -> bool:
 class _Worker:
     """A fault is sent as a value, so that the user gets its sentence and not Ray's traceback."""
 
-    def __init__(self, recipe: Recipe, device: str, detail: Detail) -> None:
-        self._extractor, self._detail = Extractor(Models(recipe, device), repeatable=True), detail
+    def __init__(self, recipe: Recipe, device: str, detail: Detail, repeatable: bool) -> None:
+        self._extractor, self._detail = Extractor(Models(recipe, device), repeatable), detail
 
     def extract(self, rows: list[Row]) -> list[Result] | FlowtrustError:
         try:
@@ -96,10 +102,10 @@ class _Pool:
         self._waiting: deque[_Job] = deque()
         self._done: dict[int, list[Result]] = {}
 
-    def results(self, rows: list[Row]) -> Iterator[Result]:
-        for chunk in chunked(enumerate(rows)):
-            self._waiting.append(_Job(chunk[0][0], [row for _, row in chunk]))
-        ahead, given = _CHUNKS_AHEAD * self._size * len(self._waiting[0].rows), 0
+    def results(self, rows: list[Row], chunks_in_job: int) -> Iterator[Result]:
+        for job in chunked(enumerate(rows), chunks_in_job):
+            self._waiting.append(_Job(job[0][0], [row for _, row in job]))
+        ahead, given = _JOBS_AHEAD * self._size * len(self._waiting[0].rows), 0
         for _ in range(min(self._size, len(self._waiting))):
             self._start_worker()
         while given < len(rows):

@@ -37,4 +37,4 @@ class Workers:
         """It loads its models when a row first needs them. See `Extractor` for `repeatable`."""
         if self.ray is None:
             return Extractor(Models(recipe, self.device), repeatable)
-        return RayExtractor(recipe, self.ray, self.device)
+        return RayExtractor(recipe, self.ray, self.device, repeatable)

@@ -9,6 +9,7 @@ _CHUNK_ROWS = 16  # a kill loses at most this many
 Item = TypeVar("Item")
 
 
-def chunked(items: Iterable[Item]) -> Iterator[list[Item]]:
+def chunked(items: Iterable[Item], chunks: int = 1) -> Iterator[list[Item]]:
+    """Lists of as many items as that many chunks hold."""
     source = iter(items)
-    return iter(lambda: list(islice(source, _CHUNK_ROWS)), [])
+    return iter(lambda: list(islice(source, chunks * _CHUNK_ROWS)), [])
