@@ -120,6 +120,12 @@ def test_knowing_more_reads_the_prompt_alone():
     ]
 
 
+def test_its_other_states_are_the_questions_and_the_last_tokens():
+    prompt = SimpleNamespace(tokens=(9, 9, 9, 9), question_tokens=range(1, 3))
+    states = replace(reading(hidden=np.array([[50], [1], [3], [7], [90]])), prompt=prompt)
+    assert knowing_more.other_signals(states) == {"question_state": [2], "last_state": [7]}
+
+
 @pytest.mark.parametrize("name", ["KnowingMore", "Lookback Lens"])
 def test_a_trained_baseline_learns_out_of_fold_what_is_there_and_no_more(name):
     table = np.random.default_rng(0).normal(size=(150, 4))

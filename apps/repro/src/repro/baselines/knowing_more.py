@@ -7,14 +7,20 @@ from jaxtyping import Float
 from repro.baselines.reading import Reading
 from repro.data.cases import Cases
 
-# Few, because one trial on a thousand columns costs as much as twenty on the scalar features.
-_TRIALS = 3
-
 
 def signal(reading: Reading) -> Float[np.ndarray, " width"]:
     return np.asarray(reading.hidden[: len(reading.prompt.tokens)].mean(0))
 
 
-def score(fitted: Cases, rows: Cases) -> np.ndarray:
-    model = BoostedTrees(_TRIALS).fit(fitted.signal("knowing_more"), fitted.labels, fitted.groups)
-    return np.asarray(model.predict_proba(rows.signal("knowing_more"))[:, 1])
+def other_signals(reading: Reading) -> dict[str, Float[np.ndarray, " width"]]:
+    """States that it could read instead, in which the passage does not drown the question."""
+    prompt = reading.prompt
+    return {
+        "question_state": reading.hidden[prompt.question_tokens].mean(0),
+        "last_state": reading.hidden[len(prompt.tokens) - 1],
+    }
+
+
+def score(fitted: Cases, rows: Cases, trials: int = 3, signal: str = "knowing_more") -> np.ndarray:
+    model = BoostedTrees(trials).fit(fitted.signal(signal), fitted.labels, fitted.groups)
+    return np.asarray(model.predict_proba(rows.signal(signal))[:, 1])

@@ -25,7 +25,7 @@ def signal(reading: Reading) -> Float[np.ndarray, " head"]:
     return np.asarray((back / (back + own)).mean(-1).ravel(), np.float32)
 
 
-def score(fitted: Cases, rows: Cases) -> np.ndarray:
+def score(fitted: Cases, rows: Cases, signal: str = "lookback_lens") -> np.ndarray:
     """The penalty is chosen by cross-validation within the fitted rows."""
     search = GridSearchCV(
         make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000)),
@@ -33,5 +33,5 @@ def score(fitted: Cases, rows: Cases) -> np.ndarray:
         scoring="neg_brier_score",
         cv=GroupKFold(3),
     )
-    search.fit(fitted.signal("lookback_lens"), fitted.labels, groups=fitted.groups)
-    return np.asarray(search.predict_proba(rows.signal("lookback_lens"))[:, 1])
+    search.fit(fitted.signal(signal), fitted.labels, groups=fitted.groups)
+    return np.asarray(search.predict_proba(rows.signal(signal))[:, 1])

@@ -19,6 +19,7 @@ TITLES = {
     "flow-or-relevance": "Flow or relevance",
     "verified-relevance": "Verified relevance",
     "calibrated-baselines": "Calibrated baselines",
+    "knowing-more": "KnowingMore",
     "faithfulness": "Faithfulness",
     "evidence": "Evidence",
     "languages": "Languages",

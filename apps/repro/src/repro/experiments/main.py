@@ -1,6 +1,7 @@
 """Every method on every data set and model: the paper's Tables 1, 3 and 4, and Figure 5."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ from calibrate import evaluate, with_interval
 from flowtrust.cli import terminal
 from sklearn.metrics import roc_auc_score
 
-from repro.baselines import BASELINES, Baseline
+from repro.baselines import BASELINES, Baseline, knowing_more
 from repro.bench.costs import time_methods
 from repro.data.cases import Cases
 from repro.reporting.figures import save_plots
@@ -87,7 +88,8 @@ def measure(study: Study) -> pd.DataFrame:
 def _scored(study: Study, generator: Generator) -> pd.DataFrame:
     rows, trials = study.with_baselines(generator), study.profile.trials
     fitted = {PAPER: flowtrust_method("paper", trials), PROBE: probe_method(trials)}
-    rivals = {name: Baseline(score, trained=True) for name, score in fitted.items()} | BASELINES
+    fitted["KnowingMore"] = partial(knowing_more.score, trials=trials)
+    rivals = BASELINES | {name: Baseline(score, trained=True) for name, score in fitted.items()}
     columns = {}
     with terminal.progress("Scored methods", len(METHODS)) as advance:
         columns[OURS] = rows.out_of_fold(flowtrust_method("default", trials))

@@ -31,7 +31,7 @@ from repro.study.profiles import draw
 
 # Part of every cache key in `remembered`. Raise it whenever a step would give a different
 # result for the same settings; `tests/study/test_versions.py` fails until you do.
-STEPS_VERSION = 1
+STEPS_VERSION = 2
 TRACED = Detail.USUAL | Detail.FLOW_BY_DEPTH
 
 

@@ -48,6 +48,7 @@ def signals_of(reading: Reading, tokenizer: Any, idf: np.ndarray) -> dict[str, A
         "attention_score": attention_score.signal(reading),
         "focus": focus.signal(reading, idf),
         "knowing_more": knowing_more.signal(reading),
+        **knowing_more.other_signals(reading),
         "lookback_lens": lookback_lens.signal(reading),
         # [layer, context token], to compare with Flowtrust's evidence.
         "attention": attention.mean((1, 2)).astype(np.float16),
