@@ -37,6 +37,7 @@ class Study:
     profile: Profile
     shipped: bool = False
     _rows: dict[str, Cases] = field(default_factory=dict)
+    _retrieved: dict[str, Cases] = field(default_factory=dict)
 
     @property
     def first(self) -> Generator:
@@ -66,6 +67,11 @@ class Study:
         generator = generator or self.first
         if not generator.retrieved:
             return self.rows(generator)
+        if generator.model not in self._retrieved:
+            self._retrieved[generator.model] = self.extract(self._asked_again(generator), generator)
+        return Cases(self.rows(generator) + self._retrieved[generator.model])
+
+    def _asked_again(self, generator: Generator) -> list[Question]:
         again = []
         for short, full in RETRIEVED.items():
             by_id = {one.id: one for one in load(full, self.lab.data)}
@@ -73,7 +79,7 @@ class Study:
                 one = by_id[row.question.id.replace(short, full, 1)]
                 # Or a fit on one form of a question would be tested on the other.
                 again.append(replace(one, example=replace(one.example, group=row.question.group)))
-        return Cases(self.rows(generator) + self.extract(again, generator))
+        return again
 
     def as_in_paper(self) -> Cases:
         """The first SQuAD rows, with the paper's features from its own kind of relevance."""
