@@ -131,7 +131,8 @@ def test_a_trained_baseline_learns_out_of_fold_what_is_there_and_no_more(name):
     table = np.random.default_rng(0).normal(size=(150, 4))
     for labels, low, high in ((table[:, 2] > 0, 0.9, 1), (np.arange(150) % 2, 0.3, 0.65)):
         rows = rows_with(labels, knowing_more=table, lookback_lens=table)
-        assert low < roc_auc_score(labels, rows.out_of_fold(BASELINES[name].score)) <= high
+        method = BASELINES[name].with_trials(3).score
+        assert low < roc_auc_score(labels, rows.out_of_fold(method)) <= high
 
 
 def test_the_utility_loss():

@@ -5,7 +5,9 @@ Each scores the very answer that was labelled, on every row, with the context in
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Self
 
 import numpy as np
 
@@ -20,15 +22,19 @@ from repro.baselines import (
     semantic_entropy,
     utility_ranker,
 )
-from repro.data.cases import Cases
 
 
 @dataclass(frozen=True)
 class Baseline:
-    score: Callable[[Cases, Cases], np.ndarray]
+    score: Callable[..., np.ndarray]
     trained: bool = False
     # Whether it is one number that a calibrator could improve, and not a classifier already.
     scalar: bool = True
+    # Whether `score` also takes `trials`: how many settings of its trees to try.
+    tuned: bool = False
+
+    def with_trials(self, trials: int) -> Self:
+        return replace(self, score=partial(self.score, trials=trials)) if self.tuned else self
 
 
 BASELINES = {
@@ -38,7 +44,7 @@ BASELINES = {
     "Semantic Entropy": Baseline(semantic_entropy.score),
     "Attention Score": Baseline(attention_score.score, trained=True),
     "Focus": Baseline(focus.score),
-    "KnowingMore": Baseline(knowing_more.score, trained=True, scalar=False),
+    "KnowingMore": Baseline(knowing_more.score, trained=True, scalar=False, tuned=True),
     "Utility Ranker": Baseline(utility_ranker.score),
     "Lookback Lens": Baseline(lookback_lens.score, trained=True, scalar=False),
 }

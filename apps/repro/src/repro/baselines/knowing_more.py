@@ -21,6 +21,6 @@ def other_signals(reading: Reading) -> dict[str, Float[np.ndarray, " width"]]:
     }
 
 
-def score(fitted: Cases, rows: Cases, trials: int = 3, signal: str = "knowing_more") -> np.ndarray:
+def score(fitted: Cases, rows: Cases, trials: int = 20, signal: str = "knowing_more") -> np.ndarray:
     model = BoostedTrees(trials).fit(fitted.signal(signal), fitted.labels, fitted.groups)
     return np.asarray(model.predict_proba(rows.signal(signal))[:, 1])

@@ -10,7 +10,6 @@ from flowtrust.research import (
     SIGNALS,
     Checker,
     Lesson,
-    Recipe,
     Risk,
     adapt,
     all_hold,
@@ -33,29 +32,28 @@ ABLATED = {"RAGTruth QA": "ragtruth-qa", "Edits": "edits", "SummEdits": "summedi
 
 def thresholds(methods: Methods, rows: Sequence[Lesson]) -> dict[str, float]:
     """For each method, the score under which flagging gives the best out-of-fold F1 on QA train."""
-    checkers = {OURS: methods.checker, PORTABLE: methods.portable}
-    fits = {
-        name: (_training_odds(one, rows, methods.checker.recipe), one.independence)
-        for name, one in checkers.items()
-    }
-    fits |= {n: (one.out_of_fold, one.independence) for n, one in methods.baselines.items()}
     own = [at for at, row in enumerate(rows) if _is_from(row, "ragtruth-qa")]
+
+    def odds_of(checker: Checker) -> list[np.ndarray]:
+        if checker.recipe == methods.checker.recipe:
+            every = by_answer(rows, checker.claims.out_of_fold)
+            return [every[at] for at in own]
+        # It was fitted with another reader, so it has no out-of-fold scores for these signals.
+        return [np.array([checker.score(claim).odds for claim in rows[at].claims]) for at in own]
+
+    checkers = {OURS: methods.checker, PORTABLE: methods.portable}
+    fits = {name: (odds_of(one), one.independence) for name, one in checkers.items()}
+    for name, baseline in methods.baselines.items():
+        fits[name] = [baseline.out_of_fold[at] for at in own], baseline.independence
     wrong, weights = [not rows[at].correct for at in own], [rows[at].weight for at in own]
     chosen = {}
     for name, (odds, independence) in fits.items():
-        scores = -expit([all_hold(odds[at], independence) for at in own])
+        scores = -expit([all_hold(one, independence) for one in odds])
         precision, recall, cuts = precision_recall_curve(wrong, scores, sample_weight=weights)
         chosen[name] = -float(
             cuts[(precision * recall / (precision + recall + 1e-12))[:-1].argmax()]
         )
     return chosen
-
-
-def _training_odds(checker: Checker, rows: Sequence[Lesson], recipe: Recipe) -> list[np.ndarray]:
-    """Out of fold. A checker that was fitted with another reader has no such scores for these."""
-    if checker.recipe == recipe:
-        return by_answer(rows, checker.claims.out_of_fold)
-    return [np.array([checker.score(claim).odds for claim in row.claims]) for row in rows]
 
 
 def guarantees(checker: Checker) -> list[list[Any]]:
