@@ -117,6 +117,7 @@ def test_flowtrust_answers_with_a_shipped_calibrator(machine):
     printed = machine.run(machine.programs / "flowtrust", *ask, "--json", "--html", "report.html")
     verdict = json.loads(printed)
     assert ("1962" in verdict["answer"], verdict["calibrated"]) == (True, True)
+    assert "1962" in verdict["evidence"][0]["text"]
     assert QUESTION in (machine.home / "report.html").read_text("utf-8")
 
 

@@ -77,6 +77,8 @@ def test_a_row_that_kills_its_worker_fails_alone_also_in_a_job_of_several_chunks
     assert (bad.id, bad.kind) == ("fatal", "too_large")
     assert str(bad).startswith("This row kills its Ray worker")
     assert [one.relevance.spans[-1][1] for one in good] == [*range(1, 21)]
+    for one, row in zip(good, rows, strict=True):
+        assert one.evidence[0].text in row.passages[0]
 
 
 def test_a_gpu_that_torch_cannot_use_is_not_counted(ray, tiny):
