@@ -19,6 +19,8 @@ from flowtrust.signals.claims.record import Signals
 # Each feature's name starts with one of these, and each state's name is one.
 SIGNALS = ("form", "wording", "probability", "flow", "entailment", "relevance", "hidden", "heads")
 PORTABLE = SIGNALS[:-2]  # the last two have the shape of one model
+# The third probe reads only these scalars. With the rest, it does worse on texts that it never saw.
+_STACKED = ("form", "relevance")
 
 # The penalties were chosen on one fold of the training rows.
 SETTINGS: dict[str, dict[str, Any]] = {
@@ -107,6 +109,8 @@ class Scorer:
         whole = NetworkProbe(**SETTINGS["whole"]).fit(inputs.whole(some), labels, fold, weights)
         # Out of fold, or the stack would learn to trust the probes too much.
         table = _stacked(inputs, some, _by_statement(words.oof_score_, some), whole.oof_score_)
+        # A probe ignores for good a column that is constant while it learns.
+        table[:, : len(inputs.features)] *= [name.startswith(_STACKED) for name in inputs.features]
         stack = NetworkProbe(**SETTINGS["stack"]).fit(table, labels, fold, weights)
         slope, intercept = fit_line(-stack.oof_score_, ~labels, weights)
         return cls(inputs, words, whole, stack, (-slope, intercept))
