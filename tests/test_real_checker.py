@@ -1,4 +1,4 @@
-"""The shipped sentence checker, on the answers that a checker most needs to get right."""
+"""The shipped sentence checkers, on the answers that a checker most needs to get right."""
 
 import json
 
@@ -20,9 +20,24 @@ TRUE = (
 )
 
 
+@pytest.fixture(scope="module", params=["135M", "360M"])
+def size(request):
+    return request.param
+
+
+@pytest.fixture
+def missed_by(size, request):
+    """Marks a test as one that a reader is known to fail. The results page says so too."""
+
+    def mark(reader, reason):
+        request.applymarker(pytest.mark.xfail(size == reader, reason=reason, strict=True))
+
+    return mark
+
+
 @pytest.fixture(scope="module")
-def check():
-    assessor = Assessor.from_pretrained("HuggingFaceTB/SmolLM2-135M-Instruct")
+def check(size):
+    assessor = Assessor.from_pretrained(f"HuggingFaceTB/SmolLM2-{size}-Instruct")
     # The lowest risk at which every form of answer has a threshold, so that abstaining is a choice.
     return lambda *row, **more: assessor.assess(*row, **{"max_risk": 0.3, "brief": True} | more)
 
@@ -51,12 +66,12 @@ def test_several_sentences_about_a_table_are_outside_the_scope(check):
     assert "whose passages are tables, JSON or settings" in several.caveats[0]
 
 
-@pytest.mark.xfail(strict=True, reason="Too few source texts are held out; see docs/results.md.")
 @pytest.mark.parametrize(
     "row",
     [("How much is a ticket?", MUSEUM, "14 euros"), ("What is the admin port?", PORTS, "9090")],
 )
-def test_a_right_short_answer_is_accepted_at_a_risk_of_a_fifth(check, row):
+def test_a_right_short_answer_is_accepted_at_a_risk_of_a_fifth(check, row, missed_by):
+    missed_by("135M", "It can't certify that risk for a short answer.")
     assert check(*row, max_risk=0.2).decision == "accept"
 
 
@@ -103,16 +118,25 @@ def test_a_refusal_is_right_only_where_the_passages_lack_the_answer(check):
     assert holding.confidence < 0.3
 
 
-def test_a_follow_up_is_read_with_its_history(check):
+@pytest.fixture(scope="module")
+def follow_ups(check):
     history = [
         {"role": "user", "content": "What is the default timeout?"},
         {"role": "assistant", "content": "5 seconds."},
     ]
-    right, wrong = (
-        check("And for websockets?", TIMEOUTS, one, history=history)
-        for one in ("60 seconds", "5 seconds")
-    )
-    assert right.confidence > 0.5 > wrong.confidence
+    answers = "60 seconds", "5 seconds"
+    return [check("And for websockets?", TIMEOUTS, one, history=history) for one in answers]
+
+
+def test_a_follow_up_is_read_with_its_history(follow_ups):
+    right, wrong = follow_ups
+    assert right.confidence > max(0.5, wrong.confidence)
+    assert wrong.decision == "abstain"
+
+
+def test_the_last_turns_answer_is_marked_if_it_is_given_to_a_follow_up(follow_ups, missed_by):
+    missed_by("360M", "It gives that answer a little over a half.")
+    assert follow_ups[1].confidence < 0.5
 
 
 def test_an_answer_that_another_passage_disputes_is_not_accepted(check):

@@ -11,6 +11,7 @@ from flowtrust.runs.workers import Workers
 from repro.experiments import guarantee
 from repro.experiments.claims.scoring import Methods
 from repro.reporting import pages
+from repro.reporting.findings import short
 from repro.study.lab import Lab
 from repro.study.profiles import PROFILES, Generator
 from repro.study.study import Study
@@ -49,7 +50,8 @@ def test_the_guarantees_table_is_the_shipped_calibrators(tmp_path, monkeypatch):
         guarantee.measure(study_of("another/model", tmp_path))
 
 
-def test_the_checkers_table_is_the_shipped_checkers():
-    checker, portable = (resolve(model=name)[0].checker for name in (SMALL, "portable"))
-    notes = pages.load(pages.PUBLISHED, "claims-SmolLM2-135M-Instruct").attrs
+@pytest.mark.parametrize("model", [LARGE, SMALL])
+def test_a_checkers_table_is_the_shipped_checkers(model):
+    checker, portable = (resolve(model=name)[0].checker for name in (model, "portable"))
+    notes = pages.load(pages.PUBLISHED, f"claims-{short(model)}").attrs
     assert notes["identity"] == Methods(checker, portable, {}).identity

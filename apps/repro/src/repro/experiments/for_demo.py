@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 from calibrate import auroc, with_interval
 
+from repro.experiments import claims
 from repro.experiments.claims.choices import ece
 from repro.experiments.claims.report import command
 from repro.experiments.claims.scoring import PORTABLE
@@ -27,8 +28,7 @@ def scores(results: Path) -> str:
 def tables(results: Path) -> str:
     """As JSON: a table for each reader of other models' answers, and one for a model's own."""
     found = []
-    for file in sorted(results.glob("claims-*.parquet")):
-        frame = pages.load(results, file.stem)
+    for frame in claims.tables(results):
         rows = frame[(frame.dataset == "ragtruth-qa") & (frame.level == "answer")]
         if rows.empty:
             continue

@@ -11,6 +11,7 @@ from flowtrust.cli import terminal
 from flowtrust.research import (
     PORTABLE,
     Checker,
+    Recipe,
     fit_checker,
     folder_name,
     load_calibrator,
@@ -108,8 +109,14 @@ def _check_names(only: Sequence[str], known: Sequence[str]) -> None:
 
 def sections(results: Path) -> dict[str, Section]:
     """A section for each reader that has results."""
-    frames = (pages.load(results, file.stem) for file in sorted(results.glob("claims-*.parquet")))
+    frames = tables(results)
     return {f"Checking sentences with {one.attrs['model']}": Section(report(one)) for one in frames}
+
+
+def tables(results: Path) -> list[pd.DataFrame]:
+    """Each reader's scores, the default one's first."""
+    frames = (pages.load(results, file.stem) for file in sorted(results.glob("claims-*.parquet")))
+    return sorted(frames, key=lambda one: one.attrs["model"] != short(Recipe.model))
 
 
 def _ship(checker: Checker, folder: Path) -> None:
