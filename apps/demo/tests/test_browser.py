@@ -148,7 +148,7 @@ def test_the_models_answer_its_evidence_removed_and_its_report(visit, tmp_path):
     expect(page.locator(".ft-decision:visible")).to_contain_text("Don't rely")
 
     page.get_by_role("tab", name="How well it works").click()
-    expect(page.locator(".demo-table:visible")).to_have_count(2)
+    expect(page.locator(".demo-table:visible")).to_have_count(3)
     expect(page.locator(".demo-plots img:visible")).to_have_count(3)
     page.wait_for_function(
         "[...document.querySelectorAll('figure img')].every(i => i.naturalWidth)"

@@ -89,8 +89,9 @@ def test_the_default_calibrator_accepts_something_at_the_default_risk():
 
 def test_the_tables_figures_are_the_manuals():
     manual = (Path(__file__).parents[3] / "docs" / "results.md").read_text("utf-8")
-    checked, own = plots.read_tables()
-    for table in checked, own:
+    tables = plots.read_tables()
+    assert len({table["title"] for table in tables}) == 3
+    for table in tables:
         assert all(area in manual for _, area, _ in table["lines"])
         assert table["lines"][0][2] in manual
 

@@ -32,8 +32,9 @@ def tables(results: Path) -> str:
         rows = frame[(frame.dataset == "ragtruth-qa") & (frame.level == "answer")]
         if rows.empty:
             continue
-        about = f"{frame.attrs['model']} read {len(rows)} of RAGTruth's answers by larger models"
-        title, methods = "Another assistant's answers", [one for one in _CHECKED if one in rows]
+        title = f"Another assistant's answers, read by {frame.attrs['model']}"
+        about = f"These are {len(rows)} of RAGTruth's answers by larger models"
+        methods = [one for one in _CHECKED if one in rows]
         found.append(_table(title, about, command(frame.attrs), rows, methods, "group"))
     rows = _squad(results)
     about = f"{short(rows.attrs['model'])} answered {len(rows)} of SQuAD 2.0's questions"
