@@ -12,10 +12,11 @@ from flowtrust.recipe import Recipe
 from flowtrust.runs.workers import Workers
 from repro.data.claims import Fault, Judged
 from repro.experiments import claims
-from repro.experiments.claims import choices
+from repro.experiments.claims import choices, rivals
 from repro.experiments.claims.measures import f1_of
 from repro.study import claims as study
 from repro.study.lab import Lab
+from repro.study.methods import OURS
 
 NAMES = ["Rollo", "Emma", "Odo", "Gunnor", "Sibyl"]
 
@@ -88,3 +89,11 @@ def test_f1_and_its_lead_on_a_case_worked_by_hand():
     flags = pd.Series([True, False, True, False])
     assert f1_of(answers, flags).value == pytest.approx(0.5)
     assert f1_of(answers, flags, ~answers.correct).value == pytest.approx(-0.5)
+
+
+def test_no_baseline_is_credited_with_the_checkers_own_scores_for_refusals():
+    scores = [0.1, 0.6, 0.4, 0.9]
+    answers = pd.DataFrame({"correct": [False, False, True, True], "group": [1, 2, 3, 4]})
+    answers = answers.assign(level="answer", **{OURS: scores, "Word overlap, unfitted": scores})
+    _, table = rivals.baselines({"lfqa": answers, "refusals": answers})
+    assert [line.split("|")[1].strip() for line in table.splitlines()[2:]] == ["LFQA-Verification"]

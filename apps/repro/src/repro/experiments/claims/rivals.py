@@ -17,8 +17,8 @@ from repro.study.methods import OURS
 
 def baselines(sets: Mapping[str, pd.DataFrame]) -> list[str]:
     lines = []
-    for name, rows in sets.items():
-        for level, some in zip(("answers", "sentences"), levels(rows), strict=True):
+    for name in (one for one in sets if one != "refusals"):
+        for level, some in zip(("answers", "sentences"), levels(sets[name]), strict=True):
             scored = [one for one in (*SIGNALS, *UNFITTED) if one in some and some[one].count()]
             if scored and some.correct.nunique() == 2:
                 best = max(scored, key=lambda one: float(roc_auc_score(some.correct, some[one])))
@@ -27,7 +27,9 @@ def baselines(sets: Mapping[str, pd.DataFrame]) -> list[str]:
     text = (
         "The best baseline on each set, picked on the test rows themselves. An unfitted one is a "
         "single number: the count of words, the share of a sentence's words that the passages "
-        "have, or the entailment model's score on the sources that Flowtrust found."
+        "have, or the entailment model's score on the sources that Flowtrust found. No baseline "
+        "can judge a refusal, so each takes Flowtrust's score for one, and the set of refusals is "
+        "left out."
     )
     header = ["Test set", "Level", "Best baseline", "Its AUROC", "Flowtrust's lead"]
     return [text, table(header, lines)] if lines else []
