@@ -4,12 +4,15 @@ import shutil
 from dataclasses import replace
 from types import SimpleNamespace
 
+import numpy as np
 import pandas as pd
 import pytest
 from flowtrust import FlowtrustError
 from flowtrust.confidence.folders import SHIPPED, folder_name, load_calibrator
 from flowtrust.recipe import Recipe
+from flowtrust.research import statements_of
 from flowtrust.runs.workers import Workers
+from repro.baselines.sentences import fit_baseline
 from repro.data.claims import Fault, Judged
 from repro.experiments import claims
 from repro.experiments.claims import choices, rivals
@@ -17,6 +20,7 @@ from repro.experiments.claims.measures import f1_of
 from repro.study import claims as study
 from repro.study.lab import Lab
 from repro.study.methods import OURS
+from scipy.special import expit
 
 NAMES = ["Rollo", "Emma", "Odo", "Gunnor", "Sibyl"]
 
@@ -64,24 +68,45 @@ def test_it_fits_tests_reports_and_ships(tiny, tmp_path, monkeypatch, capsys):
 
     with pytest.raises(FlowtrustError, match="No checker is shipped"):
         claims.run_shipped(lab, ["ragtruth-qa"])
-    monkeypatch.setattr(claims, "resolve", lambda model: (load_calibrator(folder), None))
-    claims.run_shipped(lab, ["ragtruth-qa"])
-    again = capsys.readouterr().out
-    assert section.text.split("\n\n")[1] in again  # the overview
-    assert "--shipped" in again
-    assert "Word overlap, unfitted" in again
-    assert "Hidden-state probe" not in again
+    shipped = {tiny["model"]: checker, "portable": load_calibrator(SHIPPED / "portable").checker}
 
-    claims.run_shipped(lab, ["lfqa"])
-    both = capsys.readouterr().out
+    def tested(name):
+        claims.run_shipped(lab, [name])
+        return capsys.readouterr().out.strip()
+
+    monkeypatch.setattr(claims, "resolve", lambda model: [SimpleNamespace(checker=shipped[model])])
+    assert tested("ragtruth-qa") == section.text  # the fitted baselines and the ablation are kept
+    both = tested("lfqa")
     assert ("| RAGTruth QA " in both, "| LFQA-Verification " in both) == (True, True)
-    claims.run_shipped(lab, ["lfqa"])
-    assert capsys.readouterr().out == both
+    [table] = claims.tables(tmp_path / "cpu")
+    assert table["Hidden-state probe"].notna().all()
+    assert tested("lfqa") == both
 
-    refitted = replace(checker, held_out=checker.held_out[1:])
-    monkeypatch.setattr(claims, "resolve", lambda model: (SimpleNamespace(checker=refitted), None))
-    claims.run_shipped(lab, ["lfqa"])
-    assert "| RAGTruth QA " not in capsys.readouterr().out
+    shipped["portable"] = replace(shipped["portable"], held_out=shipped["portable"].held_out[1:])
+    tested("lfqa")
+    assert {*claims.tables(tmp_path / "cpu")[0].dataset} == {"lfqa"}
+    assert "is at most a half" in tested("ragtruth-qa")
+
+    shipped[tiny["model"]] = replace(checker, held_out=checker.held_out[1:])
+    anew = tested("ragtruth-qa")
+    assert all(words in anew for words in ("--shipped", "Word overlap, unfitted"))
+    assert not any(words in anew for words in ("| LFQA-Verification ", "probe", "Without"))
+
+
+def test_a_stored_baseline_gives_odds_that_fit_the_rows_it_learned_from(
+    tiny, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(study, "load_claims", lambda *given: [*rows(*given)])
+    lab = Lab(tmp_path, tmp_path, Recipe(tiny["model"], "paper", tiny["reranker"]), Workers("cpu"))
+    lessons, _ = study.lessons(lab)
+    baseline, _ = fit_baseline("Word overlap", lessons)
+    taught = [one for lesson in lessons for one in statements_of(lesson, 0)]
+    found = expit([baseline.odds([one.signals]) for one in taught])
+    supported, weights = zip(*((not one.unsupported, one.weight) for one in taught), strict=True)
+    overlaps = np.array([one.signals.features["wording_in_context_mean"] for one in taught])
+    assert list(found > 0.5) == list(overlaps == 1)
+    # A logistic regression's mean probability is the share of its rows that are true.
+    assert np.average(found - supported, weights=weights) == pytest.approx(0, abs=1e-3)
 
 
 def test_f1_and_its_lead_on_a_case_worked_by_hand():

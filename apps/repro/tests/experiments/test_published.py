@@ -9,7 +9,7 @@ from flowtrust.recipe import Recipe
 from flowtrust.research import resolve
 from flowtrust.runs.workers import Workers
 from repro.experiments import guarantee
-from repro.experiments.claims.scoring import Methods
+from repro.experiments.claims.scoring import identity_of
 from repro.reporting import pages
 from repro.reporting.findings import short
 from repro.study.lab import Lab
@@ -54,4 +54,4 @@ def test_the_guarantees_table_is_the_shipped_calibrators(tmp_path, monkeypatch):
 def test_a_checkers_table_is_the_shipped_checkers(model):
     checker, portable = (resolve(model=name)[0].checker for name in (model, "portable"))
     notes = pages.load(pages.PUBLISHED, f"claims-{short(model)}").attrs
-    assert notes["identity"] == Methods(checker, portable, {}).identity
+    assert (notes["identity"], notes["portable"]) == (identity_of(checker), identity_of(portable))

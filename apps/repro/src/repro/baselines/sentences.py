@@ -6,7 +6,7 @@ an answer's score in the same way. `UNFITTED` has those that need no training ro
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from flowtrust.research import (
@@ -39,48 +39,45 @@ _STRENGTHS = (1e-4, 1e-3, 1e-2, 1.0)
 
 @dataclass(frozen=True)
 class Baseline:
-    """`out_of_fold` has the log-odds of support of each fitted row's claims."""
+    """A fitted regression, in plain numbers that can be stored. `weights` take unscaled signals."""
 
-    signal: Callable[[Signals], Any]
-    scaler: Any
-    regression: Any
+    name: str
+    weights: list[float]
+    bias: float
     independence: float
-    out_of_fold: list[np.ndarray]
-
-    @classmethod
-    def fit(cls, name: str, rows: Sequence[Lesson]) -> Self:
-        """The penalty is chosen on the first fold."""
-        taught = [one for some in map(statements_of, rows, folds_of(rows)) for one in some]
-        scaler = StandardScaler()
-        table = scaler.fit_transform(np.array([SIGNALS[name](one.signals) for one in taught], "f4"))
-        labels, fold = np.array([(not one.unsupported, one.fold) for one in taught]).T
-        weights = np.array([one.weight * (one.unsupported is not None) for one in taught], "f4")
-
-        def fitted(strength: float, some: np.ndarray) -> Any:
-            # Newton's method is exact in a few steps, however alike the columns are.
-            regression = LogisticRegression(C=strength, solver="newton-cholesky", tol=1e-3)
-            return regression.fit(table[some], labels[some], weights[some])
-
-        def loss(strength: float) -> float:
-            found = fitted(strength, fold > 0).predict_proba(table[fold == 0])
-            return float(
-                log_loss(labels[fold == 0], found, sample_weight=weights[fold == 0], labels=[0, 1])
-            )
-
-        strength, odds = min(_STRENGTHS, key=loss), np.zeros(len(table))
-        for held in (fold == at for at in np.unique(fold)):
-            odds[held] = fitted(strength, ~held).decision_function(table[held])
-        own = by_answer(rows, odds)
-        return cls(
-            SIGNALS[name], scaler, fitted(strength, fold >= 0), fit_independence(rows, own), own
-        )
 
     def odds(self, parts: Sequence[Signals]) -> float:
         """The log-odds that some part supports a claim."""
-        table = (
-            np.array([*map(self.signal, parts)], "f4") - self.scaler.mean_
-        ) / self.scaler.scale_
-        return float((table @ self.regression.coef_[0] + self.regression.intercept_).max())
+        table = np.array([*map(SIGNALS[self.name], parts)], float)
+        return float((table @ self.weights).max() + self.bias)
+
+
+def fit_baseline(name: str, rows: Sequence[Lesson]) -> tuple[Baseline, list[np.ndarray]]:
+    """Also the out-of-fold log-odds of each row's claims. The penalty is chosen on one fold."""
+    taught = [one for some in map(statements_of, rows, folds_of(rows)) for one in some]
+    scaler = StandardScaler()
+    table = scaler.fit_transform(np.array([SIGNALS[name](one.signals) for one in taught], "f4"))
+    labels, fold = np.array([(not one.unsupported, one.fold) for one in taught]).T
+    weights = np.array([one.weight * (one.unsupported is not None) for one in taught], "f4")
+
+    def fitted(strength: float, some: np.ndarray) -> Any:
+        # Newton's method is exact in a few steps, however alike the columns are.
+        regression = LogisticRegression(C=strength, solver="newton-cholesky", tol=1e-3)
+        return regression.fit(table[some], labels[some], weights[some])
+
+    def loss(strength: float) -> float:
+        found = fitted(strength, fold > 0).predict_proba(table[fold == 0])
+        return float(
+            log_loss(labels[fold == 0], found, sample_weight=weights[fold == 0], labels=[0, 1])
+        )
+
+    strength, odds = min(_STRENGTHS, key=loss), np.zeros(len(table))
+    for held in (fold == at for at in np.unique(fold)):
+        odds[held] = fitted(strength, ~held).decision_function(table[held])
+    own, whole = by_answer(rows, odds), fitted(strength, fold >= 0)
+    unscaled = whole.coef_[0] / scaler.scale_
+    bias = float(whole.intercept_[0] - unscaled @ scaler.mean_)
+    return Baseline(name, unscaled.tolist(), bias, fit_independence(rows, own)), own
 
 
 @dataclass(frozen=True)

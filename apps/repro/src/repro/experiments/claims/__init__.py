@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 from flowtrust import FlowtrustError
@@ -19,10 +18,11 @@ from flowtrust.research import (
     save_calibrator,
 )
 
-from repro.baselines.sentences import SIGNALS, Baseline
+from repro.baselines.sentences import SIGNALS, fit_baseline
 from repro.experiments.claims import choices, scoring
 from repro.experiments.claims.measures import TEST_SETS
 from repro.experiments.claims.report import report
+from repro.experiments.claims.scores import Scores
 from repro.reporting import pages
 from repro.reporting.findings import Section, short
 from repro.study.claims import lessons, read
@@ -45,21 +45,23 @@ def run(lab: Lab, only: Sequence[str], ship: Path | None) -> None:
         if makes_portable:
             _ship(portable, ship / "portable")
     with terminal.progress("Fitting the baselines"):
-        baselines = {name: Baseline.fit(name, claiming) for name in SIGNALS}
-    methods = scoring.Methods(checker, portable, baselines)
-    notes: dict[str, Any] = {"thresholds": choices.thresholds(methods, claiming)}
+        fits = {name: fit_baseline(name, claiming) for name in SIGNALS}
+    methods = scoring.Methods(checker, portable, [baseline for baseline, _ in fits.values()])
+    out_of_fold = {name: odds for name, (_, odds) in fits.items()}
+    scores = Scores(lab, checker, portable)
+    scores.use(methods.baselines, choices.thresholds(methods, claiming, out_of_fold))
     if not only or "ablation" in only:
-        notes["ablation"] = choices.ablation(checker, claiming)
-    _test(lab, methods, [name for name in only or TEST_SETS if name in TEST_SETS], notes)
+        scores.notes["ablation"] = choices.ablation(checker, claiming)
+    _test(lab, scores, [name for name in only or TEST_SETS if name in TEST_SETS])
 
 
 def run_shipped(lab: Lab, only: Sequence[str]) -> None:
-    """Test the shipped checkers. That reads no training rows, so no baseline is fitted."""
+    """Test the shipped checkers, and any baselines that were fitted with them in this folder."""
     _check_names(only, [*TEST_SETS])
     checker = resolve(model=lab.recipe.model)[0].checker
     if checker is None or checker.differences(lab.recipe):
         raise FlowtrustError(f"No checker is shipped for {lab.recipe.model}; leave --shipped out.")
-    _test(lab, scoring.Methods(checker, _portable(), {}), only or [*TEST_SETS], {})
+    _test(lab, Scores(lab, checker, _portable()), only or [*TEST_SETS])
 
 
 def _portable() -> Checker:
@@ -68,38 +70,11 @@ def _portable() -> Checker:
     return checker
 
 
-def _test(lab: Lab, methods: scoring.Methods, names: Sequence[str], notes: dict[str, Any]) -> None:
-    """Each set is saved once it is scored, beside those that the same checkers got earlier."""
-    checker = methods.checker
-    notes = notes | {
-        "model": short(lab.recipe.model),
-        "fitted": sum(checker.scope.rows.values()) - len(checker.held_out),
-        "held": len(checker.held_out),
-        "guarantees": choices.guarantees(checker),
-        "identity": methods.identity,
-    }
-    folder, file = lab.out / "cpu", f"claims-{notes['model']}"
-    sets: dict[str, pd.DataFrame] = {}
-    if (folder / f"{file}.parquet").exists():
-        earlier = pages.load(folder, file)
-        if earlier.attrs.get("identity") == notes["identity"]:
-            sets = {name: earlier[earlier.dataset == name] for name in earlier.dataset.unique()}
-            notes = {**earlier.attrs, **notes}
-
-    def save() -> None:
-        frame = pd.concat(sets.values()) if sets else pd.DataFrame({"dataset": []})
-        frame.attrs = {**notes}
-        pages.save(frame, folder, file)
-
+def _test(lab: Lab, scores: Scores, names: Sequence[str]) -> None:
+    scores.save()
     for name in names:
-        tested = read(lab, name, "test")
-        sets[name] = methods.frame(name, tested)
-        if name == "ragtruth-qa":
-            notes["adapted"] = choices.adapted(checker, tested)
-        save()
-    if not names:
-        save()
-    lab.publish("claims", report(pages.load(folder, file)))
+        scores.add(name, read(lab, name, "test"))
+    lab.publish("claims", report(scores.saved()))
 
 
 def _check_names(only: Sequence[str], known: Sequence[str]) -> None:

@@ -1,7 +1,7 @@
 """What is worked out beside the test scores: thresholds, guarantees, adapting and the ablation."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -30,8 +30,13 @@ ADAPTED_ON, DRAWS = (100, 2), 10  # questions, and answers to each
 ABLATED = {"RAGTruth QA": "ragtruth-qa", "Edits": "edits", "SummEdits": "summedits"}
 
 
-def thresholds(methods: Methods, rows: Sequence[Lesson]) -> dict[str, float]:
-    """For each method, the score under which flagging gives the best out-of-fold F1 on QA train."""
+def thresholds(
+    methods: Methods, rows: Sequence[Lesson], out_of_fold: Mapping[str, Sequence[np.ndarray]]
+) -> dict[str, float]:
+    """For each method, the score under which flagging gives the best out-of-fold F1 on QA train.
+
+    `out_of_fold` has each baseline's log-odds for the claims of each row.
+    """
     own = [at for at, row in enumerate(rows) if _is_from(row, "ragtruth-qa")]
 
     def odds_of(checker: Checker) -> list[np.ndarray]:
@@ -43,8 +48,8 @@ def thresholds(methods: Methods, rows: Sequence[Lesson]) -> dict[str, float]:
 
     checkers = {OURS: methods.checker, PORTABLE: methods.portable}
     fits = {name: (odds_of(one), one.independence) for name, one in checkers.items()}
-    for name, baseline in methods.baselines.items():
-        fits[name] = [baseline.out_of_fold[at] for at in own], baseline.independence
+    for baseline in methods.baselines:
+        fits[baseline.name] = [out_of_fold[baseline.name][at] for at in own], baseline.independence
     wrong, weights = [not rows[at].correct for at in own], [rows[at].weight for at in own]
     chosen = {}
     for name, (odds, independence) in fits.items():

@@ -11,7 +11,7 @@ from repro.baselines.sentences import SIGNALS
 from repro.experiments.claims import rivals
 from repro.experiments.claims.choices import ADAPTED_ON, ece
 from repro.experiments.claims.measures import TEST_SETS, area, f1_of, flags_of, levels
-from repro.experiments.claims.scoring import PORTABLE, RISK
+from repro.experiments.claims.scoring import IN_DETAIL, PORTABLE, RISK
 from repro.reporting.tables import table
 from repro.study.methods import OURS
 
@@ -32,8 +32,8 @@ def report(frame: pd.DataFrame) -> str:
         parts += [*_ranking(sets), *_calibration(sets)]
     if missing := [title for name, title in TEST_SETS.items() if name not in sets]:
         parts.append(f"Not measured with this reader: {'; '.join(missing)}.")
-    if "ragtruth-qa" in sets:
-        parts += _question_answering(sets["ragtruth-qa"], notes)
+    if IN_DETAIL in sets:
+        parts += _question_answering(sets[IN_DETAIL], notes)
     parts += _contradictions(sets)
     if "edits" in sets:
         parts += _edits(sets["edits"])

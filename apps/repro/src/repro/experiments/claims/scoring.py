@@ -1,6 +1,6 @@
 """A table with a line for each answer and for each sentence, and every method's score for it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +16,7 @@ from repro.study.claims import Read
 from repro.study.methods import OURS
 
 PORTABLE = "Flowtrust, portable"
+IN_DETAIL = "ragtruth-qa"  # the one set on which the portable checker is tested too
 RISK = Risk(0.2, 0.9)
 
 
@@ -24,31 +25,33 @@ def verdict_of(checker: Checker, one: Read, risk: Risk = RISK) -> Verdict:
     return decide_checked(checker, one.example, record, checker.recipe, risk, reasons=False)
 
 
+def identity_of(checker: Checker) -> str:
+    """Equal for checkers that give the same scores. Any two fits differ in held-out scores."""
+    return digest(repr([checker.held_out, checker.scope, CHECK_VERSION]))
+
+
 @dataclass(frozen=True)
 class Methods:
     checker: Checker
     portable: Checker
-    baselines: Mapping[str, Baseline]
-
-    @property
-    def identity(self) -> str:
-        """Equal for methods that give the same table. Any two fits differ in held-out scores."""
-        fits = [(one.held_out, one.scope) for one in (self.checker, self.portable)]
-        return digest(repr([fits, [*self.baselines], CHECK_VERSION]))
+    baselines: Sequence[Baseline]
 
     def frame(self, name: str, rows: Sequence[Read]) -> pd.DataFrame:
         """Every score is a probability of being supported."""
-        return pd.DataFrame(line for one in rows for line in self._lines(one)).assign(dataset=name)
+        lines = (line for one in rows for line in self._lines(one, name == IN_DETAIL))
+        return pd.DataFrame(lines).assign(dataset=name)
 
-    def _lines(self, one: Read) -> Iterator[dict[str, Any]]:
+    def _lines(self, one: Read, portable: bool) -> Iterator[dict[str, Any]]:
         row, verdict = one.row, verdict_of(self.checker, one)
-        verdicts = {OURS: verdict, PORTABLE: verdict_of(self.portable, one)}
+        verdicts = {OURS: verdict} | (
+            {PORTABLE: verdict_of(self.portable, one)} if portable else {}
+        )
         answer = {name: own.confidence for name, own in verdicts.items()}
         each = {
             name: np.array([s.confidence for s in own.sentences]) for name, own in verdicts.items()
         }
-        baselines: dict[str, Baseline | Unfitted] = {**self.baselines, **UNFITTED}
-        for name, baseline in baselines.items():
+        fitted: dict[str, Baseline | Unfitted] = {own.name: own for own in self.baselines}
+        for name, baseline in (fitted | UNFITTED).items():
             parts = (claim.signals for claim in one.check.claims)
             odds = np.array([baseline.odds(some) if some else np.inf for some in parts])
             each[name], claims = expit(odds), odds[odds < np.inf]
