@@ -44,12 +44,16 @@ def rows(name, _):
         yield replace(row, peers={"peer": {"label": wrong, "score": wrong}})
 
 
-def test_it_fits_tests_reports_and_ships(tiny, tmp_path, monkeypatch, capsys):
+@pytest.fixture
+def lab(tiny, tmp_path, monkeypatch):
     monkeypatch.setattr(study, "load_claims", lambda *given: [*rows(*given)])
+    return Lab(tmp_path, tmp_path, Recipe(tiny["model"], "paper", tiny["reranker"]), Workers("cpu"))
+
+
+def test_it_fits_tests_reports_and_ships(lab, tiny, tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(choices, "DRAWS", 1)
     monkeypatch.setattr(choices, "ABLATED", {"RAGTruth QA": "ragtruth-qa"})
     monkeypatch.setattr(choices, "SIGNALS", ("form", "wording"))
-    lab = Lab(tmp_path, tmp_path, Recipe(tiny["model"], "paper", tiny["reranker"]), Workers("cpu"))
     folder = shutil.copytree(SHIPPED / "portable", tmp_path / "ship" / folder_name(tiny["model"]))
     claims.run(lab, ["ragtruth-qa", "ablation"], tmp_path / "ship")
 
@@ -93,11 +97,7 @@ def test_it_fits_tests_reports_and_ships(tiny, tmp_path, monkeypatch, capsys):
     assert not any(words in anew for words in ("| LFQA-Verification ", "probe", "Without"))
 
 
-def test_a_stored_baseline_gives_odds_that_fit_the_rows_it_learned_from(
-    tiny, tmp_path, monkeypatch
-):
-    monkeypatch.setattr(study, "load_claims", lambda *given: [*rows(*given)])
-    lab = Lab(tmp_path, tmp_path, Recipe(tiny["model"], "paper", tiny["reranker"]), Workers("cpu"))
+def test_a_stored_baseline_gives_odds_that_fit_the_rows_it_learned_from(lab):
     lessons, _ = study.lessons(lab)
     baseline, _ = fit_baseline("Word overlap", lessons)
     taught = [one for lesson in lessons for one in statements_of(lesson, 0)]

@@ -1,6 +1,6 @@
 """A table with a line for each answer and for each sentence, and every method's score for it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -38,14 +38,15 @@ class Methods:
 
     def frame(self, name: str, rows: Sequence[Read]) -> pd.DataFrame:
         """Every score is a probability of being supported."""
-        lines = (line for one in rows for line in self._lines(one, name == IN_DETAIL))
+        checkers = {OURS: self.checker}
+        if name == IN_DETAIL:
+            checkers[PORTABLE] = self.portable
+        lines = (line for one in rows for line in self._lines(one, checkers))
         return pd.DataFrame(lines).assign(dataset=name)
 
-    def _lines(self, one: Read, portable: bool) -> Iterator[dict[str, Any]]:
-        row, verdict = one.row, verdict_of(self.checker, one)
-        verdicts = {OURS: verdict} | (
-            {PORTABLE: verdict_of(self.portable, one)} if portable else {}
-        )
+    def _lines(self, one: Read, checkers: Mapping[str, Checker]) -> Iterator[dict[str, Any]]:
+        verdicts = {name: verdict_of(checker, one) for name, checker in checkers.items()}
+        row, verdict = one.row, verdicts[OURS]
         answer = {name: own.confidence for name, own in verdicts.items()}
         each = {
             name: np.array([s.confidence for s in own.sentences]) for name, own in verdicts.items()
