@@ -43,6 +43,9 @@ class Service:
             self._reader.set_result(
                 Assessor.from_pretrained(model if named else _READER, **options)
             )
+            if not named:
+                # Models load in turn, so those that a check needs must not queue behind the next.
+                self._reader.result().assess(None, "It opens at nine.", "It opens.", brief=True)
             self._answerer.set_result(
                 self._reader.result() if named else Assessor.from_pretrained(None, **options)
             )

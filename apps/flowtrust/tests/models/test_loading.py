@@ -4,12 +4,15 @@ import json
 import os
 import shutil
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+import torch
 from flowtrust import Assessor, FlowtrustError
 from flowtrust.confidence.settings import resolve
-from flowtrust.models.loading import load_explainer, load_generator
+from flowtrust.models.loading import generator_size, load_explainer, load_generator
 from flowtrust.recipe import Recipe
 from safetensors.numpy import load_file, save_file
 
@@ -103,3 +106,42 @@ def test_on_an_accelerator_only_a_model_without_a_calibrator_keeps_its_own_dtype
 def test_the_device_spread_gives_the_same_answer(tiny, fitted, assessor):
     spread = Assessor.from_pretrained(tiny["model"], device="spread", calibrator=fitted.folder)
     assert spread.assess("Who?", "Odo did.").answer == assessor.assess("Who?", "Odo did.").answer
+
+
+def test_loads_in_several_threads_leave_torchs_default_dtype_alone(tiny, monkeypatch):
+    change, changes = torch.set_default_dtype, []
+
+    def slowly(dtype):
+        change(dtype)
+        changes.append(threading.get_ident())
+        time.sleep(0.1)
+
+    monkeypatch.setattr(torch, "set_default_dtype", slowly)
+    recipes = [Recipe(tiny["model"], dtype=name) for name in ("bfloat16", "float16")]
+    with ThreadPoolExecutor(2) as pool:
+        loaded = [*pool.map(lambda recipe: load_generator(recipe, "cpu")[0].dtype, recipes)]
+    assert (loaded, torch.get_default_dtype()) == ([torch.bfloat16, torch.float16], torch.float32)
+    assert changes == sorted(changes, key=changes.index)  # one thread's, and then the other's
+
+
+def test_sizing_a_bfloat16_checkpoint_changes_no_default(tiny, tmp_path, monkeypatch):
+    folder, asked = shutil.copytree(tiny["model"], tmp_path / "copy"), set()
+    config = json.loads((folder / "config.json").read_text())
+    (folder / "config.json").write_text(json.dumps(config | {"dtype": "bfloat16"}))
+    monkeypatch.setattr(torch, "set_default_dtype", asked.add)
+    assert generator_size(Recipe(str(folder))) == generator_size(Recipe(tiny["model"]))
+    assert asked <= {torch.float32}
+
+
+@pytest.mark.parametrize("answer", [None, "Odo built the mill. Emma sold it."])
+def test_a_verdict_is_the_same_while_another_thread_loads_in_bfloat16(tiny, checking, answer):
+    own = Assessor.from_pretrained(tiny["model"], calibrator=checking.folder)
+    row = "Who built the mill?", "Odo built the mill. It has a wheel.", answer
+    usual = own.assess(*row)
+    torch.set_default_dtype(torch.bfloat16)  # as such a load does for a while
+    try:
+        meanwhile = own.assess(*row)
+    finally:
+        torch.set_default_dtype(torch.float32)
+    assert meanwhile.confidence == pytest.approx(usual.confidence, abs=1e-4)
+    assert [one.text for one in meanwhile.evidence] == [one.text for one in usual.evidence]

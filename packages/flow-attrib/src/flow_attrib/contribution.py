@@ -36,8 +36,8 @@ class Scorer:
     def __init__(self, device: torch.device, rank: int) -> None:
         self._kernels = kernels_for(device)
         self._rank = rank
-        self._buffer = torch.zeros(0, 0, 0, device=device)
-        self._scores = torch.zeros(0, device=device)
+        self._buffer = torch.zeros(0, 0, 0, dtype=torch.float32, device=device)
+        self._scores = torch.zeros(0, dtype=torch.float32, device=device)
 
     def rows(self, layer: Layer, method: str, shared: int = 0) -> Float[Tensor, "row source"]:
         """C_ij for the layer's rows, valid until the next call.
@@ -162,4 +162,4 @@ def _narrowed(layer: Layer, rank: int) -> Layer:
 
 @lru_cache(maxsize=4)
 def _projection(width: int, rank: int) -> Float[Tensor, "width rank"]:
-    return torch.randn(width, rank, generator=torch.Generator().manual_seed(0))
+    return torch.randn(width, rank, generator=torch.Generator().manual_seed(0), dtype=torch.float32)

@@ -114,7 +114,12 @@ class Anatomy:
             gain = weight_and_bias(block.output_norm, self.device)[0].float()
             gain = gain + self.family.gain_offset
         if entry := self.family.output_factor:
-            gain = torch.full([1], float(getattr(self.model.config, entry)), device=self.device)
+            gain = torch.full(
+                [1],
+                float(getattr(self.model.config, entry)),
+                dtype=torch.float32,
+                device=self.device,
+            )
         # GPT-2 stores W_O that way, and the others transposed.
         weight = weight if isinstance(block.output, Conv1D) else weight.T
         return weight.float(), None if bias is None else bias.float(), gain

@@ -129,7 +129,7 @@ class _Watch:
         self._new, self._vocabulary = torch.tensor(new, device=device), source.unique()
         self._same = torch.nonzero(self._new[:, None] == source).T
         self._same[1] += context.start
-        self._reads = torch.zeros(len(new), len(context), device=device)
+        self._reads = torch.zeros(len(new), len(context), dtype=torch.float32, device=device)
         self._hidden: dict[int, Tensor] = {}
         self._heads: list[Tensor] = []
         self._predictions: tuple[Tensor, ...] = ()

@@ -90,7 +90,7 @@ def captum(game: Ledger, budget: int, rng: np.random.Generator) -> Values:
     sampler = ShapleyValueSampling(lambda kept: torch.from_numpy(game(kept.numpy()[:, group] > 0)))
     sampler.permutation_generator = permutations  # captum's own draws on torch's global seed
     shares = sampler.attribute(
-        torch.ones(1, groups),
+        torch.ones(1, groups, dtype=torch.float32),
         n_samples=max(1, (budget - 2) // max(1, groups - 1)),
         perturbations_per_eval=groups,
     )

@@ -10,6 +10,7 @@ import transformers
 from flowtrust.errors import FlowtrustError
 from flowtrust.labels.judgement import Judgement, PairScorer
 from flowtrust.models.devices import resolve_device
+from flowtrust.models.turns import LOADING
 from flowtrust.recipe import PAPER_JUDGE_MODELS
 from flowtrust.tracing.chat import chat_frame
 from flowtrust.tracing.encoding import Encoder
@@ -49,8 +50,9 @@ class PaperJudge:
         """Load both models, running no remote code; `foundation` is the T5 that `scorer` tunes."""
         device = resolve_device(device)
         try:
-            consistency = _load_hhem(scorer, foundation, device)  # the small one fails sooner
-            return cls(_load_rewriter(rewriter, device), consistency)
+            with LOADING:
+                consistency = _load_hhem(scorer, foundation, device)  # the small one fails sooner
+                return cls(_load_rewriter(rewriter, device), consistency)
         except OSError as error:
             raise FlowtrustError(
                 f"Can't load the paper's judge ({rewriter} and {scorer}); check your connection "

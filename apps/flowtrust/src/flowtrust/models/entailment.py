@@ -19,6 +19,7 @@ from flowtrust.errors import FlowtrustError
 from flowtrust.models.devices import resolve_device
 from flowtrust.models.packing import packs_weights
 from flowtrust.models.revisions import source_options
+from flowtrust.models.turns import LOADING
 from flowtrust.recipe import ENTAILMENT_MODEL
 
 _BATCH = 32
@@ -62,7 +63,8 @@ class Entailment:
     ) -> Self:
         try:
             source = source_options(name)
-            model = AutoModelForSequenceClassification.from_pretrained(name, **source)
+            with LOADING:
+                model = AutoModelForSequenceClassification.from_pretrained(name, **source)
             tokenizer = AutoTokenizer.from_pretrained(name, **source)
         except (OSError, ValueError) as error:
             raise FlowtrustError(

@@ -25,6 +25,7 @@ from flowtrust.models.memory import free_memory, weights_size
 from flowtrust.models.packing import packs_weights
 from flowtrust.models.quantising import quantising_options
 from flowtrust.models.revisions import is_downloaded, source_options
+from flowtrust.models.turns import LOADING
 from flowtrust.recipe import Recipe
 
 # In order: a gated repository is also one that was not found.
@@ -79,7 +80,7 @@ class Models:
 def load_generator(recipe: Recipe, device: str, packed: bool = False) -> tuple[Any, Any]:
     """The model and its tokenizer. An unsupported family is refused before its weights download."""
     name, place = recipe.model, resolve_device(device)
-    with _explained("model", name):
+    with _loading("model", name):
         source = source_options(name)
         config = AutoConfig.from_pretrained(name, **source)
         family_of(config.model_type, name)
@@ -101,7 +102,7 @@ def load_generator(recipe: Recipe, device: str, packed: bool = False) -> tuple[A
 
 def generator_size(recipe: Recipe) -> int:
     """About how many bytes its weights take, from its config alone."""
-    with _explained("model", recipe.model):
+    with _loading("model", recipe.model):
         config = AutoConfig.from_pretrained(recipe.model, **source_options(recipe.model))
         family_of(config.model_type, recipe.model)
         return weights_size(config, recipe)
@@ -127,7 +128,7 @@ def _room_for(config: Any, recipe: Recipe, in_host: bool) -> Iterator[None]:
 
 
 def load_explainer(recipe: Recipe, device: str, packed: bool = False) -> Explainer:
-    with _explained("reranker", recipe.reranker):
+    with _loading("reranker", recipe.reranker):
         place, local = resolve_device(device), is_downloaded(recipe.reranker)
         loaded: Any = Explainer.from_pretrained(
             recipe.reranker, device=place, local_files_only=local
@@ -138,9 +139,10 @@ def load_explainer(recipe: Recipe, device: str, packed: bool = False) -> Explain
 
 
 @contextmanager
-def _explained(role: str, name: str) -> Iterator[None]:
+def _loading(role: str, name: str) -> Iterator[None]:
     try:
-        yield
+        with LOADING:
+            yield
     except FlowtrustError:
         raise
     except Exception as error:  # transformers lets through its parsers' and HTTP client's errors

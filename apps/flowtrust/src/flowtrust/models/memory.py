@@ -23,7 +23,9 @@ _CONTAINER_FILES = (
 def weights_size(config: Any, recipe: Recipe) -> int:
     """About how many bytes the weights take once loaded. Nothing is allocated to find out."""
     with torch.device("meta"):
-        model = AutoModelForCausalLM.from_config(deepcopy(config), trust_remote_code=False)
+        model = AutoModelForCausalLM.from_config(
+            deepcopy(config), dtype=torch.float32, trust_remote_code=False
+        )
     whole, stored = (
         getattr(torch, recipe.dtype).itemsize,
         getattr(config, "quantization_config", {}),

@@ -79,7 +79,9 @@ def _loss(y: Tensor, share: Tensor) -> Tensor:
 def shares(
     attention: Attention, context: range, same: Int[Tensor, "2 pair"]
 ) -> Float[Tensor, "row head 4"]:
-    copies = torch.zeros(attention.query.shape[1] + 1, len(context), device=same.device)
+    copies = torch.zeros(
+        attention.query.shape[1] + 1, len(context), dtype=torch.float32, device=same.device
+    )
     copies[same[0], same[1] - context.start] = 1
     blocks = []
     for rows in attention.blocks():

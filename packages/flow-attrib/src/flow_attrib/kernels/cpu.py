@@ -23,7 +23,7 @@ def block(
     _, rows, sources = weights.shape
     # y is read one vector of every row at a time, so store it in that order.
     y = pad(y, (0, -y.shape[1] % LANES, 0, -rows % TILE)).unflatten(1, (-1, LANES)).transpose(0, 1)
-    scores = torch.zeros(rows, sources)
+    scores = torch.zeros(rows, sources, dtype=torch.float32)
     _block(weights.numpy(), projected.numpy(), y.contiguous().numpy(), scores.numpy(), threads())
     return scores
 

@@ -24,7 +24,7 @@ _SOURCES_AT_ONCE = 256  # their weights stay in the nearest cache while all the 
 def attend(attention: Attention) -> Float[Tensor, "head row size"]:
     """Attention's output, in float32. It knows of no soft cap."""
     heads, rows, size = attention.query.shape
-    out, workers = torch.empty(rows, heads, size), threads()
+    out, workers = torch.empty(rows, heads, size, dtype=torch.float32), threads()
     window = attention.window or attention.key.shape[1]
     _attend(*queries_and_keys(attention), tiled(attention.value.mT), out.numpy(), window, workers)
     return out.transpose(0, 1)

@@ -35,8 +35,11 @@ def bounds(
     attention = layer.attention
     if attention.softcap is not None:
         return blocked.bounds(layer, g, out, count)
-    scale = torch.ones(len(g)) if layer.scale is None else layer.scale.contiguous()
-    chosen, weights = torch.full((len(g), count), -1), torch.zeros(len(g), count, g.shape[1])
+    scale = (
+        torch.ones(len(g), dtype=torch.float32) if layer.scale is None else layer.scale.contiguous()
+    )
+    chosen = torch.full((len(g), count), -1)
+    weights = torch.zeros(len(g), count, g.shape[1], dtype=torch.float32)
     window, workers = attention.window or out.shape[1], threads()
     gs = vectors(g.transpose(0, 1), attention.packed)
     values = vectors(attention.value, attention.packed)

@@ -19,7 +19,8 @@ def shares(
 ) -> Float[Tensor, "row head 4"]:
     """See `flow_attrib.kernels.head_shares`."""
     heads, rows, _ = attention.query.shape
-    out, window = torch.zeros(rows, heads, 4), attention.window or attention.key.shape[1]
+    out = torch.zeros(rows, heads, 4, dtype=torch.float32)
+    window = attention.window or attention.key.shape[1]
     starts = torch.searchsorted(same[0].contiguous(), torch.arange(rows + 2)).numpy()
     where = context.start, context.stop, starts, same[1].contiguous().numpy()
     _shares(*queries_and_keys(attention), *where, out.numpy(), attention.start, window, threads())

@@ -28,7 +28,7 @@ class PackedLinear(nn.Module):
         self.bias, self._kept = bias, weight.detach() if keep else None
         threads()
         self._panels, self._scales = integers.in_panels(weight.detach().contiguous().numpy())
-        offsets = torch.zeros(len(weight)) if bias is None else bias.detach()
+        offsets = torch.zeros(len(weight), dtype=torch.float32) if bias is None else bias.detach()
         self._offsets = pad(offsets, (0, -len(weight) % _OUTPUTS)).numpy()
 
     @property
@@ -51,7 +51,7 @@ class PackedLinear(nn.Module):
         if x.shape[-1] != self.in_features:
             raise ValueError(f"Expected inputs of width {self.in_features}, got {x.shape[-1]}.")
         rows = np.ascontiguousarray(x.numpy(force=True), np.float32).reshape(-1, self.in_features)
-        out = torch.empty(*x.shape[:-1], len(self._offsets))
+        out = torch.empty(*x.shape[:-1], len(self._offsets), dtype=torch.float32)
         flat = out.numpy().reshape(len(rows), len(self._offsets))
         integers.product(rows, self._panels, self._scales, self._offsets, flat, threads())
         return out[..., : self.out_features].contiguous()
