@@ -84,6 +84,8 @@ def test_it_fits_tests_reports_and_ships(lab, tiny, tmp_path, monkeypatch, capsy
     assert ("| RAGTruth QA " in both, "| LFQA-Verification " in both) == (True, True)
     [table] = claims.tables(tmp_path / "cpu")
     assert table["Hidden-state probe"].notna().all()
+    assert "The portable checker is fitted with" in both
+    assert "The portable checker is not measured" in claims.report(table.drop(columns=PORTABLE))
     assert tested("lfqa") == both
 
     shipped["portable"] = replace(shipped["portable"], held_out=shipped["portable"].held_out[1:])

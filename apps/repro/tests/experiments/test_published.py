@@ -1,10 +1,12 @@
 """The published tables are about the calibrators that ship."""
 
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import pytest
 from flowtrust import FlowtrustError
+from flowtrust.confidence.claims.scorer import _STACKED
 from flowtrust.recipe import Recipe
 from flowtrust.research import resolve
 from flowtrust.runs.workers import Workers
@@ -55,3 +57,11 @@ def test_a_checkers_table_is_the_shipped_checkers(model):
     checker, portable = (resolve(model=name)[0].checker for name in (model, "portable"))
     notes = pages.load(pages.PUBLISHED, f"claims-{short(model)}").attrs
     assert (notes["identity"], notes["portable"]) == (identity_of(checker), identity_of(portable))
+
+
+@pytest.mark.parametrize("model", [LARGE, SMALL, "portable"])
+def test_a_shipped_checkers_last_network_reads_what_that_of_a_new_fit_would(model):
+    scorer = resolve(model=model)[0].checker.claims
+    names = scorer.inputs.features
+    read = [*compress(names, np.isfinite(scorer.stack.scale_))]
+    assert read == [name for name in names if name.startswith(_STACKED)]
