@@ -17,6 +17,7 @@ from repro.data.claims import Fault, Judged
 from repro.experiments import claims
 from repro.experiments.claims import choices, rivals
 from repro.experiments.claims.measures import f1_of
+from repro.experiments.claims.scoring import PORTABLE
 from repro.study import claims as study
 from repro.study.lab import Lab
 from repro.study.methods import OURS
