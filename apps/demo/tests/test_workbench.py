@@ -10,7 +10,7 @@ from demo import plots
 from demo.cuts import Cuts
 from demo.service import DEFAULT_RISK, RISKS, Service, from_form
 from demo.workbench import Workbench
-from flowtrust import Evidence, Example, FlowtrustError
+from flowtrust import Assessor, Evidence, Example, FlowtrustError
 from flowtrust.confidence.settings import resolve
 
 pytestmark = pytest.mark.filterwarnings("ignore::flowtrust.CalibrationWarning")
@@ -69,6 +69,19 @@ def test_models_that_fail_to_load_leave_a_sentence(bench, tmp_path):
     with pytest.raises(FlowtrustError, match="no calibrator"):
         bench.service.load(None, None, tmp_path, "cpu")
     assert "The models did not load" in [*bench.check(*FORM)][-1][bench.status]
+
+
+def test_the_model_still_answers_if_the_one_that_only_checks_need_fails(bench, tiny, monkeypatch):
+    def unreachable(**_):
+        raise FlowtrustError("Can't load the entailment model.", kind="model")
+
+    load = Assessor.from_pretrained
+    small = {"reranker": tiny["reranker"]}
+    monkeypatch.setattr(Assessor, "from_pretrained", lambda *_, **__: load(tiny["model"], **small))
+    monkeypatch.setattr("flowtrust.models.entailment.Entailment.from_pretrained", unreachable)
+    bench.service.load(None, None, None, "cpu")
+    assert [*bench.check(*FORM)][-1][bench.status] == ""
+    assert "The models failed" in [*bench.check(*FORM[:2], "Rollo did.")][-1][bench.status]
 
 
 def test_an_unexpected_fault_goes_to_the_terminal_and_not_to_the_page(bench, monkeypatch, caplog):

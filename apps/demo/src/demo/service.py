@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Sequence
 from concurrent.futures import Future
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -39,16 +40,16 @@ class Service:
 
             options: dict[str, Any] = {"reranker": reranker, "calibrator": calibrator}
             options |= {"device": device, "dtype": None}
-            named = model is not None or calibrator is not None
-            self._reader.set_result(
-                Assessor.from_pretrained(model if named else _READER, **options)
-            )
-            if not named:
+            if model is None and calibrator is None:
+                self._reader.set_result(reader := Assessor.from_pretrained(_READER, **options))
                 # Models load in turn, so those that a check needs must not queue behind the next.
-                self._reader.result().assess(None, "It opens at nine.", "It opens.", brief=True)
-            self._answerer.set_result(
-                self._reader.result() if named else Assessor.from_pretrained(None, **options)
-            )
+                # If one fails, each check will say so, and the answerer can still work.
+                with suppress(FlowtrustError):
+                    reader.assess(None, "It opens at nine.", "It opens.", brief=True)
+                self._answerer.set_result(Assessor.from_pretrained(None, **options))
+            else:
+                self._reader.set_result(Assessor.from_pretrained(model, **options))
+                self._answerer.set_result(self._reader.result())
         finally:
             for future in self._reader, self._answerer:
                 if not future.done():
