@@ -72,3 +72,9 @@ def test_format_3_keeps_its_checker_scope_and_adapting(tmp_path):
 def test_an_earlier_calibrator_gets_no_checker_and_no_scope(name):
     calibrator, _ = resolve(STORED.with_name(name) / "calibrator")
     assert (calibrator.checker, calibrator.scope) == (None, None)
+
+
+@pytest.mark.parametrize("name", ["format-1", "format-2", "format-3"])
+def test_an_earlier_calibrator_keeps_its_prompt_after_a_long_context(name):
+    _, recipe = resolve(STORED.with_name(name) / "calibrator")
+    assert recipe.reminder_for(["a" * 10_000]) == ""

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from calibrate import Guarantee
 from flowtrust import Assessor, FlowtrustError
 from flowtrust.confidence.folders import load_calibrator
 from flowtrust.recipe import Recipe
@@ -65,3 +66,11 @@ def test_a_calibrator_keeps_its_template_and_certifies_no_cut_off_answer(
         "The answer reached the limit of 1 tokens, so it may be cut off.",
     )
     assert "Odo" in verdict.to_html()
+
+
+def test_an_empty_answer_is_not_accepted_whatever_its_confidence(assessor, monkeypatch):
+    monkeypatch.setattr(Stop, "__call__", lambda self, tokens: 0)
+    monkeypatch.setattr(Guarantee, "accepts", lambda *_, **__: True)
+    verdict = assessor.assess("Who founded it?", "Rollo founded it.", max_risk=0.5)
+    assert (verdict.answer, verdict.decision) == ("", "abstain")
+    assert verdict.guarantee == "The model wrote no answer. It can't be accepted."

@@ -1,5 +1,6 @@
 """Every setting that changes what is extracted from an example."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from enum import Flag, auto
 from pathlib import Path
@@ -33,6 +34,8 @@ class Recipe:
         max_new_tokens: The longest answer. With this or your own template, an answer runs to its
             end. Otherwise it stops after one sentence.
         quantisation: How the weights are quantised, if the checkpoint's own are not.
+        remind_after: A context of more characters than this is followed by the template's
+            reminder, if it has one. With None, as in earlier calibrators, none is.
     """
 
     model: str = DEFAULT_MODEL
@@ -48,6 +51,7 @@ class Recipe:
     system: str | None = None
     max_new_tokens: int | None = None
     quantisation: str | None = None
+    remind_after: int | None = None
 
     def __post_init__(self) -> None:
         check_template(self.template, self.system)
@@ -71,9 +75,16 @@ class Recipe:
         named = TEMPLATES.get(self.template)
         return self.max_new_tokens or (named.max_new_tokens if named else OWN_NEW_TOKENS)
 
+    def reminder_for(self, passages: Iterable[str]) -> str:
+        """What follows these passages in the prompt, before the question's own wording."""
+        named = TEMPLATES.get(self.template)
+        if named is None or self.remind_after is None:
+            return ""
+        return named.reminder if sum(map(len, passages)) > self.remind_after else ""
+
     def stored(self) -> dict[str, Any]:
         """Settings that earlier releases lacked are left out while unset, so their keys hold."""
-        later = "system", "max_new_tokens", "quantisation"
+        later = "system", "max_new_tokens", "quantisation", "remind_after"
         return {k: v for k, v in asdict(self).items() if v is not None or k not in later}
 
 

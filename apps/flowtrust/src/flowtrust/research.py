@@ -62,7 +62,7 @@ from flowtrust.signals.features.samples import sample_features
 from flowtrust.signals.record import RECORD_VERSION, Layouts, Record
 from flowtrust.signals.summary import summarise
 from flowtrust.text.alignment import Grouping
-from flowtrust.text.templates import TEMPLATES, template_named
+from flowtrust.text.templates import REMIND_AFTER, TEMPLATES, template_named
 from flowtrust.tracing.answerer import Answerer
 from flowtrust.tracing.prompt import PASSAGE_BREAK, Prompt, Prompter
 from flowtrust.verdict import Support
@@ -80,6 +80,7 @@ __all__ = [
     "PASSAGE_BREAK",
     "PORTABLE",
     "RECORD_VERSION",
+    "REMIND_AFTER",
     "SIGNALS",
     "TEMPLATES",
     "Answerer",

@@ -67,7 +67,7 @@ def test_so_does_a_folders_new_tokenizer_but_not_its_log(tiny, tmp_path):
 
 @pytest.mark.parametrize("newer", [False, True])
 def test_a_run_that_names_no_revision_is_used_unless_a_model_is_newer(download, tmp_path, newer):
-    later = "system", "max_new_tokens", "quantisation"
+    later = "system", "max_new_tokens", "quantisation", "remind_after"
     released = {name: value for name, value in asdict(RECIPE).items() if name not in later}
     unpinned = Run(tmp_path, released | {"features": 2})
     unpinned.append([{"key": "k", "answer": "Rollo"}])

@@ -222,6 +222,9 @@ def approximations(
 def templates(
     context: typer.Context,
     questions: Count = 90,
+    retrieved: Annotated[
+        bool, typer.Option("--retrieved", help="Test the reminder, on many passages.")
+    ] = False,
     data: Data = None,
     out: Out = None,
     model: Model = None,
@@ -229,7 +232,7 @@ def templates(
     """Compare the prompt templates on validation articles."""
     from repro.experiments import templates
 
-    templates.run(_lab(context), questions)
+    (templates.run_reminder if retrieved else templates.run)(_lab(context), questions)
 
 
 def _given(context: typer.Context) -> dict[str, Any]:
@@ -239,11 +242,12 @@ def _given(context: typer.Context) -> dict[str, Any]:
 
 
 def _lab(context: typer.Context, base: "Recipe | None" = None, judge: str = "entailment") -> "Lab":
-    from flowtrust.research import Recipe, Workers, canonical
+    from flowtrust.research import Workers, canonical
 
     from repro.study.lab import Lab
+    from repro.study.profiles import RECIPE
 
-    given, base = _given(context), base or Recipe()
+    given, base = _given(context), base or RECIPE
     names: dict[str, Any] = {
         name: canonical(given[name]) for name in ("model", "reranker") if name in given
     }

@@ -159,7 +159,7 @@ def test_the_utility_ranker_learns_and_scores_the_best_passage(tiny):
 
 def test_a_reading_that_reuses_a_passage_equals_a_stock_pass(tiny):
     model, tokenizer = load_generator(Recipe(tiny["model"]), "cpu")
-    reader = Reader(model, tokenizer, "paper", " true?")
+    reader = Reader(model, tokenizer, Recipe(template="paper"), " true?")
     reader.read(Example("Where?", ("Rollo founded Normandy.",)), "")
     seen = reader.read(Example("Who?", ("Rollo founded Normandy.",)), "Duke Rollo")
     start, tokens = len(seen.prompt.tokens) - 1, [*seen.prompt.tokens, *seen.prompt.answer_tokens]

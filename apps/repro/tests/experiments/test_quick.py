@@ -67,6 +67,18 @@ def test_every_template_is_scored_on_validation_articles(lab, monkeypatch, capsy
     assert [line.split()[1] for line in lines[4:]] == list(TEMPLATES)
 
 
+def test_the_reminder_is_compared_on_the_contexts_that_get_it(lab, monkeypatch, capsys):
+    questions = [one for one in lab.questions("sample", 60) if split_of(one.group) != "test"]
+    longest = max(len(one.example.passages[0]) for one in questions)
+    monkeypatch.setattr(templates, "load", lambda *_: [q for q in questions if q.answerable])
+    count = sum(q.answerable and len(q.example.passages[0]) == longest for q in questions)
+    recipe = replace(lab.recipe, template="example", remind_after=longest - 1)
+    templates.run_reminder(replace(lab, recipe=recipe), 60)
+    lines = capsys.readouterr().out.splitlines()[4:]
+    cells = [[cell.strip() for cell in line.split("|")[2:4]] for line in lines]
+    assert cells == [[str(count), "no"], [str(count), "yes"]] * 2
+
+
 def test_a_ratio_is_the_median_of_paired_timings():
     assert ratio([(2, 1), (9, 3), (40, 4)]) == (
         3,

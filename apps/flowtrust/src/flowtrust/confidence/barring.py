@@ -1,4 +1,4 @@
-"""Own answers that are never accepted: those that were cut off, or copied from the template."""
+"""Own answers that are never accepted: empty ones, cut-off ones and echoes of the template."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -26,6 +26,10 @@ def as_cut_off(verdict: Verdict, recipe: Recipe) -> Verdict:
     caveat = f"The answer reached the limit of {recipe.answer_room} tokens, so it may be cut off."
     others = (one for one in verdict.caveats if one != SEEMS_CUT_OFF)
     return _barred(replace(verdict, caveats=tuple(others)), caveat)
+
+
+def unless_empty(verdict: Verdict) -> Verdict:
+    return verdict if verdict.answer.strip() else _barred(verdict, "The model wrote no answer.")
 
 
 def unless_echoed(verdict: Verdict, example: Example, recipe: Recipe) -> Verdict:

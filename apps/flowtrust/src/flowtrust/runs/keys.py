@@ -3,7 +3,7 @@
 import hashlib
 import json
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -22,11 +22,13 @@ def open_run(root: Path, recipe: Recipe, detail: Detail = Detail.USUAL) -> Run:
     """The run under `root` that holds the records of this recipe, code and models."""
     entails, named = recipe.thorough or recipe.whole_answers, TEMPLATES.get(recipe.template)
     models = [recipe.model, recipe.reranker, *[ENTAILMENT_MODEL] * entails]
+    # A reminder is in the key of each row that has it, so a run keeps its other rows.
+    recipe = replace(recipe, remind_after=None)
     settings: dict[str, Any] = recipe.stored() | {
         "features": RECORD_VERSION,
         "packed": packs_weights(),
         "detail": [one.name for one in detail & ~Detail.CHECK],
-        "wording": named and asdict(named),
+        "wording": named and named.stored(),
         "revisions": [revision(model) for model in models],
     }
     run = Run(root, settings | ({"check": CHECK_VERSION} if recipe.whole_answers else {}))
@@ -39,7 +41,7 @@ def open_run(root: Path, recipe: Recipe, detail: Detail = Detail.USUAL) -> Run:
     return run
 
 
-def key_of(example: Example, detail: Detail = Detail.USUAL) -> str:
+def key_of(example: Example, detail: Detail = Detail.USUAL, recipe: Recipe | None = None) -> str:
     """Names an example by what extraction reads, so that an edited row is never served stale."""
     content: list[object] = [example.question or None, example.passages, example.answer]
     if example.history and not is_checked(example, detail):
@@ -47,6 +49,9 @@ def key_of(example: Example, detail: Detail = Detail.USUAL) -> str:
     if is_checked(example, detail):
         content += [example.history, example.passage_ids, example.titles]
         content += [CHECK_VERSION, revision(ENTAILMENT_MODEL)]
+    traced = Detail.REASONS in detail or not is_checked(example, detail)
+    if traced and recipe and (reminder := recipe.reminder_for(example.passages)):
+        content.append({"reminder": reminder})
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:24]
 
 

@@ -31,7 +31,7 @@ class Resuming:
     def missing(self, examples: Iterable[Example], detail: Detail = Detail.USUAL) -> list[Example]:
         """Those that are not stored yet."""
         known = open_run(self.root, self.recipe, detail).keys()
-        return [example for example in examples if key_of(example, detail) not in known]
+        return [one for one in examples if key_of(one, detail, self.recipe) not in known]
 
     def extract(
         self, rows: Iterable[Example | FlowtrustError], detail: Detail = Detail.USUAL
@@ -45,7 +45,7 @@ class Resuming:
             """The row, its key, and whether it needs work."""
             if isinstance(row, FlowtrustError):
                 return row, "", False
-            is_new = (key := key_of(row, detail)) not in known
+            is_new = (key := key_of(row, detail, self.recipe)) not in known
             known.add(key)
             return row, key, is_new
 

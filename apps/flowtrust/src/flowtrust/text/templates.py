@@ -1,11 +1,13 @@
 """The wordings that a question and its context can be put in."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Any
 
 from flowtrust.errors import FlowtrustError
 
 CONTEXT, QUESTION = "{context}", "{question}"
 OWN_NEW_TOKENS = 256  # for a user's own template
+REMIND_AFTER = 2500  # characters of context; not far beyond, a small model forgets its task
 
 
 @dataclass(frozen=True)
@@ -13,7 +15,8 @@ class Template:
     """A prompt is `before` + context + `between` + question + `after`.
 
     The context comes first, so that questions on one passage share its computation. With `chat`,
-    the whole is one user turn in the tokenizer's chat template.
+    the whole is one user turn in the tokenizer's chat template. A recipe may ask for the
+    `reminder` to follow a long context.
     """
 
     before: str
@@ -21,10 +24,15 @@ class Template:
     after: str
     chat: bool = False
     max_new_tokens: int = 16
+    reminder: str = ""
 
     @property
     def text(self) -> str:
         return f"{self.before}{CONTEXT}{self.between}{QUESTION}{self.after}"
+
+    def stored(self) -> dict[str, Any]:
+        """The wording that every prompt has."""
+        return {name: value for name, value in asdict(self).items() if name != "reminder"}
 
 
 _WORKED_EXAMPLE = (
@@ -46,7 +54,11 @@ TEMPLATES = {
     ),
     "chat": Template("Context: ", "\nQuestion: ", f"\n{_INSTRUCTION} Say nothing else.", chat=True),
     "example": Template(
-        f"{_INSTRUCTION}\n\n{_WORKED_EXAMPLE}Context: ", "\nQuestion: ", "\nAnswer:"
+        f"{_INSTRUCTION}\n\n{_WORKED_EXAMPLE}Context: ",
+        "\nQuestion: ",
+        "\nAnswer:",
+        reminder=f"\n\n{_INSTRUCTION}\nQuestion: What does the Orla bridge carry?\n"
+        "Answer: a railway",
     ),
     "refusal": Template(
         f'{_INSTRUCTION} If it is not there, answer "unknown".\n\n'

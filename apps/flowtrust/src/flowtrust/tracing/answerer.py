@@ -39,7 +39,7 @@ class Answerer:
 
     def prompt(self, example: Example) -> Prompt:
         """The example's tokens, if they fit in the model's window."""
-        prompt = self._prompter.build(example)
+        prompt = self._prompter.build(example, self._recipe.reminder_for(example.passages))
         room = self.max_new_tokens if prompt.answer_tokens is None else len(prompt.answer_tokens)
         if len(prompt.tokens) + room > self.tracer.window:
             raise FlowtrustError(

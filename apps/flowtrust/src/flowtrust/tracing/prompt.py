@@ -82,7 +82,8 @@ class Prompter:
         for wording, following in ((system or "", frame.middle), (text, frame.closing)):
             self._parts += [*((part, False) for part in _PLACES.split(wording)), (following, True)]
 
-    def build(self, example: Example) -> Prompt:
+    def build(self, example: Example, reminder: str = "") -> Prompt:
+        """`reminder` goes straight after the context."""
         if not example.question.strip():
             raise FlowtrustError("The field 'question' is empty.")
         if not example.retrieved:
@@ -94,7 +95,7 @@ class Prompter:
             start = len(filled)
             if part == CONTEXT:
                 places[part] = start, start + len(context)
-                filled += context + after_context
+                filled += context + reminder + after_context
             elif part == QUESTION:
                 filled += before_question + example.question
                 places[part] = len(filled) - len(example.question), len(filled)

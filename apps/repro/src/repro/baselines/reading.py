@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 from flowtrust import Example
-from flowtrust.research import Prompt, Prompter, template_named
+from flowtrust.research import Prompt, Prompter, Recipe, template_named
 from jaxtyping import Float
 from transformers import DynamicCache
 
@@ -37,10 +37,10 @@ class Reading:
 class Reader:
     """Reads answers one at a time. A prefix shared with the last prompt is not computed again."""
 
-    def __init__(self, model: Any, tokenizer: Any, template: str, follow_up: str) -> None:
+    def __init__(self, model: Any, tokenizer: Any, recipe: Recipe, follow_up: str) -> None:
         model.set_attn_implementation("eager")
         self.model, self.tokenizer = model, tokenizer
-        self._prompter = Prompter(tokenizer, template_named(template))
+        self._recipe, self._prompter = recipe, Prompter(tokenizer, template_named(recipe.template))
         self._follow_up = tokenizer(follow_up, add_special_tokens=False)["input_ids"]
         self._tokens: list[int] = []
         self._cache: Any = DynamicCache()
@@ -50,7 +50,8 @@ class Reader:
 
     @torch.inference_mode()
     def read(self, example: Example, answer: str) -> Reading:
-        prompt = self._prompter.build(replace(example, answer=answer))
+        reminder = self._recipe.reminder_for(example.passages)
+        prompt = self._prompter.build(replace(example, answer=answer), reminder)
         tokens = [*prompt.tokens, *(prompt.answer_tokens or ()), *self._follow_up]
         last, end = len(prompt.tokens) - 1, len(tokens) - len(self._follow_up)
         same = [old == new for old, new in zip(self._tokens, tokens[:last], strict=False)]

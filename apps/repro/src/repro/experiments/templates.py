@@ -5,12 +5,13 @@ from itertools import groupby
 
 from calibrate import proportion, with_interval
 from flowtrust.cli import terminal
-from flowtrust.research import TEMPLATES, Answerer, load_generator
+from flowtrust.research import TEMPLATES, Answerer, Models, Prompter, load_generator, template_named
 
 from repro.data import load, sample
 from repro.data.splits import split_of
 from repro.reporting.tables import table
 from repro.study.lab import Lab
+from repro.study.profiles import DATASETS, RETRIEVED
 
 
 def run(lab: Lab, count: int) -> None:
@@ -40,3 +41,30 @@ def run(lab: Lab, count: int) -> None:
         "templates",
         f"{lab.recipe.model} on SQuAD 2.0 validation articles.\n\n{table(header, lines)}",
     )
+
+
+def run_reminder(lab: Lab, count: int) -> None:
+    """The recipe's template with and without its reminder, on contexts that are long enough."""
+    model, tokenizer = Models(lab.recipe, lab.workers.device).generator
+    answerer = Answerer(model, tokenizer, lab.recipe)
+    prompter, lines = Prompter(tokenizer, template_named(lab.recipe.template)), []
+    for short, full in RETRIEVED.items():
+        long = [
+            one
+            for one in load(full, lab.data)
+            if split_of(one.group) != "test" and lab.recipe.reminder_for(one.example.passages)
+        ]
+        questions = sample(long, count // len(RETRIEVED))
+        without: list[str] = []
+        reminded: list[str] = []
+        with terminal.progress(f"Answered {DATASETS[short]}", len(questions)) as advance:
+            for example in (one.example for one in questions):
+                without += answerer.complete([prompter.build(example).tokens])
+                reminded += answerer.complete([answerer.prompt(example).tokens])
+                advance(1)
+        for name, answers in (("no", without), ("yes", reminded)):
+            right = [judgement.correct for judgement in lab.judged(questions, answers)]
+            shares = proportion([not answer for answer in answers]), proportion(right)
+            lines.append([DATASETS[short], len(questions), name, *map(with_interval, shares)])
+    header = ["All passages of", "n", "Reminder", "Empty answers", "Right"]
+    lab.publish("reminder", f"{lab.recipe.model}, not on test rows.\n\n{table(header, lines)}")

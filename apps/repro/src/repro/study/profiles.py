@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from flowtrust.research import DEFAULT_RERANKER, Recipe
+from flowtrust.research import DEFAULT_RERANKER, REMIND_AFTER, Recipe
 from relevance_shapley import PAPER_BUDGET
 
 from repro.data import Question, sample
@@ -12,6 +12,8 @@ DATASETS = {"squad": "SQuAD 2.0", "hotpotqa": "HotpotQA", "msmarco": "MS MARCO"}
 # The same questions, with all the passages that were retrieved for them.
 RETRIEVED = {"hotpotqa": "hotpotqa-full", "msmarco": "msmarco-full"}
 QUICK_QUESTIONS = 300
+# The settings that the shipped calibrators have.
+RECIPE = Recipe(remind_after=REMIND_AFTER)
 # Questions on the same passage share most of their computation, so several are drawn from each.
 _PER_PASSAGE = 8
 
@@ -78,7 +80,7 @@ _PAPER_SIZES = dict.fromkeys(DATASETS, 14_000)
 PROFILES = {
     "cpu": Profile(
         "cpu",
-        Recipe(),
+        RECIPE,
         "entailment",
         (
             Generator(

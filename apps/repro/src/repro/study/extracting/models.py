@@ -25,7 +25,7 @@ class StepModels(Models):
         recipe = self.recipe
         return {
             "model": [recipe.model, revision(recipe.model), recipe.dtype],
-            "template": asdict(TEMPLATES[recipe.template]),
+            "template": asdict(TEMPLATES[recipe.template]) | {"remind_after": recipe.remind_after},
             "features": RECORD_VERSION,
         }
 
@@ -35,4 +35,4 @@ class StepModels(Models):
 
     @cached_property
     def reader(self) -> Reader:
-        return Reader(*self.generator, self.recipe.template, p_true.FOLLOW_UP)
+        return Reader(*self.generator, self.recipe, p_true.FOLLOW_UP)
