@@ -27,6 +27,7 @@ Out = Annotated[
     Path | None, typer.Option(help="For tables, plots and the cache. By default runs/.")
 ]
 Model = Annotated[str | None, typer.Option(help="The generator. By default SmolLM2-360M.")]
+Ship = Annotated[Path | None, typer.Option(help="Where to save the calibrators.")]
 Count = Annotated[int, typer.Option(min=12, help="How many questions.")]
 
 
@@ -48,7 +49,7 @@ def profile(
     device: Device = "auto",
     ray: Ray = None,
     questions: Annotated[int | None, typer.Option(min=30, help="Another size for quick.")] = None,
-    ship: Annotated[Path | None, typer.Option(help="Where cpu saves its calibrators.")] = None,
+    ship: Ship = None,
 ) -> None:
     """Reproduce Flowtrust's figures. With no command, run a profile; a killed run resumes."""
     if context.invoked_subcommand is not None:
@@ -76,28 +77,27 @@ def profile(
 
 
 def experiment(
-    context: typer.Context, profile: ProfileName = None, data: Data = None, out: Out = None
-) -> None:
-    _run_one(_study(context), str(context.info_name))
-
-
-for _name, _title in TITLES.items():
-    if _name not in ("judge", "guarantee"):
-        app.command(_name, help=f"{_title}.", rich_help_panel=_EXPERIMENTS)(experiment)
-
-
-@app.command(rich_help_panel=_EXPERIMENTS)
-def guarantee(
     context: typer.Context,
     profile: ProfileName = None,
     data: Data = None,
     out: Out = None,
     shipped: Annotated[
-        bool, typer.Option("--shipped", help="Test the shipped calibrator, with no model.")
+        bool, typer.Option("--shipped", help="Test the shipped calibrators, not new ones.")
     ] = False,
+    ship: Ship = None,
 ) -> None:
-    """Whether the certified thresholds keep their promise."""
-    _run_one(replace(_study(context), shipped=shipped), "guarantee")
+    folder = _given(context).get("ship")
+    if shipped and folder is not None:
+        raise typer.BadParameter("--shipped fits nothing to save.", param_hint="--ship")
+    study = replace(_study(context), shipped=shipped)
+    if folder is not None:
+        study.ship(Path(folder))
+    _run_one(study, str(context.info_name))
+
+
+for _name, _title in TITLES.items():
+    if _name != "judge":
+        app.command(_name, help=f"{_title}.", rich_help_panel=_EXPERIMENTS)(experiment)
 
 
 @app.command(rich_help_panel=_EXPERIMENTS)

@@ -16,6 +16,7 @@ from flowtrust.models import loading
 from flowtrust.recipe import Recipe
 from flowtrust.runs.workers import Workers
 from relevance_shapley import sentence_spans, word_spans
+from repro import cli
 from repro.data import Mark, Question
 from repro.data.cases import Case
 from repro.experiments import TITLES, catalogue, guarantee, languages, main
@@ -26,6 +27,7 @@ from repro.study import lab, preflight, study
 from repro.study.extracting import models, relevance, utility
 from repro.study.methods import IN_FULL, PAPER
 from repro.study.profiles import DATASETS, PROFILES, RETRIEVED, Generator
+from typer.testing import CliRunner
 
 COUNT = 32
 
@@ -154,6 +156,23 @@ def test_the_shipped_calibrators_open(finished, tmp_path):
     short, both = (len(rows.within("test")) for rows in (finished.rows(), finished.both_forms()))
     assert short < both
     assert sorted(len(one.held_out) for one in shipped) == [short, both, both]
+
+
+def test_one_experiment_can_save_the_calibrators_or_test_the_shipped_ones(
+    finished, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(cli, "_study", lambda _: finished)
+
+    def run(*flags):
+        return CliRunner().invoke(cli.app, ["guarantee", *flags])
+
+    assert run("--ship", str(tmp_path)).exit_code == 0
+    assert (
+        load_calibrator(tmp_path / "portable").held_out == finished.calibrator("portable").held_out
+    )
+    assert "No calibrator is shipped" in str(run("--shipped").exception)
+    assert run("--shipped", "--ship", str(tmp_path / "none")).exit_code == 2
+    assert not (tmp_path / "none").exists()
 
 
 def test_a_questions_two_forms_share_a_fold(finished):

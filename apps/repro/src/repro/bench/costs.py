@@ -15,7 +15,7 @@ from repro.bench.measuring import seconds
 from repro.data.cases import Case, Cases
 from repro.study.extracting.models import StepModels
 from repro.study.lab import keys_of
-from repro.study.methods import GENERATION, IN_FULL, OURS, PAPER, PROBE
+from repro.study.methods import GENERATION, IN_FULL, OURS, PAPER
 from repro.study.study import Study
 
 
@@ -77,7 +77,6 @@ def _timed(
         GENERATION: plain,
         OURS: ours,
         **tracing,
-        PROBE: states,
         "PPL": logits,
         "P(True)": plain + seconds(partial(models.reader.read, example, "")),
         "Regular Entropy": sampling,

@@ -6,6 +6,7 @@ figures)` turns that table alone into a section, and draws its plots in the fold
 
 TITLES = {
     "shipped": "The shipped calibrator",
+    "probe": "The strongest baseline",
     "guarantee": "Guarantee",
     "retrieved": "What retrievers return",
     "support": "Support",
@@ -27,4 +28,4 @@ TITLES = {
 }
 
 # These go on results.md, the page for users. All the others go on paper.md.
-FOR_USERS = ("shipped", "guarantee", "retrieved", "support", "portable", "languages")
+FOR_USERS = ("shipped", "probe", "guarantee", "retrieved", "support", "portable", "languages")

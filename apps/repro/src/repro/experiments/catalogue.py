@@ -24,6 +24,7 @@ from repro.experiments import (
     main,
     persistence,
     portable,
+    probe,
     reranker,
     retrieved,
     shipped,
@@ -37,6 +38,7 @@ from repro.study.study import Study
 
 _MODULES = {
     "shipped": shipped,
+    "probe": probe,
     "guarantee": guarantee,
     "retrieved": retrieved,
     "support": support,

@@ -18,7 +18,7 @@ _RISKS, _RESPLITS = (0.1, 0.2, 0.3, 0.4), 1000
 
 def measure(study: Study) -> pd.DataFrame:
     """A table with one line for each maximum risk and resplit."""
-    calibrator = study.default
+    calibrator = study.calibrator()
     frame = pd.DataFrame(line for risk in _RISKS for line in _resplits(calibrator, risk))
     frame.attrs = {
         "rows": len(calibrator.held_out),

@@ -13,13 +13,14 @@ from repro.study.study import Study
 def measure(study: Study) -> pd.DataFrame:
     frames = []
     for generator in study.profile.generators:
-        own = study.calibrators["default" if generator == study.first else generator.model]
-        test = study.rows(generator).within("test")
+        own = study.calibrator("default", generator)
+        test = study.both_forms(generator).within("test")
         columns = {
             "model": generator.model,
             "fitted": len(study.both_forms(generator).within("train", "validation")),
             "its own": own.probabilities(test.records),
-            "portable": study.calibrators["portable"].probabilities(test.records),
+            "portable": study.calibrator("portable").probabilities(test.records),
+            "length": test.feature("probability_length"),
             "none (PPL)": test.feature("probability_mean"),
         }
         frames.append(test.frame(columns))

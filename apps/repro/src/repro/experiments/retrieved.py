@@ -26,7 +26,7 @@ def measure(study: Study) -> pd.DataFrame:
     def untaught(fitted: Cases, held: Cases) -> np.ndarray:
         return method(fitted.where(row.question.dataset in DATASETS for row in fitted), held)
 
-    scope, dtype = study.default.scope, study.profile.recipe.dtype
+    scope, dtype = study.calibrator().scope, study.profile.recipe.dtype
     assert scope is not None
     columns = {
         OURS: rows.out_of_fold(method),

@@ -9,7 +9,7 @@ from repro.baselines import BASELINES
 from repro.reporting.figures import save_plots
 from repro.reporting.findings import Section, area, lead, short, signed
 from repro.reporting.tables import table
-from repro.study.methods import OURS, PAPER
+from repro.study.methods import OURS, PAPER, PROBE, probe_method
 from repro.study.profiles import DATASETS
 from repro.study.study import Study
 
@@ -17,11 +17,12 @@ _SAMPLING = ["Regular Entropy", "Semantic Entropy"]
 
 
 def measure(study: Study) -> pd.DataFrame:
-    test = study.with_baselines(study.first).within("test")
+    test = study.rows().with_signals(study.samples("squad", study.first)).within("test")
+    fitted = study.both_forms().within("train", "validation")
+    probe = probe_method(study.profile.trials)(fitted, test)
     sampling = {name: BASELINES[name].score(test, test) for name in _SAMPLING}
-    frame = test.frame(study.held_out_scores(test) | sampling)
-    fitted = len(study.both_forms().within("train", "validation"))
-    frame.attrs = {"model": study.first.model, "fitted": fitted}
+    frame = test.frame(study.held_out_scores(test) | {PROBE: probe} | sampling)
+    frame.attrs = {"model": study.first.model, "fitted": len(fitted)}
     return frame
 
 
@@ -38,9 +39,7 @@ def report(frame: pd.DataFrame, figures: Path) -> Section:
         quality.append([name, m.n, f"{rows.correct.mean():.0%}", *metrics])
     parts = [
         f"The calibrator for {short(frame.attrs['model'])} is fitted on {frame.attrs['fitted']} "
-        f"rows of the three data sets, and tested on {len(frame)} others. The aims on SQuAD are an "
-        "AUROC of 0.85, an ECE of 0.04, and a lead of 0.05 over each rival, also on answerable "
-        "questions alone.",
+        f"rows of the three data sets, and tested here on {len(frame)} others, with few passages.",
         table(["Test rows", "n", "Right", "AUROC", "AUPRC", "ECE", "Brier"], quality),
         f"With {len(squad)} SQuAD rows, even a perfect calibrator would measure an ECE of "
         f"{with_interval(ece_by_chance(squad[OURS]))}, by chance alone.",

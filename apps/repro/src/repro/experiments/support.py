@@ -26,7 +26,7 @@ def measure(study: Study) -> pd.DataFrame:
     rows = Cases(
         test.of("squad") + test.of("hotpotqa") + study.extract(disputed[: profile.disputed])
     )
-    said = [decide(study.calibrators["default"], row.record).support for row in rows]
+    said = [decide(study.calibrator(), row.record).support for row in rows]
     cases, right = zip(*map(_case, rows), strict=True)
     frame = rows.frame({"case": cases, "right": right, "said": said})
     frame.attrs = {"words": profile.disputed_words}

@@ -31,13 +31,14 @@ from repro.study.profiles import DATASETS, RETRIEVED, Generator, Profile, draw
 
 @dataclass(frozen=True)
 class Study:
-    """With `shipped`, `default` is the calibrator that ships, and not one that is fitted here."""
+    """With `shipped`, the calibrators are those that ship, and not ones that are fitted here."""
 
     lab: Lab
     profile: Profile
     shipped: bool = False
     _rows: dict[str, Cases] = field(default_factory=dict)
     _retrieved: dict[str, Cases] = field(default_factory=dict)
+    _fitted: dict[tuple[str, str], Calibrator] = field(default_factory=dict)
 
     @property
     def first(self) -> Generator:
@@ -97,70 +98,65 @@ class Study:
         rows = self.rows(generator)
         return rows.with_signals(signals.read(self.lab, self.models(generator), rows, [*corpus]))
 
+    def samples(self, dataset: str, generator: Generator) -> signals.Signals:
+        """The entropies of ten samples, for as many questions as the profile asks."""
+        own = [row.question for row in self.rows(generator).of(dataset)]
+        # Sample test questions first: the shipped calibrator is compared on those.
+        own.sort(key=lambda question: split_of(question.group) != "test")
+        return signals.sample(self.lab, self.models(generator), own[: generator.sampled])
+
     def with_baselines(self, generator: Generator) -> Cases:
         """`read`, plus the sampling and Utility Ranker signals that the profile asks for."""
         rows, models = self.read(generator), self.models(generator)
         questions = [row.question for row in rows]
         for dataset in DATASETS if generator.sampled else ():
-            own = [question for question in questions if question.dataset == dataset]
-            # Sample test questions first: the shipped calibrator is compared on those.
-            own.sort(key=lambda question: split_of(question.group) != "test")
-            rows = rows.with_signals(signals.sample(self.lab, models, own[: generator.sampled]))
+            rows = rows.with_signals(self.samples(dataset, generator))
         if generator.utility:
             teaching = [self._others(name, questions, generator.utility) for name in DATASETS]
             ranked = utility.rank(self.lab, models, self.profile.encoder, teaching, questions)
             rows = rows.with_signals(ranked)
         return rows
 
-    @cached_property
-    def calibrators(self) -> dict[str, Calibrator]:
-        """Calibrators fitted on training and validation articles, with the test ones held out.
+    def calibrator(
+        self, features: str = "default", generator: Generator | None = None
+    ) -> Calibrator:
+        """Fitted on training and validation articles, with the test ones held out.
 
-        The first generator has one for each feature set, under the set's name. Every other
-        generator has one with the default features, under its model's name.
+        None ships for the paper's features, so that one is always fitted here.
         """
-        plans = {name: (self.first, name) for name in ("default", "paper", "portable")}
-        plans |= {other.model: (other, "default") for other in self.profile.generators[1:]}
-        rows = {name: self.both_forms(generator) for name, (generator, _) in plans.items()}
-        calibrators = {}
-        with terminal.progress("Fitted calibrators", len(plans)) as advance:
-            for name, (generator, features) in plans.items():
-                calibrators[name], _ = fit(
-                    rows[name].within("train", "validation").labelled,
-                    rows[name].within("test").labelled,
+        generator = generator or self.first
+        if self.shipped and features != "paper":
+            return _shipped("portable" if features == "portable" else generator.model)
+        if (key := (generator.model, features)) not in self._fitted:
+            rows = self.both_forms(generator)
+            with terminal.progress(f"Fitting the {features} calibrator"):
+                self._fitted[key], _ = fit(
+                    rows.within("train", "validation").labelled,
+                    rows.within("test").labelled,
                     self.models(generator).recipe,
                     FEATURE_SETS[features],
                     self.profile.trials,
                 )
-                advance(1)
-        return calibrators
-
-    @property
-    def default(self) -> Calibrator:
-        if not self.shipped:
-            return self.calibrators["default"]
-        calibrator, _ = resolve(model=self.first.model)
-        if calibrator.recipe.model != self.first.model:
-            raise FlowtrustError(
-                f"No calibrator is shipped for {self.first.model}; leave --shipped out."
-            )
-        return calibrator
+        return self._fitted[key]
 
     def held_out_scores(self, rows: Cases) -> dict[str, np.ndarray]:
         """The scores of the first generator's calibrators, and of PPL."""
         return {
-            OURS: self.calibrators["default"].probabilities(rows.records),
-            PAPER: self.calibrators["paper"].probabilities(rows.records),
+            OURS: self.calibrator().probabilities(rows.records),
+            PAPER: self.calibrator("paper").probabilities(rows.records),
             "PPL": ppl.score(rows, rows),
         }
 
     def ship(self, folder: Path) -> None:
         """A sentence checker that is already there stays; `repro claims` makes those."""
-        for name in ("portable", "default", *(one.model for one in self.profile.generators[1:])):
-            calibrator = self.calibrators[name]
-            own = folder / (name if name == "portable" else folder_name(calibrator.recipe.model))
-            checker = load_calibrator(own).checker if (own / "checker").is_dir() else None
-            save_calibrator(replace(calibrator, checker=checker), own)
+        own = {
+            folder_name(one.model): self.calibrator("default", one)
+            for one in self.profile.generators
+        }
+        for name, calibrator in (own | {"portable": self.calibrator("portable")}).items():
+            place = folder / name
+            checker = load_calibrator(place).checker if (place / "checker").is_dir() else None
+            save_calibrator(replace(calibrator, checker=checker), place)
 
     @cached_property
     def _questions(self) -> dict[str, list[Question]]:
@@ -180,3 +176,10 @@ class Study:
         every = self._questions[dataset]
         unused = [one for one in draw(every, len(every)) if used.isdisjoint(one.example.passages)]
         return unused[-count:]
+
+
+def _shipped(model: str) -> Calibrator:
+    calibrator, _ = resolve(model=model)
+    if model not in ("portable", calibrator.recipe.model):
+        raise FlowtrustError(f"No calibrator is shipped for {model}; leave --shipped out.")
+    return calibrator

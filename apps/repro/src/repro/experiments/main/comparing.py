@@ -1,6 +1,6 @@
 """The methods side by side, and the paper's claims about them, from their scores alone."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -22,18 +22,11 @@ from repro.reporting.findings import (
     squad_calls,
 )
 from repro.reporting.tables import table
-from repro.study.methods import (
-    CHEAPER,
-    FLOWLESS,
-    IN_FULL,
-    OURS,
-    PAPER,
-    PROBE,
-)
+from repro.study.methods import CHEAPER, IN_FULL, OURS, PAPER
 from repro.study.profiles import DATASETS
 
 _SAMPLING = ("Regular Entropy", "Semantic Entropy")
-_PROBABILITIES = (OURS, PAPER, PROBE, "KnowingMore", "Lookback Lens")
+_PROBABILITIES = (OURS, PAPER, "KnowingMore", "Lookback Lens")
 # AUROC with Llama-3.2-3B and, in parentheses, Gemma-3-4B, for each of the data sets.
 _IN_THE_PAPER = {
     PAPER: (".748 (.703)", ".671 (.650)", ".727 (.706)"),
@@ -77,14 +70,12 @@ def report(frame: pd.DataFrame, figures: Path) -> Section:
         _METHOD.format(timed=len(costs[OURS]), encoder=encoder, utility=utility, shared=shared)
     ]
     parts += ["Flowtrust's AUROC, and its lead over the best rival on those rows:", _summary(frame)]
-    if FLOWLESS in frame:
-        parts += _worth_of_flow(own)
     if IN_FULL in frame:
         parts += _in_full(own)
     for at, (dataset, title) in enumerate(DATASETS.items()):
         rows = own[own.dataset == dataset]
-        scores = {name: rows[name] for name in _measured(rows) if rows[name].notna().all()}
-        probabilities = {name: rows[name] for name in _PROBABILITIES if name in rows}
+        scores = {name: rows[name] for name in METHODS if rows[name].notna().all()}
+        probabilities = {name: rows[name] for name in _PROBABILITIES}
         heading = f"{title}, {short(first)} (n = {len(rows)})"
         plots = save_plots(figures, dataset, heading, scores, probabilities, rows.correct)
         parts += [f"### {title}", f"{short(first)} answered {rows.correct.mean():.0%} correctly."]
@@ -96,29 +87,11 @@ def report(frame: pd.DataFrame, figures: Path) -> Section:
         header = [f"{title} (n = {len(rows)})" for title, rows in by_dataset.items()]
         lines = [
             [name, *(with_interval(area(rows, name)) for rows in by_dataset.values())]
-            for name in _measured(frame)
+            for name in METHODS
         ]
         parts += [f"### {short(model)}", "AUROC; a dash means that the method was not run."]
         parts += [table(["Method", *header], lines)]
     return Section("\n\n".join(parts), list(_claims(own)))
-
-
-def _measured(rows: pd.DataFrame) -> list[str]:
-    """A stored table may be from a run with fewer methods."""
-    return [name for name in METHODS if name in rows]
-
-
-def _worth_of_flow(frame: pd.DataFrame) -> Iterator[str]:
-    yield (
-        "What the flow earns. Flowtrust is fitted again with no feature that depends on the "
-        "contribution matrices. It keeps the hidden states and the attention heads."
-    )
-    parts = {title: frame[frame.dataset == name] for name, title in DATASETS.items()}
-    lines = [
-        [title, with_interval(area(rows, FLOWLESS)), signed(lead(rows, OURS, FLOWLESS))]
-        for title, rows in parts.items()
-    ]
-    yield table(["Data set", "AUROC without the flow", "Gain from the flow"], lines)
 
 
 def _in_full(frame: pd.DataFrame) -> Iterator[str]:
@@ -153,7 +126,7 @@ def _sampled(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.dropna(subset=list(_SAMPLING))
 
 
-def _best(rows: pd.DataFrame, names: list[str]) -> str:
+def _best(rows: pd.DataFrame, names: Sequence[str]) -> str:
     complete = [name for name in names if rows[name].notna().all()]
     return max(complete, key=lambda name: float(roc_auc_score(rows.correct, rows[name])))
 
@@ -169,7 +142,7 @@ def _summary(frame: pd.DataFrame) -> str:
                 subsets |= {} if rows.answerable.all() else {"answerable": rows[rows.answerable]}
             for name, some in subsets.items():
                 if some.correct.nunique() == 2:
-                    best = _best(some, _measured(some)[1:])
+                    best = _best(some, METHODS[1:])
                     line = [short(model), title, name, len(some), with_interval(area(some, OURS))]
                     lines.append([*line, best, signed(lead(some, OURS, best))])
     return table(["Model", "Data set", "Rows", "n", OURS, "Best rival", "Lead"], lines)
@@ -180,7 +153,7 @@ def _areas(rows: pd.DataFrame, costs: dict[str, list[float]], dataset: int) -> s
     header = ["Method", "Cost", f"AUROC (n = {len(rows)})", "Flowtrust's lead"]
     header += [f"Sampled rows (n = {len(both[1])})", "Flowtrust's lead", "Paper's models"]
     lines = []
-    for name in _measured(rows):
+    for name in METHODS:
         line = [name, _cost(costs[name])]
         for some in both:
             line += [with_interval(area(some, name)), signed(lead(some, OURS, name))]
@@ -190,7 +163,7 @@ def _areas(rows: pd.DataFrame, costs: dict[str, list[float]], dataset: int) -> s
 
 def _other_metrics(rows: pd.DataFrame) -> str:
     lines = []
-    for name in _measured(rows):
+    for name in METHODS:
         if len(some := rows.dropna(subset=name)):
             m = evaluate(
                 some[name],
