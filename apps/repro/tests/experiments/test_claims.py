@@ -17,7 +17,6 @@ from repro.data.claims import Fault, Judged
 from repro.experiments import claims
 from repro.experiments.claims import choices, rivals
 from repro.experiments.claims.measures import f1_of
-from repro.experiments.claims.scoring import PORTABLE
 from repro.study import claims as study
 from repro.study.lab import Lab
 from repro.study.methods import OURS
@@ -86,7 +85,6 @@ def test_it_fits_tests_reports_and_ships(lab, tiny, tmp_path, monkeypatch, capsy
     [table] = claims.tables(tmp_path / "cpu")
     assert table["Hidden-state probe"].notna().all()
     assert "The portable checker is fitted with" in both
-    assert "The portable checker is not measured" in claims.report(table.drop(columns=PORTABLE))
     assert tested("lfqa") == both
 
     shipped["portable"] = replace(shipped["portable"], held_out=shipped["portable"].held_out[1:])

@@ -132,11 +132,8 @@ def _question_answering(rows: pd.DataFrame, notes: dict[Any, Any]) -> Iterator[s
         if "thresholds" in notes
         else "For F1, an answer is flagged if its confidence is at most a half."
     )
-    portable = (
-        "is fitted with SmolLM2-135M" if PORTABLE in rows else "is not measured with this reader"
-    )
     yield (
-        f"RAGTruth QA in detail. {rule} The portable checker {portable}. "
+        f"RAGTruth QA in detail. {rule} The portable checker is fitted with SmolLM2-135M. "
         f"The last column has the {(~conflicts.correct).sum()} "
         "sentences that contradict a passage, against the supported ones."
     )
