@@ -197,7 +197,7 @@ class Assessor:
         """Like `assess_many`, but a bad row yields its error, and the rows after it go on."""
         with blaming("bad_input"):
             examples = map(as_example, rows)
-        detail = self._pipeline.calibrator.detail(brief, view=True)
+        detail = self._pipeline.calibrator.detail(brief, view=True, decides=max_risk is not None)
         return self._pipeline.results(examples, max_risk, confidence_level, detail)
 
     def assess_at(
@@ -210,7 +210,8 @@ class Assessor:
     ) -> list[Verdict]:
         """One row's verdict at each of several risks. The models run once."""
         risks = [risk_of(one, confidence_level) for one in max_risks]
-        example, detail = as_example(row), self._pipeline.calibrator.detail(brief, view=True)
+        example = as_example(row)
+        detail = self._pipeline.calibrator.detail(brief, view=True, decides=True)
         [record] = self._extractor.extract([example], detail)
         if isinstance(record, FlowtrustError):
             raise record

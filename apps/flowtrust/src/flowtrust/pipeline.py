@@ -5,7 +5,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import tee
 
-from flowtrust.confidence.barring import as_cut_off, reached_limit, unless_echoed, unless_empty
+from flowtrust.confidence.barring import (
+    as_cut_off,
+    as_disputed,
+    reached_limit,
+    unless_echoed,
+    unless_empty,
+)
 from flowtrust.confidence.calibrator import Calibrator
 from flowtrust.confidence.claims.checker import Checker
 from flowtrust.confidence.claims.deciding import decide_checked
@@ -74,6 +80,8 @@ class Pipeline:
                     )
                 caveats = unlike(differences, judge.recipe, recipe) + outside
                 verdict = decide(judge, record, guarantee, caveats, reasons)
+                if judge.bars_disputes and record.disputed:
+                    verdict = as_disputed(verdict)
         if example.answer is None:
             verdict = unless_echoed(unless_empty(verdict), example, recipe)
             if reached_limit(record, recipe):

@@ -98,7 +98,12 @@ class Detail(Flag):
     VIEW = auto()  # what the report draws
     FLOW_BY_DEPTH = auto()  # the read-out "flow", which only the ablation reads
     CHECK = auto()  # a supplied answer, statement by statement; traced too only for REASONS
+    DISPUTES = auto()  # of the REASONS, only whether the passages disagree
     USUAL = LAYOUTS | SAMPLES | REASONS
+
+    @property
+    def asks_passages_alone(self) -> bool:
+        return Detail.REASONS in self or Detail.DISPUTES in self
 
 
 def canonical(name: str) -> str:

@@ -16,8 +16,8 @@ from relevance_shapley import sentence_spans
 def rivals(tokenizer_with):
     """From (passage, its relevance, its own answer, that answer's probability), and branches."""
 
-    def find(passages, branches, template="paper"):
-        example = Example("Which town does it supply?", tuple(text for text, *_ in passages))
+    def find(passages, branches, template="paper", question="Which town does it supply?"):
+        example = Example(question, tuple(text for text, *_ in passages))
         prompt = Prompter(tokenizer_with(), TEMPLATES[template]).build(example)
         sentences = sentence_spans(prompt.context)
         scores = np.array([score for _, score, *_ in passages], float)
@@ -57,6 +57,20 @@ def test_a_passage_backs_a_rival_that_the_whole_context_never_suggested(rivals):
 def test_doubt_is_not_disagreement(rivals, second):
     found = rivals([("It supplies Oslo.", 8, "Oslo", 0.9), second], {"Oslo": 0.6})
     assert [supported for _, supported, _ in found.values()] == [False]
+
+
+@pytest.mark.parametrize(
+    ("second", "disputes"),
+    [
+        ("The maker of Odo was born in Bergen.", True),  # the same subject
+        ("He was born in Bergen.", True),  # less of the question, but nothing else
+        ("Odo, a film, was shot in Bergen.", False),  # the other hop
+    ],
+)
+def test_the_other_hop_of_a_question_is_no_disagreement(rivals, second, disputes):
+    passages = [("The maker was born in Oslo.", 8, "Oslo", 0.9), (second, 8, "Bergen", 0.15)]
+    found = rivals(passages, {"Oslo": 0.6}, question="Where was the maker of Odo born?")
+    assert found["Bergen"][1] == disputes
 
 
 def test_one_digit_makes_another_answer_and_a_shorter_wording_does_not():

@@ -24,7 +24,7 @@ def ask(example: Example, options: Options, as_json: bool, html: Path | None = N
     # Opened first, so that a place which can't be written is found before the models load.
     with replacing(html) if html else nullcontext() as report:
         with terminal.progress("Loading the models and answering"):
-            detail = pipeline.calibrator.detail(options.brief, view=html is not None)
+            detail = options.detail(pipeline.calibrator, view=html is not None)
             [verdict] = pipeline.results(
                 [example], options.max_risk, options.confidence_level, detail
             )

@@ -13,6 +13,7 @@ from flowtrust.text.templates import TEMPLATES
 if TYPE_CHECKING:
     from flowtrust.confidence.calibrator import Calibrator
     from flowtrust.labels import judgement
+    from flowtrust.recipe import Detail
     from flowtrust.runs.workers import RecordSource
 
 _FITTED = "By default, what the calibrator was fitted with."
@@ -89,6 +90,9 @@ class Options:
             if (own.get(name) or "").startswith("@"):
                 own[name] = text_or_file(own[name], name).rstrip("\n")
         return cls(**own)
+
+    def detail(self, calibrator: "Calibrator", view: bool = False) -> "Detail":
+        return calibrator.detail(self.brief, view, decides=self.max_risk is not None)
 
     def judge(self, name: str) -> "judgement.Judge":
         from flowtrust.labels.judges import load_judge

@@ -36,7 +36,7 @@ def score(
     # Reading the first row now reports a bad file before the models take their time to load.
     rows = chain([next(examples)], examples)
     (calibrator, extractor), judge, failed = options.open(), options.judge(judge_name), 0
-    detail, tally = calibrator.detail(options.brief), Tally()
+    detail, tally = options.detail(calibrator), Tally()
 
     def counted(row: dict[str, Any]) -> dict[str, Any]:
         nonlocal failed
@@ -60,7 +60,7 @@ def score(
 def output_rows(
     rows: Iterable[Example | FlowtrustError], pipeline: Pipeline, judge: Judge, options: Options
 ) -> Generator[dict[str, Any], None, None]:
-    (rows, work), detail = tee(rows), pipeline.calibrator.detail(options.brief)
+    (rows, work), detail = tee(rows), options.detail(pipeline.calibrator)
     results = pipeline.results(work, options.max_risk, options.confidence_level, detail)
     with terminal.progress("Scored rows") as advance:
         for row, result in zip(rows, results, strict=True):

@@ -24,5 +24,6 @@ def adapt_trees(calibrator: Calibrator, rows: Sequence[Labelled], recipe: Recipe
         recipe=recipe,
         held_out=to_certify(rows, adapted.probabilities(records), recipe),
         held_groups=numbered([row.group for row in rows]),
+        bars_disputes=True,
         scope=Scope.of([row.traits for row in rows if row.traits], recipe.dtype),
     )

@@ -1,4 +1,4 @@
-"""Own answers that are never accepted: empty ones, cut-off ones and echoes of the template."""
+"""Own answers that are never accepted: empty, cut-off or disputed ones, and echoes."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,6 +16,7 @@ from flowtrust.text.templates import TEMPLATES
 from flowtrust.verdict import Verdict
 
 SEEMS_CUT_OFF = "The answer seems to be cut off."
+DISPUTED = "The passages disagree about this answer."
 
 
 def reached_limit(record: Record, recipe: Recipe) -> bool:
@@ -26,6 +27,10 @@ def as_cut_off(verdict: Verdict, recipe: Recipe) -> Verdict:
     caveat = f"The answer reached the limit of {recipe.answer_room} tokens, so it may be cut off."
     others = (one for one in verdict.caveats if one != SEEMS_CUT_OFF)
     return _barred(replace(verdict, caveats=tuple(others)), caveat)
+
+
+def as_disputed(verdict: Verdict) -> Verdict:
+    return _barred(verdict, DISPUTED)
 
 
 def unless_empty(verdict: Verdict) -> Verdict:
@@ -57,11 +62,11 @@ def _barred(verdict: Verdict, caveat: str) -> Verdict:
 def to_certify(
     rows: Sequence[Labelled], probabilities: np.ndarray, recipe: Recipe
 ) -> tuple[tuple[float, bool], ...]:
-    """(probability, correct), with 0 for a cut-off answer, so that the whole rule is certified."""
+    """(probability, correct), with 0 for a barred answer, so that the whole rule is certified."""
 
-    def is_cut(row: Labelled) -> bool:
+    def is_barred(row: Labelled) -> bool:
         own = row.traits is None or row.traits.form != "supplied"
-        return own and reached_limit(row.record, recipe)
+        return row.record.disputed or (own and reached_limit(row.record, recipe))
 
     pairs = zip(rows, probabilities.tolist(), strict=True)
-    return tuple((0.0 if is_cut(row) else probability, row.correct) for row, probability in pairs)
+    return tuple((0.0 if is_barred(row) else chance, row.correct) for row, chance in pairs)

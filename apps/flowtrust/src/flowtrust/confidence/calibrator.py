@@ -53,6 +53,8 @@ class Calibrator:
         defaults: The settings to run with, where those are not the trees' own.
         adapted: The slope and intercept that adapting put on the trees' log-odds.
         held_groups: The group of each held-out row. Without them, the rows count as independent.
+        bars_disputes: Whether an answer that the passages dispute is never accepted, and so has
+            a probability of 0 in `held_out`.
     """
 
     recipe: Recipe
@@ -68,6 +70,7 @@ class Calibrator:
     id: str | None = None
     adapted: tuple[float, float] | None = None
     held_groups: tuple[int, ...] | None = field(default=None, repr=False)
+    bars_disputes: bool = False
 
     @classmethod
     def fit(
@@ -139,11 +142,12 @@ class Calibrator:
             return tuple(probe.votes(stack_readouts([record], name))[0].tolist())
         return ()
 
-    def detail(self, brief: bool, view: bool = False) -> Detail:
-        """What to extract for a verdict. For a brief one, that is only what the trees read."""
+    def detail(self, brief: bool, view: bool = False, decides: bool = False) -> Detail:
+        """What to extract for a verdict. For a brief one, only what it can't do without."""
         needs = Detail.CHECK if self.checker else Detail.NONE
         if not brief:
             return needs | Detail.USUAL | (Detail.VIEW if view else Detail.NONE)
+        needs |= Detail.DISPUTES if decides and self.bars_disputes else Detail.NONE
         needs |= Detail.SAMPLES if self.recipe.thorough else Detail.NONE
         return needs | Detail.LAYOUTS if FROM_LAYOUTS.select(self.scalars) else needs
 

@@ -59,10 +59,10 @@ def decide(
 
 def _support(calibrator: Calibrator, record: Record, table: np.ndarray) -> Support:
     """Whether the passages support one answer, several, or none."""
+    if record.disputed:
+        return "several"
     if not record.grounded:
         return "none"
-    if any(rival.supported for rival in record.rivals):
-        return "several"
     if calibrator.answerability is None:
         return "one"
     return "one" if calibrator.answerability.predict(table)[0] else "none"

@@ -65,5 +65,6 @@ def fit(
         calibrator,
         held_out=to_certify(held, probabilities, recipe),
         held_groups=numbered([row.group for row in held]),
+        bars_disputes=True,
         scope=Scope.of(traits, recipe.dtype) if traits else None,
     ), metrics

@@ -47,6 +47,7 @@ def save_calibrator(calibrator: Calibrator, folder: Path) -> None:
         "checker": calibrator.checker is not None,
         "defaults": calibrator.defaults and calibrator.defaults.stored(),
         "adapted": calibrator.adapted,
+        "bars_disputes": calibrator.bars_disputes,
         "held_out": {
             "probabilities": [probability for probability, _ in calibrator.held_out],
             "correct": [int(correct) for _, correct in calibrator.held_out],
@@ -118,6 +119,7 @@ def load_calibrator(folder: Path) -> Calibrator:
             id,
             tuple(manifest["adapted"]) if manifest.get("adapted") else None,
             tuple(held_out["groups"]) if held_out.get("groups") else None,
+            manifest.get("bars_disputes", False),
         )
         if len(calibrator.names) != calibrator.trees.n_features_in_:
             raise ValueError("its features are not those of its trees")

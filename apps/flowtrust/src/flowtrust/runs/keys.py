@@ -14,7 +14,7 @@ from flowtrust.recipe import ENTAILMENT_MODEL, Detail, Recipe
 from flowtrust.runs.store import JSON, Run, folder_of
 from flowtrust.signals.claims.record import CHECK_VERSION
 from flowtrust.signals.extractor import is_checked
-from flowtrust.signals.record import RECORD_VERSION
+from flowtrust.signals.record import DISPUTE_VERSION, RECORD_VERSION
 from flowtrust.text.templates import TEMPLATES
 
 
@@ -27,7 +27,7 @@ def open_run(root: Path, recipe: Recipe, detail: Detail = Detail.USUAL) -> Run:
     settings: dict[str, Any] = recipe.stored() | {
         "features": RECORD_VERSION,
         "packed": packs_weights(),
-        "detail": [one.name for one in detail & ~Detail.CHECK],
+        "detail": [one.name for one in detail & ~(Detail.CHECK | Detail.DISPUTES)],
         "wording": named and named.stored(),
         "revisions": [revision(model) for model in models],
     }
@@ -52,6 +52,8 @@ def key_of(example: Example, detail: Detail = Detail.USUAL, recipe: Recipe | Non
     traced = Detail.REASONS in detail or not is_checked(example, detail)
     if traced and recipe and (reminder := recipe.reminder_for(example.passages)):
         content.append({"reminder": reminder})
+    if traced and recipe and detail.asks_passages_alone and len(example.passages) > 1:
+        content.append({"disputes": DISPUTE_VERSION})
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:24]
 
 

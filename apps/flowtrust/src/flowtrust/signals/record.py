@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 # `tests/signals/test_versions.py` fails until you do. A stored calibrator reads features by name,
 # so a name keeps its meaning for good.
 RECORD_VERSION = 3
+# The same for the rule that says which passages dispute an answer. It is in the key of each row
+# that has several passages, so a run keeps its other rows.
+DISPUTE_VERSION = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +67,11 @@ class Record:
     def length(self) -> int:
         """How many tokens a traced answer has."""
         return int(self.features.get("probability_length", 0))
+
+    @property
+    def disputed(self) -> bool:
+        """Whether the passages back more than one answer."""
+        return self.grounded + sum(rival.supported for rival in self.rivals) > 1
 
     def to_stored(self) -> dict[str, Any]:
         row = asdict(replace(self, view=None))

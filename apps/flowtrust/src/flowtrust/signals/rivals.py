@@ -8,6 +8,7 @@ from ambiguity import Analysis, Candidate, Equivalence, analyse
 
 from flowtrust.text.echoes import is_echo
 from flowtrust.text.refusals import is_refusal
+from flowtrust.text.terms import FUNCTION_WORDS
 from flowtrust.text.words import ARTICLES, share, stems
 from flowtrust.tracing.trace import RELEVANT_WITHIN, AnswerTrace
 from flowtrust.verdict import Rival
@@ -15,7 +16,7 @@ from flowtrust.verdict import Rival
 # A sentence holds an answer if it has this share of the answer's words.
 _HOLDS = 0.75
 # A relevant passage can dispute the answer if, asked alone, it gives its own this probability.
-_LIKELY = 0.2
+_LIKELY = 0.1
 
 
 def overlapping(pairs: Sequence[tuple[str, str]]) -> list[bool]:
@@ -74,18 +75,23 @@ def _disputes(trace: AnswerTrace) -> dict[int, str]:
     scores = trace.relevance.sentence_scores
     said, asked = stems(trace.answer), stems(trace.example.question)
     best = trace.prompt.best_by_passage(trace.relevance.sentences, scores)
-    disputes = {}
-    for passage, other in trace.by_passage.items():
-        held = stems(trace.example.passages[passage])
-        new = stems(other.text) - asked - ARTICLES
-        if (
-            other.log_probability >= math.log(_LIKELY)
-            and best.get(passage, -np.inf) >= scores.max() - RELEVANT_WITHIN
-            and _holds(held, new)
-            and not _holds(held, said - asked or said)
-        ):
-            disputes[passage] = other.text
-    return disputes
+    held = [stems(text) for text in trace.example.passages]
+    topics = [words & (asked - FUNCTION_WORDS) for words in held]
+    ours = [at for at, words in enumerate(held) if _holds(words, said - asked or said)]
+    return {
+        passage: other.text
+        for passage, other in trace.by_passage.items()
+        if other.log_probability >= math.log(_LIKELY)
+        and best.get(passage, -np.inf) >= scores.max() - RELEVANT_WITHIN
+        and _holds(held[passage], stems(other.text) - asked - ARTICLES)
+        and passage not in ours
+        and not (ours and all(_are_two_hops(topics[passage], topics[at]) for at in ours))
+    }
+
+
+def _are_two_hops(first: set[str], second: set[str]) -> bool:
+    """Passages that each have words of the question that the other lacks complete each other."""
+    return bool(first - second and second - first)
 
 
 def _holds(text: set[str], words: set[str]) -> bool:

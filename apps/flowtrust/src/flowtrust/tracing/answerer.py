@@ -55,8 +55,7 @@ class Answerer:
         detail: Detail = Detail.USUAL,
     ) -> list[AnswerTrace]:
         """Answer prompts as one batch. Each comes with the relevance of its context."""
-        reasons = Detail.REASONS in detail
-        asked = [_worth_asking_alone(*row) if reasons else [] for row in batch]
+        asked = [_worth_asking_alone(*row) if detail.asks_passages_alone else [] for row in batch]
         requests = [
             self._request(prompt, detail, passages)
             for (prompt, _), passages in zip(batch, asked, strict=True)

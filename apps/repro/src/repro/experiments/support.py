@@ -7,43 +7,42 @@ import pandas as pd
 from calibrate import proportion, with_interval
 from flowtrust.research import Support, decide
 
-from repro.data.cases import Case, Cases
+from repro.data import Question
+from repro.data.cases import Cases
 from repro.data.splits import split_of
 from repro.reporting.findings import Section
 from repro.reporting.tables import table
 from repro.study.study import Study
 
+_AGREE, _DISAGREE = "RAMDocs, passages agree", "RAMDocs, passages disagree"
+
 
 def measure(study: Study) -> pd.DataFrame:
-    profile, test = study.profile, study.rows().within("test")
-    disputed = [
-        question
-        for question in study.lab.questions("ramdocs", 500)
-        # Nothing is fitted on RAMDocs, so only the questions that tuned the rule are left out.
-        if split_of(question.group) != "validation"
-        and sum(len(text.split()) for text in question.example.passages) <= profile.disputed_words
+    test = study.both_forms().within("test")
+    # Nothing is fitted on RAMDocs, so only the questions that tuned the rule are left out.
+    unseen = [
+        one for one in study.lab.questions("ramdocs", 500) if split_of(one.group) != "validation"
     ]
-    rows = Cases(
-        test.of("squad") + test.of("hotpotqa") + study.extract(disputed[: profile.disputed])
-    )
+    kinds = ([one for one in unseen if _case(one)[0] == kind] for kind in (_AGREE, _DISAGREE))
+    disputed = study.extract([one for kind in kinds for one in kind[: study.profile.disputed]])
+    rows = Cases(test.of("squad") + test.of("hotpotqa") + test.of("hotpotqa-full") + disputed)
     said = [decide(study.calibrator(), row.record).support for row in rows]
-    cases, right = zip(*map(_case, rows), strict=True)
-    frame = rows.frame({"case": cases, "right": right, "said": said})
-    frame.attrs = {"words": profile.disputed_words}
-    return frame
+    cases, right = zip(*(_case(row.question) for row in rows), strict=True)
+    return rows.frame({"case": cases, "right": right, "said": said})
 
 
-def _case(row: Case) -> tuple[str, Support]:
-    question = row.question
+def _case(question: Question) -> tuple[str, Support]:
     if question.dataset == "hotpotqa":
         return "HotpotQA, two passages", "one"
+    if question.dataset == "hotpotqa-full":
+        return "HotpotQA, with distractors", "one"
     if question.dataset == "squad":
         return (
             ("SQuAD, answerable", "one") if question.answerable else ("SQuAD, unanswerable", "none")
         )
     if len(set(question.passage_answers) - {None}) > 1:
-        return "RAMDocs, passages disagree", "several"
-    return "RAMDocs, passages agree", "one"
+        return _DISAGREE, "several"
+    return _AGREE, "one"
 
 
 def report(frame: pd.DataFrame, _: Path) -> Section:
@@ -56,8 +55,7 @@ def report(frame: pd.DataFrame, _: Path) -> Section:
     text = (
         "A verdict's `support` says whether the passages support one answer, several different "
         "ones, or none. The table counts the states given to each kind of question. The RAMDocs "
-        f"questions have at most {frame.attrs['words']} words of context, and exclude those that "
-        "the rule for `several` was tuned on."
+        "questions exclude those that the rule for `several` was tuned on."
     )
     header = ["Test questions", "n", *get_args(Support), "Right state", "Share right"]
     return Section(f"{text}\n\n{table(header, lines)}")

@@ -49,7 +49,7 @@ class Profile:
         encoder: The model that the Utility Ranker starts from.
         removed: How many correct answers are asked for again with context tokens deleted.
         translated: How many XQuAD questions to take in each language.
-        disputed: How many RAMDocs questions to take, of at most `disputed_words` words of context.
+        disputed: The most RAMDocs questions to take whose passages disagree, and whose agree.
         judged: How many EVOUNA answers to take from each system.
         timed: How many questions of each data set the costs are measured on.
         trials: How many settings of the trees to try in the main experiment and the shipped
@@ -68,7 +68,6 @@ class Profile:
     removed: int
     translated: int
     disputed: int
-    disputed_words: int
     judged: int
     timed: int
     trials: int
@@ -100,8 +99,7 @@ PROFILES = {
         encoder=DEFAULT_RERANKER,
         removed=60,
         translated=48,
-        disputed=36,
-        disputed_words=400,
+        disputed=100,
         judged=400,
         timed=2,
         trials=20,
@@ -128,7 +126,6 @@ PROFILES = {
         removed=100,
         translated=1190,
         disputed=500,
-        disputed_words=2000,
         judged=2000,
         timed=10,
         trials=50,

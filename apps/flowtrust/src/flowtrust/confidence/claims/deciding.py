@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from calibrate import Guarantee
 
-from flowtrust.confidence.barring import SEEMS_CUT_OFF
+from flowtrust.confidence.barring import DISPUTED, SEEMS_CUT_OFF
 from flowtrust.confidence.claims.checker import Checker, is_eligible
 from flowtrust.confidence.claims.sentences import sentence_of
 from flowtrust.confidence.risk import Risk, by_threshold, decided, unlike
@@ -127,7 +127,7 @@ def _remarks(example: Example, check: Check, sentences: Sequence[Sentence]) -> l
     remarks = {
         "Nothing was retrieved.": not example.retrieved,
         SEEMS_CUT_OFF: check.cut_off,
-        "The passages disagree about this answer.": any(one.disputed_by for one in sentences),
+        DISPUTED: any(one.disputed_by for one in sentences),
         f"The first {check.turns_left_out} turns of the history did not fit, and were not read.": (
             check.turns_left_out
         ),
