@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from calibrate import reliability_plot, risk_coverage_plot, roc_plot
 
-_PROBABILITIES = 2  # the first two methods give probabilities, and the others only scores
+_PROBABILITIES = 3  # the first three methods give probabilities, and the others only scores
 
 
 @dataclass(frozen=True)

@@ -68,7 +68,7 @@ def finished(tiny, tmp_path_factory):
         PROFILES["cpu"],
         recipe=Recipe(template="paper", reranker=tiny["reranker"], budget=4),
         generators=(
-            Generator(tiny["model"], sizes, 28, 3, 8),
+            Generator(tiny["model"], sizes, 28, 3, 8, 2),
             Generator(tiny["deeper"], sizes, 0, 0),
         ),
         as_in_paper=(30, 16),
@@ -144,7 +144,7 @@ def test_a_second_run_reads_the_cache_and_loads_no_model(finished, monkeypatch):
         monkeypatch.delattr(module, "load_explainer")
     monkeypatch.delattr(utility.Ranker, "from_pretrained")
     again = study.Study(finished.lab, finished.profile)
-    for name in ("shipped", "reranker", "faithfulness"):
+    for name in ("shipped", "knowing-more", "reranker", "faithfulness"):
         before = pages.load(finished.lab.out / "cpu", name)
         catalogue.run(again, name)
         pd.testing.assert_frame_equal(pages.load(finished.lab.out / "cpu", name), before)
@@ -153,8 +153,10 @@ def test_a_second_run_reads_the_cache_and_loads_no_model(finished, monkeypatch):
 def test_the_shipped_calibrators_open(finished, tmp_path):
     finished.ship(tmp_path)
     shipped = [load_calibrator(path.parent) for path in tmp_path.rglob("flowtrust.json")]
-    short, both = (len(rows.within("test")) for rows in (finished.rows(), finished.both_forms()))
-    assert short < both
+    held = finished.held_out(finished.first)
+    short, both = len(finished.rows().within("test")), len(held)
+    assert short < len(finished.both_forms().within("test")) < both
+    assert len({row.question.id for row in held.within("test")}) == both
     assert sorted(len(one.held_out) for one in shipped) == [short, both, both]
 
 

@@ -26,15 +26,18 @@ LARGE, SMALL = (f"HuggingFaceTB/SmolLM2-{size}-Instruct" for size in ("360M", "1
 )
 def test_thresholds_are_certified_on_the_test_rows_by_article_and_with_the_whole_rule(name, column):
     calibrator, _ = resolve(model=name)
-    rows, main = (pages.load(pages.PUBLISHED, table) for table in ("portable", "main"))
-    rows, main = (one[one.model == calibrator.recipe.model] for one in (rows, main))
-    lengths = main.set_index("id").probability_length[rows.id].to_numpy()
+    rows = pages.load(pages.PUBLISHED, "portable")
+    rows = rows[rows.model == calibrator.recipe.model]
     probabilities, correct = zip(*calibrator.held_out, strict=True)
-    expected = rows[column] * (lengths < calibrator.recipe.answer_room)
+    expected = rows[column] * (rows.length < calibrator.recipe.answer_room) * ~rows.disputed
+    assert calibrator.bars_disputes
     np.testing.assert_allclose(probabilities, expected, atol=1e-6)
     assert list(correct) == list(rows.correct)
-    groups = rows.assign(group=calibrator.held_groups).groupby("dataset").group
+    rows = rows.assign(group=calibrator.held_groups)
+    groups = rows.groupby("dataset").group
     assert groups.nunique().to_dict() == groups.size().to_dict() | {"squad": 7}
+    again = rows.dataset.str.endswith("-full")
+    assert rows.group[again].isin(rows.group[~again]).all()
 
 
 def study_of(model, folder):

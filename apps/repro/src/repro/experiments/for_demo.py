@@ -13,9 +13,9 @@ from repro.experiments.claims.report import command
 from repro.experiments.claims.scoring import PORTABLE
 from repro.reporting import pages
 from repro.reporting.findings import short
-from repro.study.methods import OURS, PAPER
+from repro.study.methods import OURS, PAPER, PROBE
 
-_OWN = [OURS, PAPER, "PPL"]
+_OWN = [OURS, PROBE, PAPER, "PPL"]
 _CHECKED = [OURS, PORTABLE, "Word overlap", "Entailment alone"]
 
 

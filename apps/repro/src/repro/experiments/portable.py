@@ -14,13 +14,14 @@ def measure(study: Study) -> pd.DataFrame:
     frames = []
     for generator in study.profile.generators:
         own = study.calibrator("default", generator)
-        test = study.both_forms(generator).within("test")
+        test = study.held_out(generator)
         columns = {
             "model": generator.model,
             "fitted": len(study.both_forms(generator).within("train", "validation")),
             "its own": own.probabilities(test.records),
             "portable": study.calibrator("portable").probabilities(test.records),
             "length": test.feature("probability_length"),
+            "disputed": [record.disputed for record in test.records],
             "none (PPL)": test.feature("probability_mean"),
         }
         frames.append(test.frame(columns))
@@ -44,7 +45,8 @@ def report(frame: pd.DataFrame, _: Path) -> Section:
     text = (
         "The portable calibrator is for models that have no calibrator of their own. It is fitted "
         "on the first model's rows only. The table compares it with each model's own calibrator, "
-        "on the test rows of all three data sets."
+        "on the test rows of all three data sets. For the first model, that includes those with "
+        "all their passages."
     )
     header = ["Model", "n", "Calibrator", "AUROC", "Change", "ECE"]
     return Section(f"{text}\n\n{table(header, lines)}")

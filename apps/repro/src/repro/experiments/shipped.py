@@ -5,7 +5,6 @@ from pathlib import Path
 import pandas as pd
 from calibrate import ece_by_chance, evaluate, with_interval
 
-from repro.baselines import BASELINES
 from repro.reporting.figures import save_plots
 from repro.reporting.findings import Section, area, lead, short, signed
 from repro.reporting.tables import table
@@ -13,22 +12,19 @@ from repro.study.methods import OURS, PAPER, PROBE, probe_method
 from repro.study.profiles import DATASETS
 from repro.study.study import Study
 
-_SAMPLING = ["Regular Entropy", "Semantic Entropy"]
-
 
 def measure(study: Study) -> pd.DataFrame:
-    test = study.rows().with_signals(study.samples("squad", study.first)).within("test")
+    test = study.rows().within("test")
     fitted = study.both_forms().within("train", "validation")
     probe = probe_method(study.profile.trials)(fitted, test)
-    sampling = {name: BASELINES[name].score(test, test) for name in _SAMPLING}
-    frame = test.frame(study.held_out_scores(test) | {PROBE: probe} | sampling)
+    frame = test.frame(study.held_out_scores(test) | {PROBE: probe})
     frame.attrs = {"model": study.first.model, "fitted": len(fitted)}
     return frame
 
 
 def report(frame: pd.DataFrame, figures: Path) -> Section:
     squad = frame[frame.dataset == "squad"]
-    scores = {name: squad[name] for name in (OURS, PAPER, "PPL")}
+    scores = {name: squad[name] for name in (OURS, PROBE, PAPER, "PPL")}
     title = f"SQuAD 2.0, test articles (n = {len(squad)})"
     plots = save_plots(figures, "shipped", title, scores, {OURS: squad[OURS]}, squad.correct)
     quality = []
@@ -45,8 +41,6 @@ def report(frame: pd.DataFrame, figures: Path) -> Section:
         f"{with_interval(ece_by_chance(squad[OURS]))}, by chance alone.",
         "Flowtrust against other methods on the SQuAD test rows:",
         _paired(squad, list(scores)),
-        "The entropy baselines need ten sampled answers. On the rows that have those samples:",
-        _paired(squad.dropna(subset=_SAMPLING), [*scores, *_SAMPLING]),
         plots,
     ]
     return Section("\n\n".join(parts))

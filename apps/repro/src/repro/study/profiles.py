@@ -26,6 +26,7 @@ class Generator:
         sampled: How many of each data set's questions get ten samples.
         utility: How many other questions of each data set train the Utility Ranker.
         retrieved: How many questions of each data set in `RETRIEVED` are also asked in that form.
+        certifying: How many more test questions of each of those data sets certify the thresholds.
     """
 
     model: str
@@ -33,6 +34,7 @@ class Generator:
     sampled: int
     utility: int
     retrieved: int = 0
+    certifying: int = 0
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,12 @@ PROFILES = {
         "entailment",
         (
             Generator(
-                Recipe.model, {"squad": 1824, "hotpotqa": 600, "msmarco": 600}, 300, 100, 300
+                Recipe.model,
+                {"squad": 1824, "hotpotqa": 600, "msmarco": 600},
+                sampled=300,
+                utility=100,
+                retrieved=300,
+                certifying=120,
             ),
             Generator(
                 "HuggingFaceTB/SmolLM2-135M-Instruct",

@@ -72,6 +72,17 @@ class Study:
             self._retrieved[generator.model] = self.extract(self._asked_again(generator), generator)
         return Cases(self.rows(generator) + self._retrieved[generator.model])
 
+    def held_out(self, generator: Generator) -> Cases:
+        """The rows that certify thresholds. That takes many groups, so some are only for this."""
+        more = []
+        for name in RETRIEVED if generator.certifying else ():
+            every = self._questions[name]
+            undrawn = draw(every, len(every))[generator.questions[name] :]
+            more += [one for one in undrawn if split_of(one.group) == "test"][
+                : generator.certifying
+            ]
+        return Cases(self.both_forms(generator).within("test") + self.extract(more, generator))
+
     def _asked_again(self, generator: Generator) -> list[Question]:
         again = []
         for short, full in RETRIEVED.items():
@@ -98,19 +109,15 @@ class Study:
         rows = self.rows(generator)
         return rows.with_signals(signals.read(self.lab, self.models(generator), rows, [*corpus]))
 
-    def samples(self, dataset: str, generator: Generator) -> signals.Signals:
-        """The entropies of ten samples, for as many questions as the profile asks."""
-        own = [row.question for row in self.rows(generator).of(dataset)]
-        # Sample test questions first: the shipped calibrator is compared on those.
-        own.sort(key=lambda question: split_of(question.group) != "test")
-        return signals.sample(self.lab, self.models(generator), own[: generator.sampled])
-
     def with_baselines(self, generator: Generator) -> Cases:
         """`read`, plus the sampling and Utility Ranker signals that the profile asks for."""
         rows, models = self.read(generator), self.models(generator)
         questions = [row.question for row in rows]
         for dataset in DATASETS if generator.sampled else ():
-            rows = rows.with_signals(self.samples(dataset, generator))
+            own = [question for question in questions if question.dataset == dataset]
+            # Sample test questions first: no choice of Flowtrust's rests on those.
+            own.sort(key=lambda question: split_of(question.group) != "test")
+            rows = rows.with_signals(signals.sample(self.lab, models, own[: generator.sampled]))
         if generator.utility:
             teaching = [self._others(name, questions, generator.utility) for name in DATASETS]
             ranked = utility.rank(self.lab, models, self.profile.encoder, teaching, questions)
@@ -132,7 +139,7 @@ class Study:
             with terminal.progress(f"Fitting the {features} calibrator"):
                 self._fitted[key], _ = fit(
                     rows.within("train", "validation").labelled,
-                    rows.within("test").labelled,
+                    self.held_out(generator).labelled,
                     self.models(generator).recipe,
                     FEATURE_SETS[features],
                     self.profile.trials,
