@@ -114,4 +114,4 @@ def test_the_plots_name_every_method_with_its_own_figure():
     roc, reliability, _ = (plot.svg.decode() for plot in plots.draw(scores, correct))
     for name, score in scores.items():
         assert f"{name} (AUROC {auroc(score, correct).value:.3f})" in roc
-    assert reliability.count("(ECE ") == 2
+    assert reliability.count("(ECE ") == 3

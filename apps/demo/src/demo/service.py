@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 # Room for twenty passages, and no more, because visitors wait for one another.
 MAX_CHARACTERS = {"question": 1_000, "context": 40_000, "answer": 8_000}
-RISKS, DEFAULT_RISK = range(5, 61, 5), 30  # in percent
+RISKS, DEFAULT_RISK = range(5, 61, 5), 40  # in percent
 # Unless a model is named, supplied answers go to the faster of the two calibrated readers.
 _READER = "HuggingFaceTB/SmolLM2-135M-Instruct"
 _TOO_LONG = (

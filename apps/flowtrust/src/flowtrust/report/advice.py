@@ -17,7 +17,7 @@ class Advice:
 def advice_of(verdict: Any, by_risk: Mapping[int, Any]) -> Advice | None:
     """None without a decision. `by_risk` holds the same verdict at other risks, in percent.
 
-    It is stricter than the decision, which doesn't heed `support`.
+    It is stricter than the decision, which doesn't heed a `support` of `none`.
     """
     if verdict.decision is None:
         return None
