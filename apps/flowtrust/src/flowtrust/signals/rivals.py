@@ -72,6 +72,8 @@ def is_grounded(trace: AnswerTrace) -> bool:
 
 def _disputes(trace: AnswerTrace) -> dict[int, str]:
     """Passage -> its own answer, for each relevant passage that lacks ours and states another."""
+    if not trace.by_passage:
+        return {}
     scores = trace.relevance.sentence_scores
     said, asked = stems(trace.answer), stems(trace.example.question)
     best = trace.prompt.best_by_passage(trace.relevance.sentences, scores)

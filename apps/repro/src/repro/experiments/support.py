@@ -26,7 +26,8 @@ def measure(study: Study) -> pd.DataFrame:
     kinds = ([one for one in unseen if _case(one)[0] == kind] for kind in (_AGREE, _DISAGREE))
     disputed = study.extract([one for kind in kinds for one in kind[: study.profile.disputed]])
     rows = Cases(test.of("squad") + test.of("hotpotqa") + test.of("hotpotqa-full") + disputed)
-    said = [decide(study.calibrator(), row.record).support for row in rows]
+    calibrator = study.calibrator()
+    said = [decide(calibrator, row.record).support for row in rows]
     cases, right = zip(*(_case(row.question) for row in rows), strict=True)
     return rows.frame({"case": cases, "right": right, "said": said})
 

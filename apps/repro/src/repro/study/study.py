@@ -78,9 +78,8 @@ class Study:
         for name in RETRIEVED if generator.certifying else ():
             every = self._questions[name]
             undrawn = draw(every, len(every))[generator.questions[name] :]
-            more += [one for one in undrawn if split_of(one.group) == "test"][
-                : generator.certifying
-            ]
+            test = [one for one in undrawn if split_of(one.group) == "test"]
+            more += test[: generator.certifying]
         return Cases(self.both_forms(generator).within("test") + self.extract(more, generator))
 
     def _asked_again(self, generator: Generator) -> list[Question]:
