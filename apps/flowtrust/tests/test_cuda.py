@@ -1,8 +1,12 @@
 """A verdict on a GPU is the verdict on the CPU."""
 
+from functools import partial
+
 import pytest
 import torch
 from flowtrust import Assessor
+from flowtrust.models.entailment import Entailment
+from transformers import AutoConfig, AutoModelForSequenceClassification
 
 pytestmark = [
     pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device"),
@@ -16,9 +20,35 @@ ROWS = [
 ]
 
 
+@pytest.fixture(scope="module")
+def entailment(tokenizer_with, tmp_path_factory):
+    """A tiny random DeBERTa, since a machine with a GPU may have no network."""
+    folder, tokenizer = tmp_path_factory.mktemp("entailment"), tokenizer_with()
+    config = AutoConfig.for_model(
+        "deberta-v2",
+        vocab_size=len(tokenizer),
+        hidden_size=384,  # the shipped probes read states of this width
+        pooler_hidden_size=384,
+        intermediate_size=16,
+        num_attention_heads=2,
+        num_hidden_layers=2,
+        initializer_range=0.05,
+        relative_attention=True,
+        position_buckets=256,
+        pos_att_type=["p2c", "c2p"],
+        id2label=dict(enumerate(["contradiction", "entailment", "neutral"])),
+    )
+    torch.manual_seed(0)
+    AutoModelForSequenceClassification.from_config(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return str(folder)
+
+
 @pytest.fixture
-def verdicts(tiny, monkeypatch):
+def verdicts(tiny, entailment, monkeypatch):
     monkeypatch.setenv("FLOWTRUST_PACK", "0")
+    load = partial(Entailment.from_pretrained, entailment)
+    monkeypatch.setattr(Entailment, "from_pretrained", load)
 
     def assess(device, **options):
         options |= {"reranker": tiny["reranker"], "template": "paper"}
