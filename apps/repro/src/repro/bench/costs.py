@@ -20,7 +20,8 @@ from repro.study.study import Study
 
 
 def time_methods(study: Study, rows: Cases) -> list[dict[str, float]]:
-    models, encoder, calls = study.models(), study.profile.encoder, study.profile.as_in_paper[1]
+    models = study.models(packed=False)
+    encoder, calls = study.profile.encoder, study.profile.as_in_paper[1]
 
     @cache
     def tools() -> tuple[Extractor, Extractor, Ranker]:

@@ -48,10 +48,13 @@ class Study:
     def few_trials(self) -> int:
         return max(1, self.profile.trials // 5)
 
-    def models(self, generator: Generator | None = None) -> StepModels:
-        """A new set of models for one step. It is not kept, so its memory is freed afterwards."""
+    def models(self, generator: Generator | None = None, packed: bool | None = None) -> StepModels:
+        """A new set of models for one step. It is not kept, so its memory is freed afterwards.
+
+        By default the weights are packed as they were for the answers that the step scores.
+        """
         recipe = replace(self.profile.recipe, model=(generator or self.first).model)
-        return StepModels(recipe, self.lab.workers.device, packed=False)
+        return StepModels(recipe, self.lab.workers.device, packed=packed)
 
     def extract(self, questions: Sequence[Question], generator: Generator | None = None) -> Cases:
         return self.lab.rows(questions, self.models(generator).recipe)
