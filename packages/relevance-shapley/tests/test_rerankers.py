@@ -68,10 +68,17 @@ def batched(reranker):
     return reranker.score(QUESTION, [reranker.tokenize(text)[0] for text in DOCUMENTS])
 
 
-def test_a_cross_encoder_batch_equals_the_model_on_each_pair(bert):
-    model, tokenizer = bert.reranker.model, bert.reranker.tokenizer
+@pytest.mark.parametrize("family", ["bert", "roberta", "xlm-roberta", "electra"])
+def test_a_cross_encoder_batch_equals_the_stock_model_on_each_pair(bert, tmp_path, family):
+    tokenizer, shape = bert.reranker.tokenizer, TINY | {"num_hidden_layers": 2, "pad_token_id": 0}
+    config = transformers.AutoConfig.for_model(
+        family, vocab_size=len(tokenizer), num_attention_heads=2, num_labels=1, **shape
+    )
+    loader = transformers.AutoModelForSequenceClassification
+    reranker = saved(tmp_path, loader.from_config, config, tokenizer).reranker
+    model = loader.from_pretrained(tmp_path)
     alone = [model(**tokenizer(QUESTION, d, return_tensors="pt")).logits.item() for d in DOCUMENTS]
-    np.testing.assert_allclose(batched(bert.reranker), alone, atol=1e-4)
+    np.testing.assert_allclose(batched(reranker), alone, atol=1e-4)
 
 
 def test_a_yes_no_batch_equals_the_model_on_each_prompt(qwen):

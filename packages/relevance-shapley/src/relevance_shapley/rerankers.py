@@ -20,6 +20,7 @@ from relevance_shapley.reading import Reranker, Tokens
 _DTYPES = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}
 _BATCH_TOKENS = 4096
 _BATCH_PADDING = 24  # on a CPU, one more forward pass costs about as much as this many tokens
+_READ_AT_FIRST_TOKEN = ("bert", "roberta", "xlm-roberta")
 
 # The model's inputs by name: what precedes a document, what fills its place (None for its own
 # ids), and what follows it.
@@ -39,11 +40,19 @@ def load_reranker(name: str, device: str, dtype: str, local_files_only: bool = F
     ):
         if architecture.endswith(suffix):
             model = loader.from_pretrained(name, dtype=_DTYPES[dtype], **source).to(device)
+            if kind is CrossEncoder and config.model_type in _READ_AT_FIRST_TOKEN:
+                last = model.base_model.encoder.layer[-1].attention.output
+                last.register_forward_pre_hook(_first_token)
             return kind(name, model.eval(), AutoTokenizer.from_pretrained(name, **source))
     raise ValueError(
         f"a reranker must be a ...ForSequenceClassification or a ...ForCausalLM, "
         f"but {name} is a {architecture}"
     )
+
+
+def _first_token(_: torch.nn.Module, inputs: tuple[torch.Tensor, ...]) -> tuple[torch.Tensor, ...]:
+    """After the last attention, no other token can change the score, so they are dropped."""
+    return tuple(states[:, :1] for states in inputs)
 
 
 def batches(lengths: Sequence[int]) -> Iterator[list[int]]:
