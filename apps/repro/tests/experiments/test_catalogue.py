@@ -24,7 +24,7 @@ from repro.experiments.marks import marked_words
 from repro.reporting import pages
 from repro.reporting.findings import above, all_of, below
 from repro.study import lab, preflight, study
-from repro.study.extracting import models, relevance, utility
+from repro.study.extracting import models, utility
 from repro.study.methods import IN_FULL, PAPER
 from repro.study.profiles import DATASETS, PROFILES, RETRIEVED, Generator
 from typer.testing import CliRunner
@@ -140,8 +140,7 @@ def test_the_papers_claims_on_squad_rest_on_its_own_relevance(finished, tmp_path
 
 def test_a_second_run_reads_the_cache_and_loads_no_model(finished, monkeypatch):
     monkeypatch.delattr(loading, "load_generator")
-    for module in (relevance, loading):
-        monkeypatch.delattr(module, "load_explainer")
+    monkeypatch.delattr(loading, "load_explainer")
     monkeypatch.delattr(utility.Ranker, "from_pretrained")
     again = study.Study(finished.lab, finished.profile)
     for name in ("shipped", "knowing-more", "reranker", "faithfulness"):

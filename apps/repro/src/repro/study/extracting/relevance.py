@@ -5,7 +5,7 @@ from dataclasses import asdict
 from functools import cache
 from typing import Any
 
-from flowtrust.research import PASSAGE_BREAK, RECORD_VERSION, Recipe, load_explainer, revision
+from flowtrust.research import PASSAGE_BREAK, RECORD_VERSION, Models, Recipe, revision
 from relevance_shapley import Explanation
 
 from repro.data import Question
@@ -13,7 +13,7 @@ from repro.study.lab import Lab, keys_of
 
 
 def explain(lab: Lab, recipe: Recipe, questions: Sequence[Question]) -> list[Explanation]:
-    explainer = cache(lambda: load_explainer(recipe, lab.workers.device))
+    explainer = cache(lambda: Models(recipe, lab.workers.device).explainer)
 
     def compute(some: list[int]) -> Iterator[dict[str, Any]]:
         for example in (questions[at].example for at in some):
