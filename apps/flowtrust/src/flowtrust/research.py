@@ -39,6 +39,7 @@ from flowtrust.labels.judgement import Judge, Judgement, label
 from flowtrust.labels.judges import judge_identity, load_judge
 from flowtrust.labels.matching import MatchJudge
 from flowtrust.models.devices import resolve_device
+from flowtrust.models.entailment import Entailment
 from flowtrust.models.loading import Models, load_explainer, load_generator
 from flowtrust.models.revisions import revision
 from flowtrust.recipe import (
@@ -88,6 +89,7 @@ __all__ = [
     "Check",
     "Checker",
     "Detail",
+    "Entailment",
     "Extractor",
     "FeatureSet",
     "Grouping",

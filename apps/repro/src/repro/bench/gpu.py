@@ -1,6 +1,6 @@
 """`python -m repro.bench.gpu`: tracing and verdicts on CUDA, with random models of real shapes.
 
-A pass costs the same whatever its weights are, so only tokenizers and a config are downloaded.
+A pass costs the same whatever its weights are, so only tokenizers and configs are downloaded.
 """
 
 import warnings
@@ -16,7 +16,7 @@ import typer
 from flow_attrib import trace
 from flowtrust import Assessor, CalibrationWarning, FlowtrustError
 from flowtrust.cli import terminal
-from flowtrust.research import DEFAULT_MODEL, Recipe
+from flowtrust.research import DEFAULT_MODEL, ENTAILMENT_MODEL, Entailment, Recipe
 from relevance_shapley import Explainer
 from relevance_shapley.rerankers import CrossEncoder
 from transformers import (
@@ -29,6 +29,7 @@ from transformers import (
 
 from repro.bench import passes, verdicts
 from repro.bench.measuring import Bench, ratio, seconds
+from repro.bench.retrieving import among_others
 from repro.data import load
 from repro.reporting.tables import table
 
@@ -44,7 +45,7 @@ SHAPES = {
     "SmolLM2-360M": (49152, 960, 2560, 32, 15, 5),
     "Llama-3.2-3B": (128256, 3072, 8192, 28, 24, 8),
 }
-_LENGTHS, _REPEATS = (256, 1024, 4096), 5
+_LENGTHS, _REPEATS, _PAIRS = (256, 1024, 4096), 5, 7
 # A random model seldom ends its answer, so it is cut at a usual length and at the longest.
 _ANSWER_TOKENS = (4, 16)
 
@@ -68,11 +69,14 @@ class RandomBench(Bench):
 
     @cached_property
     def assessor(self) -> Assessor:
-        name = self.recipe.reranker
+        reranker = CrossEncoder(self.recipe.reranker, *self._classifier(self.recipe.reranker))
+        assessor = Assessor(*self.generator, reranker=Explainer(reranker))
+        assessor._extractor.models.entailment = Entailment(*self._classifier(ENTAILMENT_MODEL))
+        return assessor
+
+    def _classifier(self, name: str) -> tuple[Any, Any]:
         model = AutoModelForSequenceClassification.from_config(AutoConfig.from_pretrained(name))
-        tokenizer = AutoTokenizer.from_pretrained(name)
-        reranker = CrossEncoder(name, model.to(self.device).eval(), tokenizer)
-        return Assessor(*self.generator, reranker=Explainer(reranker))
+        return model.to(self.device).eval(), AutoTokenizer.from_pretrained(name)
 
 
 def traced_passes(bench: Bench, length: int) -> list[str]:
@@ -88,9 +92,10 @@ def traced_passes(bench: Bench, length: int) -> list[str]:
 def whole_verdicts(bench: Bench, length: int) -> Iterator[list[str]]:
     work, rows = f"Answers of {length} tokens", bench.examples[:16]
     with _answers_of(bench, length):
-        # The first round compiles kernels, and lets stock attention plan for every length.
-        list(verdicts.one_passage(bench))
-        yield from ([f"{work}: {one.work}", one.measured] for one in verdicts.one_passage(bench))
+        for part in (verdicts.one_passage, verdicts.ten_passages):
+            # The first round compiles kernels, and lets stock attention plan for every length.
+            list(part(bench))
+            yield from ([f"{work}: {one.work}", one.measured] for one in part(bench))
         prompts = [{"input_ids": list(bench.answerer.prompt(row).tokens)} for row in rows]
         batch = bench.generator[1].pad(prompts, padding_side="left", return_tensors="pt")
         options = {"do_sample": False, "max_new_tokens": length + 1, "pad_token_id": 0}
@@ -102,6 +107,20 @@ def whole_verdicts(bench: Bench, length: int) -> Iterator[list[str]]:
 
         pairs = [(seconds(assess), seconds(plain)) for _ in range(1 + 3)][1:]
         yield [f"{len(rows)} verdicts against one padded batch", ratio(pairs)[1]]
+
+
+def long_answers(bench: Bench) -> list[str]:
+    """A supplied answer of a whole passage, checked over ten, against writing that much."""
+    pairs, lengths = [], []
+    for one in bench.one_per_passage[: 1 + 3]:
+        example, answer = among_others(one, bench.examples, 10), one.passages[0]
+        lengths.append(len(bench.generator[1](answer)["input_ids"]))
+        bench.assessor.forget()
+        check = partial(bench.assessor.assess, example.question, example.passages, answer)
+        with warnings.catch_warnings(action="ignore", category=CalibrationWarning):
+            pairs.append((seconds(check), seconds(bench.generate(example, lengths[-1]))))
+    work = f"A check of a supplied answer ({median(lengths[1:]):.0f} tokens), ten passages"
+    return [work, ratio(pairs[1:])[1]]
 
 
 @contextmanager
@@ -135,7 +154,7 @@ def main(
     if not torch.cuda.is_available():
         raise FlowtrustError("There is no CUDA device; `repro bench` measures the CPU.")
     examples = [question.example for question in load("sample", None)]
-    bench = RandomBench(Recipe(shape, dtype=dtype), "cuda", examples)
+    bench = RandomBench(Recipe(shape, dtype=dtype), "cuda", examples, pairs=_PAIRS)
     print(
         f"Random weights in the shape of {shape}, {dtype}, {torch.cuda.get_device_name()}, "
         f"{torch.get_num_threads()} threads, torch {torch.__version__}; model-written questions.\n"
@@ -146,7 +165,7 @@ def main(
     heads = ["Pass", *(f"{length:,} tokens" for length in _LENGTHS)]
     print(table(heads, [list(row) for row in zip(names, *columns, strict=True)]), end="\n\n")
     rows = [row for length in _ANSWER_TOKENS for row in whole_verdicts(bench, length)]
-    print(table(["Work", "Against plain generation"], rows))
+    print(table(["Work", "Against plain generation"], [*rows, long_answers(bench)]))
 
 
 if __name__ == "__main__":
