@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import logit
 
-from flowtrust.confidence.barring import to_certify
 from flowtrust.confidence.calibrator import Calibrator
 from flowtrust.confidence.claims.scorer import fit_line
-from flowtrust.confidence.probes import Labelled, numbered
+from flowtrust.confidence.fitting import certified_on
+from flowtrust.confidence.probes import Labelled
 from flowtrust.confidence.scope import Scope
 from flowtrust.recipe import Recipe
 
@@ -18,12 +18,6 @@ def adapt_trees(calibrator: Calibrator, rows: Sequence[Labelled], recipe: Recipe
     """The line keeps the order of the answers, so the same rows can certify the thresholds."""
     records, labels = [row.record for row in rows], [row.correct for row in rows]
     odds = logit(replace(calibrator, adapted=None).probabilities(records).clip(1e-9, 1 - 1e-9))
-    adapted = replace(calibrator, adapted=fit_line(odds, np.array(labels), np.ones(len(rows))))
-    return replace(
-        adapted,
-        recipe=recipe,
-        held_out=to_certify(rows, adapted.probabilities(records), recipe),
-        held_groups=numbered([row.group for row in rows]),
-        bars_disputes=True,
-        scope=Scope.of([row.traits for row in rows if row.traits], recipe.dtype),
-    )
+    line = fit_line(odds, np.array(labels), np.ones(len(rows)))
+    scope = Scope.of([row.traits for row in rows if row.traits], recipe.dtype)
+    return certified_on(replace(calibrator, adapted=line, recipe=recipe, scope=scope), rows)

@@ -61,10 +61,16 @@ def fit(
     labels = [row.correct for row in held]
     metrics = evaluate(probabilities, labels, groups=[row.group for row in held])
     traits = [row.traits for row in (*rows, *held) if row.traits]
+    scope = Scope.of(traits, recipe.dtype) if traits else None
+    return replace(certified_on(calibrator, held), scope=scope), metrics
+
+
+def certified_on(calibrator: Calibrator, held: Sequence[Labelled]) -> Calibrator:
+    """The calibrator, with these rows as those that certify its thresholds."""
+    probabilities = calibrator.probabilities([row.record for row in held])
     return replace(
         calibrator,
-        held_out=to_certify(held, probabilities, recipe),
+        held_out=to_certify(held, probabilities, calibrator.recipe),
         held_groups=numbered([row.group for row in held]),
         bars_disputes=True,
-        scope=Scope.of(traits, recipe.dtype) if traits else None,
-    ), metrics
+    )
