@@ -27,6 +27,7 @@ class StepModels(Models):
             "model": [recipe.model, revision(recipe.model), recipe.dtype],
             "template": asdict(TEMPLATES[recipe.template]) | {"remind_after": recipe.remind_after},
             "features": RECORD_VERSION,
+            "packed": self.packed,
         }
 
     @cached_property

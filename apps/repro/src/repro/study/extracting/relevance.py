@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
-from functools import cache
 from typing import Any
 
 from flowtrust.research import PASSAGE_BREAK, RECORD_VERSION, Models, Recipe, revision
@@ -13,17 +12,18 @@ from repro.study.lab import Lab, keys_of
 
 
 def explain(lab: Lab, recipe: Recipe, questions: Sequence[Question]) -> list[Explanation]:
-    explainer = cache(lambda: Models(recipe, lab.workers.device).explainer)
+    models = Models(recipe, lab.workers.device)
 
     def compute(some: list[int]) -> Iterator[dict[str, Any]]:
         for example in (questions[at].example for at in some):
             context = PASSAGE_BREAK.join(example.passages)
-            yield {"result": asdict(explainer().explain(example.question, context))}
+            yield {"result": asdict(models.explainer.explain(example.question, context))}
 
     settings: dict[str, Any] = {
         "reranker": [recipe.reranker, revision(recipe.reranker)],
         "explained": [recipe.strategy, str(recipe.budget)],
         "features": RECORD_VERSION,
+        "packed": models.packed,
     }
     title = f"Explained, {recipe.strategy}, {recipe.budget}"
     rows = lab.remembered(title, settings, keys_of(questions), compute, 4)
