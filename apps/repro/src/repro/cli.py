@@ -87,8 +87,7 @@ def experiment(
     ship: Ship = None,
 ) -> None:
     folder = _given(context).get("ship")
-    if shipped and folder is not None:
-        raise typer.BadParameter("--shipped fits nothing to save.", param_hint="--ship")
+    _require_fit_to_ship(shipped, folder)
     study = replace(_study(context), shipped=shipped)
     if folder is not None:
         study.ship(Path(folder))
@@ -172,8 +171,7 @@ def claims(
     """Fit the sentence checker, and test it on other models' answers. It takes hours."""
     from repro.experiments import claims
 
-    if shipped and ship is not None:
-        raise typer.BadParameter("--shipped fits nothing to save.", param_hint="--ship")
+    _require_fit_to_ship(shipped, ship)
     if shipped:
         claims.run_shipped(_lab(context), only or ())
     else:
@@ -233,6 +231,11 @@ def templates(
     from repro.experiments import templates
 
     (templates.run_reminder if retrieved else templates.run)(_lab(context), questions)
+
+
+def _require_fit_to_ship(shipped: bool, folder: Path | None) -> None:
+    if shipped and folder is not None:
+        raise typer.BadParameter("--shipped fits nothing to save.", param_hint="--ship")
 
 
 def _given(context: typer.Context) -> dict[str, Any]:
