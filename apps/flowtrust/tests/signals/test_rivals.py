@@ -73,6 +73,21 @@ def test_the_other_hop_of_a_question_is_no_disagreement(rivals, second, disputes
     assert found["Bergen"][1] == disputes
 
 
+@pytest.mark.parametrize(
+    ("second", "disputes"),
+    [
+        ("Odo Lind directed the film Elephant.", True),
+        ("Odo Lind directed Elephant.", True),  # "film" is missing, and no passage says "famous"
+        ("Odo Lind directed plays.", False),
+    ],
+)
+def test_a_passage_that_answers_a_similar_question_is_no_disagreement(rivals, second, disputes):
+    first = ("Emma Ray directed the film Elephant.", 8, "Emma Ray", 0.9)
+    question = "Who directed the famous film Elephant?"
+    found = rivals([first, (second, 8, "Odo Lind", 0.5)], {"Emma Ray": 0.6}, question=question)
+    assert found["Odo Lind"][1] == disputes
+
+
 def test_one_digit_makes_another_answer_and_a_shorter_wording_does_not():
     pairs = [("22 September 1804", "23 September 1804"), ("1804", "on 22 September 1804")]
     assert agreeing(pairs) == [False, True]

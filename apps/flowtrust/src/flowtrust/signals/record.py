@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 RECORD_VERSION = 3
 # The same for the rule that says which passages dispute an answer. It is in the key of each row
 # that has several passages, so a run keeps its other rows.
-DISPUTE_VERSION = 2
+DISPUTE_VERSION = 3
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,6 +17,9 @@ from flowtrust.verdict import Rival
 _HOLDS = 0.75
 # A relevant passage can dispute the answer if, asked alone, it gives its own this probability.
 _LIKELY = 0.1
+# A passage that lacks more of the question's words than this answers some other question. Only
+# words that another passage has are counted, since the rest are the asker's own.
+_MAY_LACK = 1
 
 
 def overlapping(pairs: Sequence[tuple[str, str]]) -> list[bool]:
@@ -87,6 +90,7 @@ def _disputes(trace: AnswerTrace) -> dict[int, str]:
         and best.get(passage, -np.inf) >= scores.max() - RELEVANT_WITHIN
         and _holds(held[passage], stems(other.text) - asked - ARTICLES)
         and passage not in ours
+        and len(set().union(*topics) - topics[passage]) <= _MAY_LACK
         and not (ours and all(_are_two_hops(topics[passage], topics[at]) for at in ours))
     }
 

@@ -15,6 +15,11 @@ from repro.reporting.tables import table
 from repro.study.study import Study
 
 _AGREE, _DISAGREE = "RAMDocs, passages agree", "RAMDocs, passages disagree"
+_ONE_ANSWER = {
+    "hotpotqa": "HotpotQA, two passages",
+    "hotpotqa-full": "HotpotQA, with distractors",
+    "msmarco-full": "MS MARCO, all passages",
+}
 
 
 def measure(study: Study) -> pd.DataFrame:
@@ -25,7 +30,7 @@ def measure(study: Study) -> pd.DataFrame:
     ]
     kinds = ([one for one in unseen if _case(one)[0] == kind] for kind in (_AGREE, _DISAGREE))
     disputed = study.extract([one for kind in kinds for one in kind[: study.profile.disputed]])
-    rows = Cases(test.of("squad") + test.of("hotpotqa") + test.of("hotpotqa-full") + disputed)
+    rows = Cases([row for name in ("squad", *_ONE_ANSWER) for row in test.of(name)] + disputed)
     calibrator = study.calibrator()
     said = [decide(calibrator, row.record).support for row in rows]
     cases, right = zip(*(_case(row.question) for row in rows), strict=True)
@@ -33,10 +38,8 @@ def measure(study: Study) -> pd.DataFrame:
 
 
 def _case(question: Question) -> tuple[str, Support]:
-    if question.dataset == "hotpotqa":
-        return "HotpotQA, two passages", "one"
-    if question.dataset == "hotpotqa-full":
-        return "HotpotQA, with distractors", "one"
+    if question.dataset in _ONE_ANSWER:
+        return _ONE_ANSWER[question.dataset], "one" if question.answerable else "none"
     if question.dataset == "squad":
         return (
             ("SQuAD, answerable", "one") if question.answerable else ("SQuAD, unanswerable", "none")
@@ -56,7 +59,8 @@ def report(frame: pd.DataFrame, _: Path) -> Section:
     text = (
         "A verdict's `support` says whether the passages support one answer, several different "
         "ones, or none. The table counts the states given to each kind of question. The RAMDocs "
-        "questions exclude those that the rule for `several` was tuned on."
+        "questions exclude those that the rule for `several` was tuned on. MS MARCO names one "
+        "answer at most, but its passages come from the web and often do disagree."
     )
     header = ["Test questions", "n", *get_args(Support), "Right state", "Share right"]
     return Section(f"{text}\n\n{table(header, lines)}")
