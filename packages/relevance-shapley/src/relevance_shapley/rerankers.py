@@ -18,7 +18,7 @@ from relevance_shapley.game import Scores
 from relevance_shapley.reading import Reranker, Tokens
 
 _DTYPES = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}
-_BATCH_TOKENS = 4096
+_BATCH_TOKENS = 1024  # so that a batch's activations stay in a processor's cache
 _BATCH_PADDING = 24  # on a CPU, one more forward pass costs about as much as this many tokens
 _READ_AT_FIRST_TOKEN = ("bert", "roberta", "xlm-roberta")
 
