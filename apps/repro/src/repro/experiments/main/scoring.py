@@ -26,15 +26,15 @@ def measure(study: Study) -> pd.DataFrame:
     timed = Cases(row for name in DATASETS for row in study.rows().of(name)[: study.profile.timed])
     timings = time_methods(study, timed)
     costs = {name: [one[name] / one[GENERATION] for one in timings] for name in (*METHODS, IN_FULL)}
+    frame = frame.merge(_in_full(study), how="left", on=["id", "model"])
     frame.attrs = {"costs": costs, "encoder": study.profile.encoder, "utility": study.first.utility}
     return frame
 
 
 def _scored(study: Study, generator: Generator) -> pd.DataFrame:
     rows, trials = study.with_baselines(generator), study.profile.trials
-    paper = flowtrust_method("paper", trials)
     rivals = {name: one.with_trials(trials) for name, one in BASELINES.items()}
-    rivals[PAPER] = Baseline(paper, trained=True)
+    rivals[PAPER] = Baseline(flowtrust_method("paper", trials), trained=True)
     columns = {}
     with terminal.progress("Scored methods", len(METHODS)) as advance:
         columns[OURS] = rows.out_of_fold(flowtrust_method("default", trials))
@@ -45,10 +45,12 @@ def _scored(study: Study, generator: Generator) -> pd.DataFrame:
             )
             advance(1)
     features = {name: rows.feature(name) for name in rows[0].record.features}
-    frame = rows.frame({"model": generator.model, **columns, **features})
-    if generator != study.first:
-        return frame
-    full = study.as_in_paper()
-    both = {IN_FULL: full, CHEAPER: Cases(rows.of("squad")[: len(full)])}
+    return rows.frame({"model": generator.model, **columns, **features})
+
+
+def _in_full(study: Study) -> pd.DataFrame:
+    """The paper's method with its own relevance and with the cheaper one, on the same rows."""
+    full, paper = study.as_in_paper(), flowtrust_method("paper", study.profile.trials)
+    both = {IN_FULL: full, CHEAPER: Cases(study.rows().of("squad")[: len(full)])}
     scores = {name: some.out_of_fold(paper) for name, some in both.items()}
-    return frame.merge(full.frame(scores)[["id", *both]], how="left", on="id")
+    return full.frame(scores)[["id", *both]].assign(model=study.first.model)
