@@ -12,9 +12,11 @@ import pytest
 import torch
 from flowtrust import Assessor, FlowtrustError
 from flowtrust.confidence.settings import resolve
+from flowtrust.models.entailment import Entailment
 from flowtrust.models.loading import generator_size, load_explainer, load_generator
 from flowtrust.recipe import Recipe
 from safetensors.numpy import load_file, save_file
+from transformers import PreTrainedModel
 
 
 class Hub(BaseHTTPRequestHandler):
@@ -106,6 +108,17 @@ def test_on_an_accelerator_only_a_model_without_a_calibrator_keeps_its_own_dtype
 def test_the_device_spread_gives_the_same_answer(tiny, fitted, assessor):
     spread = Assessor.from_pretrained(tiny["model"], device="spread", calibrator=fitted.folder)
     assert spread.assess("Who?", "Odo did.").answer == assessor.assess("Who?", "Odo did.").answer
+
+
+def test_no_model_takes_kernels_from_the_hub(tiny, monkeypatch):
+    asked = []
+    monkeypatch.setattr(PreTrainedModel, "set_use_kernels", lambda _, use, *__: asked.append(use))
+    recipe = Recipe(tiny["model"], reranker=tiny["reranker"])
+    load_generator(recipe, "cpu")
+    load_explainer(recipe, "cpu")
+    with pytest.raises(FlowtrustError, match="entailment"):  # it loads, but has no such label
+        Entailment.from_pretrained(tiny["reranker"])
+    assert asked == [False] * 3
 
 
 def test_loads_in_several_threads_leave_torchs_default_dtype_alone(tiny, monkeypatch):

@@ -10,6 +10,7 @@ import transformers
 from flowtrust.errors import FlowtrustError
 from flowtrust.labels.judgement import Judgement, PairScorer
 from flowtrust.models.devices import resolve_device
+from flowtrust.models.revisions import NO_HUB_KERNELS
 from flowtrust.models.turns import LOADING
 from flowtrust.recipe import PAPER_JUDGE_MODELS
 from flowtrust.tracing.chat import chat_frame
@@ -74,7 +75,9 @@ class PaperJudge:
 
 def _load_rewriter(name: str, device: str) -> Callable[[str, str], str]:
     tokenizer: Any = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-    model: Any = transformers.AutoModelForCausalLM.from_pretrained(name, trust_remote_code=False)
+    model: Any = transformers.AutoModelForCausalLM.from_pretrained(
+        name, trust_remote_code=False, **NO_HUB_KERNELS
+    )
     model.to(device)
     encoder, frame = Encoder(tokenizer), chat_frame(tokenizer)
 

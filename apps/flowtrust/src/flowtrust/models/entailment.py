@@ -18,7 +18,7 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 from flowtrust.errors import FlowtrustError
 from flowtrust.models.devices import resolve_device
 from flowtrust.models.packing import packs_weights
-from flowtrust.models.revisions import source_options
+from flowtrust.models.revisions import NO_HUB_KERNELS, source_options
 from flowtrust.models.turns import LOADING
 from flowtrust.recipe import ENTAILMENT_MODEL
 
@@ -64,7 +64,9 @@ class Entailment:
         try:
             source = source_options(name)
             with LOADING:
-                model = AutoModelForSequenceClassification.from_pretrained(name, **source)
+                model = AutoModelForSequenceClassification.from_pretrained(
+                    name, **source, **NO_HUB_KERNELS
+                )
             tokenizer = AutoTokenizer.from_pretrained(name, **source)
         except (OSError, ValueError) as error:
             raise FlowtrustError(

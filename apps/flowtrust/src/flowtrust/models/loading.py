@@ -24,7 +24,7 @@ from flowtrust.models.entailment import Entailment
 from flowtrust.models.memory import free_memory, weights_size
 from flowtrust.models.packing import packs_weights
 from flowtrust.models.quantising import quantising_options
-from flowtrust.models.revisions import is_downloaded, source_options
+from flowtrust.models.revisions import NO_HUB_KERNELS, is_downloaded, source_options
 from flowtrust.models.turns import LOADING
 from flowtrust.recipe import Recipe
 
@@ -85,7 +85,7 @@ def load_generator(recipe: Recipe, device: str, packed: bool = False) -> tuple[A
         config = AutoConfig.from_pretrained(name, **source)
         family_of(config.model_type, name)
         tokenizer = AutoTokenizer.from_pretrained(name, **source)
-        options = source | quantising_options(recipe)
+        options = source | NO_HUB_KERNELS | quantising_options(recipe)
         if device == SPREAD or place != "cpu" or recipe.quantisation:
             options["device_map"] = "auto" if device == SPREAD else place
         with _room_for(config, recipe, in_host=place == "cpu" and device != SPREAD):

@@ -6,6 +6,8 @@ from typing import Any
 
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
+# By default transformers downloads kernels for a model on a GPU, and runs their code.
+NO_HUB_KERNELS: dict[str, Any] = {"use_kernels": False}
 # A folder may also hold checkpoints and logs, which are no part of the model.
 _PARTS = (
     "model*.safetensors",

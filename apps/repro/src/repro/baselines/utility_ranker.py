@@ -59,7 +59,9 @@ class Ranker:
     @classmethod
     def from_pretrained(cls, name: str, device: torch.device) -> Self:
         torch.manual_seed(0)  # a bare encoder gets a random head
-        model = AutoModelForSequenceClassification.from_pretrained(name, num_labels=1)
+        model = AutoModelForSequenceClassification.from_pretrained(
+            name, num_labels=1, use_kernels=False
+        )
         return cls(model.to(device), AutoTokenizer.from_pretrained(name))
 
     def fit(self, lessons: Sequence[Lesson]) -> Self:
