@@ -13,6 +13,7 @@ from flow_attrib import (
     attention,
     capture,
     contribution,
+    decoding,
     storage,
     trace,
 )
@@ -101,7 +102,10 @@ def assert_same_continuations(ours, theirs):
         ("llama", {"keep": 5}),
     ],
 )
-def test_a_batch_with_shared_prefixes_and_asides_equals_the_cpus(tiny, ids, family, options):
+def test_a_batch_with_shared_prefixes_and_asides_equals_the_cpus(
+    tiny, ids, monkeypatch, family, options
+):
+    monkeypatch.setattr(decoding, "LEAST_LOG_P", -np.inf)  # a random model's branches are unlikely
     passage, places = ids(100, 1).tolist(), (range(4, 100), range(100, 104))
     requests = [
         Request(ids(3).tolist()),
@@ -111,9 +115,7 @@ def test_a_batch_with_shared_prefixes_and_asides_equals_the_cpus(tiny, ids, fami
     ]
 
     def generate(device):
-        model = tiny(family).to(device)
-        model.get_output_embeddings().weight.data *= 3  # decided enough for branches to last
-        tracer = Tracer(model, **options)
+        tracer = Tracer(tiny(family).to(device), **options)
         first = tracer.generate(requests, never, 3, branches=2)
         return first + tracer.generate(requests[1:2], never, 3, branches=2)
 

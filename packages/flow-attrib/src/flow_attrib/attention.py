@@ -98,7 +98,10 @@ class Attention:
             )
         unlimited = self.window is None or self.key.shape[1] + len(self.forgotten) <= self.window
         step = self.query.shape[1] == 1
-        if (self.start == 0 or step) and unlimited and self.softcap is None and not keep:
+        # Stock attention rounds differently in half precision, so an accelerator uses it even with
+        # the weights at hand. Otherwise the answer would depend on the method that traces it.
+        reuse = keep and self.query.is_cpu
+        if (self.start == 0 or step) and unlimited and self.softcap is None and not reuse:
             query, key, value = self.query[None], self.key[None], self.value[None]
             return scaled_dot_product_attention(
                 query, key, value, is_causal=not step, scale=self.scaling, enable_gqa=True
