@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
 from statistics import median
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 from unittest.mock import patch
 
 import torch
@@ -45,7 +45,7 @@ SHAPES = {
     "SmolLM2-360M": (49152, 960, 2560, 32, 15, 5),
     "Llama-3.2-3B": (128256, 3072, 8192, 28, 24, 8),
 }
-_LENGTHS, _REPEATS, _PAIRS = (256, 1024, 4096), 5, 7
+_LENGTHS, _REPEATS, _PAIRS = (256, 1024, 4096), 5, 5
 # A random model seldom ends its answer, so it is cut at a usual length and at the longest.
 _ANSWER_TOKENS = (4, 16)
 
@@ -87,6 +87,12 @@ def traced_passes(bench: Bench, length: int) -> list[str]:
     cells = [_cost(plain), *map(_cost, ways)]
     with patch("flow_attrib.capture.runs_triton", return_value=False):
         return cells + [_cost(work, repeats=1 if length > 1024 else _REPEATS) for work in ways[:2]]
+
+
+def against_generation(bench: Bench) -> Iterator[list[str]]:
+    yield long_answers(bench)
+    for length in _ANSWER_TOKENS:
+        yield from whole_verdicts(bench, length)
 
 
 def whole_verdicts(bench: Bench, length: int) -> Iterator[list[str]]:
@@ -147,6 +153,7 @@ def _cost(work: Callable[[], object], repeats: int = _REPEATS) -> str:
 def main(
     shape: Annotated[str, typer.Option(help=" or ".join(SHAPES))] = "SmolLM2-360M",
     dtype: Annotated[str, typer.Option(help="float32, bfloat16 or float16")] = "float32",
+    only: Annotated[Literal["passes", "verdicts"] | None, typer.Option(help="One part")] = None,
 ) -> None:
     """Time traced passes and whole verdicts on CUDA, against plain passes and generation."""
     if shape not in SHAPES:
@@ -159,13 +166,15 @@ def main(
         f"Random weights in the shape of {shape}, {dtype}, {torch.cuda.get_device_name()}, "
         f"{torch.get_num_threads()} threads, torch {torch.__version__}; model-written questions.\n"
     )
-    names = ["Plain", "`exact`", "`fast`", "`auto`, `keep=64`"]
-    names += [f"{name}, without Triton" for name in names[1:3]]
-    columns = [traced_passes(bench, length) for length in _LENGTHS]
-    heads = ["Pass", *(f"{length:,} tokens" for length in _LENGTHS)]
-    print(table(heads, [list(row) for row in zip(names, *columns, strict=True)]), end="\n\n")
-    rows = [row for length in _ANSWER_TOKENS for row in whole_verdicts(bench, length)]
-    print(table(["Work", "Against plain generation"], [*rows, long_answers(bench)]))
+    if only != "verdicts":
+        names = ["Plain", "`exact`", "`fast`", "`auto`, `keep=64`"]
+        names += [f"{name}, without Triton" for name in names[1:3]]
+        columns = [traced_passes(bench, length) for length in _LENGTHS]
+        heads = ["Pass", *(f"{length:,} tokens" for length in _LENGTHS)]
+        print(table(heads, [list(row) for row in zip(names, *columns, strict=True)]), end="\n\n")
+    if only != "passes":
+        for work, measured in against_generation(bench):
+            print(f"- {work}: {measured}", flush=True)
 
 
 if __name__ == "__main__":
