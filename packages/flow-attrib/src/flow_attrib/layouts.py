@@ -48,5 +48,6 @@ def _one_hot(matrices: Matrices, targets: Sequence[int]) -> np.ndarray:
 def _times(vectors: np.ndarray, matrix: np.ndarray | sparse.csr_array) -> np.ndarray:
     if isinstance(matrix, np.ndarray):
         # Through torch: NumPy's own BLAS threads would spin against the model's.
-        return (torch.from_numpy(vectors) @ torch.tensor(matrix, dtype=torch.float32)).numpy()
+        shared = torch.from_numpy(np.require(matrix, np.float32, ["WRITEABLE"]))
+        return (torch.from_numpy(vectors) @ shared).numpy()
     return np.asarray(vectors @ matrix)

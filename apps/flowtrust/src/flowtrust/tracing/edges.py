@@ -32,5 +32,7 @@ def heaviest_edges(flow: PrincipalFlow, layers: int, target: int) -> Edges:
         carried[own] = share[flow.target[own]] * flow.weight[own]
         share[:] = np.bincount(flow.source[own], carried[own], target + 1)
     crossing = np.flatnonzero((flow.source != flow.target) & (carried > 0))
-    kept = crossing[np.argsort(-carried[crossing])[:_MOST_EDGES]]
+    if len(crossing) > _MOST_EDGES:
+        crossing = crossing[np.argpartition(-carried[crossing], _MOST_EDGES)[:_MOST_EDGES]]
+    kept = crossing[np.argsort(-carried[crossing])]
     return Edges(flow.layer[kept], flow.target[kept], flow.source[kept], carried[kept])
