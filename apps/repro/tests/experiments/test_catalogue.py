@@ -19,7 +19,7 @@ from relevance_shapley import sentence_spans, word_spans
 from repro import cli
 from repro.data import Mark, Question
 from repro.data.cases import Case
-from repro.experiments import TITLES, catalogue, guarantee, languages, main
+from repro.experiments import TITLES, catalogue, guarantee, in_full, languages, main
 from repro.experiments.marks import marked_words
 from repro.reporting import pages
 from repro.reporting.findings import above, all_of, below
@@ -130,12 +130,15 @@ def test_the_papers_claims_on_squad_rest_on_its_own_relevance(finished, tmp_path
     results = finished.lab.out / "cpu"
     assert list(pages.load(results, "features")[name]) == pytest.approx(list(overlaps))
 
-    frame = pages.load(results, "main")
-    assert frame.dropna(subset=IN_FULL).id.tolist() == [row.question.id for row in full]
-    frame[IN_FULL] = frame.correct.astype(float).where(frame[IN_FULL].notna())
-    frame[PAPER] = 1 - frame.correct.astype(float)
-    held = [claim.measured[0] for claim in main.report(frame, tmp_path).claims[:2]]
-    assert held == ["+", "-"]
+    alone = pages.load(results, "in-full")
+    assert not in_full.report(alone, tmp_path).claims  # it takes the main experiment's baselines
+    frame = in_full.beside(alone, pages.load(results, "main"))
+    assert frame.id.tolist() == [row.question.id for row in full]
+    frame[IN_FULL], frame[PAPER] = frame.correct.astype(float), 1 - frame.correct.astype(float)
+    [claim] = in_full.report(frame, tmp_path).claims
+    assert claim.measured.startswith("+")
+    assert claim.measured.endswith("with 16 calls")
+    assert "with 16 calls" in catalogue.page(results, tmp_path, ["in-full"])
 
 
 def test_a_second_run_reads_the_cache_and_loads_no_model(finished, monkeypatch):

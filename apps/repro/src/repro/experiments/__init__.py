@@ -13,6 +13,7 @@ TITLES = {
     "portable": "Other models",
     "ablation": "Ablation",
     "main": "Main experiment",
+    "in-full": "The method in full",
     "reranker": "Reranker",
     "transfer": "Transfer",
     "persistence": "Persistence",

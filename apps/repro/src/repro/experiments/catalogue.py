@@ -18,6 +18,7 @@ from repro.experiments import (
     features,
     flow_or_relevance,
     guarantee,
+    in_full,
     judge,
     knowing_more,
     languages,
@@ -45,6 +46,7 @@ _MODULES = {
     "portable": portable,
     "ablation": ablation,
     "main": main,
+    "in-full": in_full,
     "reranker": reranker,
     "transfer": transfer,
     "persistence": persistence,
@@ -96,6 +98,8 @@ def page(
     frames = {name: pages.load(results, name) for name in measured(results, names)}
     if not frames:
         raise FlowtrustError(f"There are no results in {results}; run `repro --profile cpu`.")
+    if "in-full" in frames and measured(results, ["main"]):
+        frames["in-full"] = in_full.beside(frames["in-full"], pages.load(results, "main"))
     sections = {TITLES[name]: _MODULES[name].report(one, figures) for name, one in frames.items()}
     if title == "Results":
         sections = claims.sections(results) | sections | calibrating.sections(results)

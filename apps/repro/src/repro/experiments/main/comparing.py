@@ -19,10 +19,9 @@ from repro.reporting.findings import (
     lead,
     short,
     signed,
-    squad_calls,
 )
 from repro.reporting.tables import table
-from repro.study.methods import CHEAPER, IN_FULL, OURS, PAPER
+from repro.study.methods import OURS, PAPER
 from repro.study.profiles import DATASETS
 
 _SAMPLING = ("Regular Entropy", "Semantic Entropy")
@@ -50,7 +49,7 @@ the lines marked "test fold" are independent of that choice. "Sampled" rows are 
 ten sampled answers that the two entropy baselines need.
 
 Cost is the time to answer and score a question, divided by the time of plain generation. The \
-tables give its median and range over {timed} questions, with nothing cached.{shared}
+tables give its median and range over {timed} questions, with nothing cached.
 
 Where a baseline's definition names a model that is not used here, the nearest small one replaces \
 it. Semantic Entropy and the Utility Ranker's training targets use nli-deberta-v3-xsmall. Focus \
@@ -63,15 +62,8 @@ def report(frame: pd.DataFrame, figures: Path) -> Section:
     first, *others = frame.model.unique()
     own, costs = frame[frame.model == first], frame.attrs["costs"]
     encoder, utility = short(frame.attrs["encoder"]), frame.attrs["utility"]
-    shared = " The paper's method was not timed apart from Flowtrust." * (
-        costs[PAPER] == costs[OURS]
-    )
-    parts = [
-        _METHOD.format(timed=len(costs[OURS]), encoder=encoder, utility=utility, shared=shared)
-    ]
+    parts = [_METHOD.format(timed=len(costs[OURS]), encoder=encoder, utility=utility)]
     parts += ["Flowtrust's AUROC, and its lead over the best rival on those rows:", _summary(frame)]
-    if IN_FULL in frame:
-        parts += _in_full(own)
     for at, (dataset, title) in enumerate(DATASETS.items()):
         rows = own[own.dataset == dataset]
         scores = {name: rows[name] for name in METHODS if rows[name].notna().all()}
@@ -94,26 +86,7 @@ def report(frame: pd.DataFrame, figures: Path) -> Section:
     return Section("\n\n".join(parts), list(_claims(own)))
 
 
-def _in_full(frame: pd.DataFrame) -> Iterator[str]:
-    rows, costs = frame.dropna(subset=IN_FULL), frame.attrs["costs"]
-    yield (
-        f"The paper's method in full, with {squad_calls(frame)}, on {len(rows)} SQuAD rows. The "
-        "paper's claim for SQuAD is judged on these. It and its cheaper form are fitted on these "
-        "rows alone, and Flowtrust and the trained baselines on all."
-    )
-    lines = [
-        [
-            name,
-            _cost(costs[timed]),
-            with_interval(area(rows, name)),
-            signed(lead(rows, name, IN_FULL)),
-        ]
-        for name, timed in ((IN_FULL, IN_FULL), (CHEAPER, PAPER), (OURS, OURS))
-    ]
-    yield table(["Method", "Cost", "AUROC", "Lead over the method in full"], lines)
-
-
-def _cost(ratios: list[float]) -> str:
+def cost(ratios: list[float]) -> str:
     low, middle, high = np.percentile(ratios, [0, 50, 100])
     return f"{middle:.1f} ({low:.1f} to {high:.1f})"
 
@@ -154,7 +127,7 @@ def _areas(rows: pd.DataFrame, costs: dict[str, list[float]], dataset: int) -> s
     header += [f"Sampled rows (n = {len(both[1])})", "Flowtrust's lead", "Paper's models"]
     lines = []
     for name in METHODS:
-        line = [name, _cost(costs[name])]
+        line = [name, cost(costs[name])]
         for some in both:
             line += [with_interval(area(some, name)), signed(lead(some, OURS, name))]
         lines.append([*line, _IN_THE_PAPER[name][dataset] if name in _IN_THE_PAPER else "-"])
@@ -178,19 +151,24 @@ def _other_metrics(rows: pd.DataFrame) -> str:
 
 
 def _claims(frame: pd.DataFrame) -> Iterator[Claim]:
-    theirs = [name for name in _IN_THE_PAPER if name != PAPER]
-    for dataset, title in DATASETS.items():
-        method = IN_FULL if dataset == "squad" and IN_FULL in frame else PAPER
-        rows = frame[frame.dataset == dataset].dropna(subset=method)
-        # On HotpotQA the paper itself comes second, to Focus.
-        but = " but Focus" * (dataset == "hotpotqa")
-        names = [name for name in theirs if not (but and name == "Focus")]
-        usable = [some for some in (rows, _sampled(rows)) if some.correct.nunique() == 2]
-        bests = [(some, _best(some, names)) for some in usable]
-        gaps = [(lead(some, method, best), best) for some, best in bests]
-        if found := [(gap, best) for gap, best in gaps if gap is not None]:
-            gap, best = min(found, key=lambda pair: pair[0].value)
-            text = f"Its method beats its baselines{but} on {title}"
-            yield Claim(text, f"{signed(gap)} against {best}", above(gap))
+    calls = f"{frame.attrs['study']['budget']} calls"
+    for dataset in DATASETS:
+        yield from beats_its_baselines(frame[frame.dataset == dataset], PAPER, dataset, calls)
     ece = evaluate(frame[PAPER], frame.correct, groups=frame.passage).ece
     yield Claim("It is well calibrated (ECE at most 0.062)", with_interval(ece), below(ece, 0.062))
+
+
+def beats_its_baselines(
+    rows: pd.DataFrame, method: str, dataset: str, calls: str
+) -> Iterator[Claim]:
+    """The paper's main claim, judged by the smaller lead: on all rows, or on the sampled ones."""
+    # On HotpotQA the paper itself comes second, to Focus.
+    but = " but Focus" * (dataset == "hotpotqa")
+    names = [name for name in _IN_THE_PAPER if name != PAPER and not (but and name == "Focus")]
+    usable = [some for some in (rows, _sampled(rows)) if some.correct.nunique() == 2]
+    bests = [(some, _best(some, names)) for some in usable]
+    gaps = [(lead(some, method, best), best) for some, best in bests]
+    if found := [(gap, best) for gap, best in gaps if gap is not None]:
+        gap, best = min(found, key=lambda pair: pair[0].value)
+        text = f"Its method beats its baselines{but} on {DATASETS[dataset]}"
+        yield Claim(text, f"{signed(gap)} against {best}, with {calls}", above(gap))

@@ -7,7 +7,6 @@ from repro.baselines import BASELINES, Baseline
 from repro.bench.costs import time_methods
 from repro.data.cases import Cases
 from repro.study.methods import (
-    CHEAPER,
     GENERATION,
     IN_FULL,
     OURS,
@@ -26,7 +25,6 @@ def measure(study: Study) -> pd.DataFrame:
     timed = Cases(row for name in DATASETS for row in study.rows().of(name)[: study.profile.timed])
     timings = time_methods(study, timed)
     costs = {name: [one[name] / one[GENERATION] for one in timings] for name in (*METHODS, IN_FULL)}
-    frame = frame.merge(_in_full(study), how="left", on=["id", "model"])
     frame.attrs = {"costs": costs, "encoder": study.profile.encoder, "utility": study.first.utility}
     return frame
 
@@ -46,11 +44,3 @@ def _scored(study: Study, generator: Generator) -> pd.DataFrame:
             advance(1)
     features = {name: rows.feature(name) for name in rows[0].record.features}
     return rows.frame({"model": generator.model, **columns, **features})
-
-
-def _in_full(study: Study) -> pd.DataFrame:
-    """The paper's method with its own relevance and with the cheaper one, on the same rows."""
-    full, paper = study.as_in_paper(), flowtrust_method("paper", study.profile.trials)
-    both = {IN_FULL: full, CHEAPER: Cases(study.rows().of("squad")[: len(full)])}
-    scores = {name: some.out_of_fold(paper) for name, some in both.items()}
-    return full.frame(scores)[["id", *both]].assign(model=study.first.model)
