@@ -7,7 +7,7 @@ from flowtrust.models.loading import Models
 from flowtrust.recipe import Detail, Recipe
 from flowtrust.signals.claims.record import CHECK_VERSION
 from flowtrust.signals.extractor import Extractor
-from flowtrust.signals.record import RECORD_VERSION
+from flowtrust.signals.record import DISPUTE_VERSION, RECORD_VERSION
 
 DAM = "The Vell dam was finished in 1962. Its reservoir supplies the town of Marn."
 EXAMPLES = [
@@ -52,3 +52,18 @@ def test_records_are_those_of_their_version(extractor, pinned):
         one["relevance"]["spans"] = np.array(one["relevance"]["spans"])
         one["relevance"]["phrases"] = np.array(one["relevance"]["phrases"])
     pinned("record", RECORD_VERSION, [*map(in_brief, stored)])
+
+
+@pytest.mark.real
+def test_disputes_are_those_of_their_version(extractor, pinned):
+    others = (
+        "The Vell dam was finished in 1975.",
+        "Work on the Vell dam was finished in 1962, two years late.",
+        "The Oster bridge was finished in 1975.",
+        "Marn has a market on Fridays.",
+    )
+    examples = [Example(EXAMPLES[0].question, (DAM, other)) for other in others]
+    records = list(extractor.extract(examples, Detail.DISPUTES))
+    assert {record.disputed for record in records} == {True, False}
+    backed = [[(one.text, one.passage) for one in r.rivals if one.supported] for r in records]
+    pinned("disputes", DISPUTE_VERSION, [*zip((r.disputed for r in records), backed, strict=True)])
