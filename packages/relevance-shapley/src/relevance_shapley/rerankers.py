@@ -40,7 +40,9 @@ def load_reranker(name: str, device: str, dtype: str, local_files_only: bool = F
     ):
         if architecture.endswith(suffix):
             # Kernels from the hub are code too.
-            model = loader.from_pretrained(name, dtype=_DTYPES[dtype], use_kernels=False, **source)
+            model: Any = loader.from_pretrained(
+                name, dtype=_DTYPES[dtype], use_kernels=False, **source
+            )
             model.to(device)
             if kind is CrossEncoder and config.model_type in _READ_AT_FIRST_TOKEN:
                 last = model.base_model.encoder.layer[-1].attention.output
