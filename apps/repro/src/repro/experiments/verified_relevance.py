@@ -8,7 +8,7 @@ from flowtrust.research import PAPER_FEATURES
 
 from repro.data.cases import Cases
 from repro.experiments.marks import marked_words, with_marks
-from repro.reporting.findings import Claim, Section, area, squad_calls
+from repro.reporting.findings import Claim, Section, above, area, squad_calls
 from repro.reporting.tables import table
 from repro.study.profiles import DATASETS
 from repro.study.study import Study
@@ -40,11 +40,11 @@ def report(frame: pd.DataFrame, _: Path) -> Section:
         "questions, and on those with a verified layout. "
         f"SQuAD has {squad_calls(frame)}."
     )
-    rose = sum(change > 0 for change in changes)
+    rose = [change > 0 for change in changes]
     claim = Claim(
         "Verified relevance mostly raises the overlaps' AUROC",
-        f"{rose} of {len(changes)} rose; changes from {min(changes, default=0):+.3f} to "
+        f"{sum(rose)} of {len(changes)} rose; changes from {min(changes, default=0):+.3f} to "
         f"{max(changes, default=0):+.3f}, with no interval",
-        "yes" if 2 * rose > len(changes) else "no",
+        above(proportion(rose), 0.5),  # a sign test, and a lenient one: the overlaps are alike
     )
     return Section(f"{text}\n\n{table(header, lines)}", [claim])
