@@ -140,6 +140,10 @@ def test_the_papers_claims_on_squad_rest_on_its_own_relevance(finished, tmp_path
     assert claim.measured.endswith("with 16 calls")
     assert "with 16 calls" in catalogue.page(results, tmp_path, ["in-full"])
 
+    frame = pages.load(results, "main")
+    frame[PAPER] = 1 - frame.correct.astype(float)
+    assert [claim.measured[0] for claim in main.report(frame, tmp_path).claims[:2]] == ["-", "-"]
+
 
 def test_a_second_run_reads_the_cache_and_loads_no_model(finished, monkeypatch):
     monkeypatch.delattr(loading, "load_generator")
