@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+import pandas as pd
 from flowtrust import FlowtrustError
 from flowtrust.research import write_whole
 
@@ -87,6 +88,14 @@ def measured(results: Path, names: Iterable[str] = TITLES) -> list[str]:
     return [name for name in names if (results / f"{name}.parquet").exists()]
 
 
+def _tables(results: Path, names: list[str]) -> dict[str, pd.DataFrame]:
+    needed = {*names, "main"} if "in-full" in names else names
+    stored = {name: pages.load(results, name) for name in measured(results, needed)}
+    if "main" in stored:
+        stored["in-full"] = in_full.beside(stored.get("in-full"), stored["main"])
+    return {name: stored[name] for name in names if stored.get(name) is not None}
+
+
 def page(
     results: Path,
     figures: Path,
@@ -95,11 +104,9 @@ def page(
     notes: Path | None = None,
 ) -> str:
     """A page with a section for each experiment in `names` that has a table in `results`."""
-    frames = {name: pages.load(results, name) for name in measured(results, names)}
+    frames = _tables(results, list(names))
     if not frames:
         raise FlowtrustError(f"There are no results in {results}; run `repro --profile cpu`.")
-    if "in-full" in frames and measured(results, ["main"]):
-        frames["in-full"] = in_full.beside(frames["in-full"], pages.load(results, "main"))
     sections = {TITLES[name]: _MODULES[name].report(one, figures) for name, one in frames.items()}
     if title == "Results":
         sections = claims.sections(results) | sections | calibrating.sections(results)

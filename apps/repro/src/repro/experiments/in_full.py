@@ -8,7 +8,7 @@ from calibrate import with_interval
 from repro.data.cases import Cases
 from repro.experiments.main import METHODS
 from repro.experiments.main.comparing import beats_its_baselines, cost
-from repro.reporting.findings import Section, area, lead, signed, squad_calls
+from repro.reporting.findings import Section, area, lead, paper_calls, signed, squad_calls
 from repro.reporting.tables import table
 from repro.study.methods import CHEAPER, IN_FULL, OURS, PAPER, flowtrust_method
 from repro.study.study import Study
@@ -20,8 +20,13 @@ def measure(study: Study) -> pd.DataFrame:
     return full.frame({name: rows.out_of_fold(paper) for name, rows in both.items()})
 
 
-def beside(frame: pd.DataFrame, main: pd.DataFrame) -> pd.DataFrame:
-    """The table, with the main experiment's costs and its scores for the same rows."""
+def beside(frame: pd.DataFrame | None, main: pd.DataFrame) -> pd.DataFrame | None:
+    """The table, with the main experiment's costs and its scores for the same rows.
+
+    A stored main table may hold this experiment's columns itself, and then stands in for it.
+    """
+    if frame is None:
+        return main.dropna(subset=IN_FULL) if IN_FULL in main else None
     scores = main.loc[main.model == main.model.iloc[0], ["id", *METHODS]]
     joined = frame.merge(scores, how="left", on="id")
     joined.attrs = frame.attrs | {"costs": main.attrs["costs"]}
@@ -46,6 +51,6 @@ def report(frame: pd.DataFrame, _: Path) -> Section:
     )
     header = ["Method", "Cost", "AUROC", "Lead over the method in full"]
     joined = OURS in frame and frame[OURS].notna().all()
-    calls = f"{frame.attrs['study']['paper_calls']} calls"
+    calls = f"{paper_calls(frame)} calls"
     claims = list(beats_its_baselines(frame, IN_FULL, "squad", calls)) if joined else []
     return Section(f"{text}\n\n{table(header, lines)}", claims)

@@ -17,7 +17,7 @@ def measure(study: Study) -> pd.DataFrame:
         test = study.held_out(generator)
         columns = {
             "model": generator.model,
-            "fitted": len(study.both_forms(generator).within("train", "validation")),
+            "fitted": study.fitted_on(generator),
             "its own": own.probabilities(test.records),
             "portable": study.calibrator("portable").probabilities(test.records),
             "length": test.feature("probability_length"),

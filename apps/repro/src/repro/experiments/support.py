@@ -23,7 +23,7 @@ _ONE_ANSWER = {
 
 
 def measure(study: Study) -> pd.DataFrame:
-    test = study.both_forms().within("test")
+    test = study.tested()
     # Nothing is fitted on RAMDocs, so only the questions that tuned the rule are left out.
     unseen = [
         one for one in study.lab.questions("ramdocs", 500) if split_of(one.group) != "validation"

@@ -58,10 +58,14 @@ def all_of(outcomes: Sequence[str]) -> str:
     return next((word for word in ("no", "undecided") if word in outcomes), "yes")
 
 
-def squad_calls(frame: pd.DataFrame) -> str:
-    """How the relevance of a table's SQuAD rows was explained, in words."""
+def paper_calls(frame: pd.DataFrame) -> int:
+    """The reranker calls with which the relevance of a table's SQuAD rows was explained."""
     study = frame.attrs["study"]
-    return f"{study.get('paper_calls', study['budget'])} reranker calls for each context"
+    return int(study.get("paper_calls", study["budget"]))
+
+
+def squad_calls(frame: pd.DataFrame) -> str:
+    return f"{paper_calls(frame)} reranker calls for each context"
 
 
 def short(model: str) -> str:

@@ -69,11 +69,21 @@ class Study:
     def both_forms(self, generator: Generator | None = None) -> Cases:
         """`rows`, and some of their questions again with all the passages that were retrieved."""
         generator = generator or self.first
-        if not generator.retrieved:
-            return self.rows(generator)
         if generator.model not in self._retrieved:
             self._retrieved[generator.model] = self.extract(self._asked_again(generator), generator)
         return Cases(self.rows(generator) + self._retrieved[generator.model])
+
+    def tested(self, generator: Generator | None = None) -> Cases:
+        """The test rows of `both_forms`. Long contexts are slow, so no other is extracted."""
+        generator = generator or self.first
+        again = [one for one in self._asked_again(generator) if split_of(one.group) == "test"]
+        return Cases(self.rows(generator).within("test") + self.extract(again, generator))
+
+    def fitted_on(self, generator: Generator | None = None) -> int:
+        """How many rows of `both_forms` a calibrator learns from."""
+        generator = generator or self.first
+        questions = self._drawn(generator) + self._asked_again(generator)
+        return sum(split_of(one.group) != "test" for one in questions)
 
     def held_out(self, generator: Generator) -> Cases:
         """The rows that certify thresholds. That takes many groups, so some are only for this."""
@@ -83,11 +93,11 @@ class Study:
             undrawn = draw(every, len(every))[generator.questions[name] :]
             test = [one for one in undrawn if split_of(one.group) == "test"]
             more += test[: generator.certifying]
-        return Cases(self.both_forms(generator).within("test") + self.extract(more, generator))
+        return Cases(self.tested(generator) + self.extract(more, generator))
 
     def _asked_again(self, generator: Generator) -> list[Question]:
         again = []
-        for short, full in RETRIEVED.items():
+        for short, full in RETRIEVED.items() if generator.retrieved else ():
             by_id = {one.id: one for one in load(full, self.lab.data)}
             for row in self.rows(generator).of(short)[: generator.retrieved]:
                 one = by_id[row.question.id.replace(short, full, 1)]
