@@ -108,7 +108,7 @@ PROFILES = {
         translated=48,
         disputed=100,
         judged=400,
-        timed=2,
+        timed=7,
         trials=20,
     ),
     "paper": Profile(
