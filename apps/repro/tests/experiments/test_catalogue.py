@@ -19,7 +19,7 @@ from relevance_shapley import sentence_spans, word_spans
 from repro import cli
 from repro.data import Mark, Question
 from repro.data.cases import Case
-from repro.experiments import TITLES, catalogue, guarantee, in_full, languages, main
+from repro.experiments import TITLES, catalogue, guarantee, in_full, knowing_more, languages, main
 from repro.experiments.marks import marked_words
 from repro.reporting import pages
 from repro.reporting.findings import above, all_of, below
@@ -157,6 +157,17 @@ def test_a_main_table_that_holds_the_method_in_full_gives_the_same_section(finis
 
     pages.save(apart, tmp_path / "stored", "main")
     assert TITLES["in-full"] not in catalogue.page(tmp_path / "stored", tmp_path)
+
+
+def test_knowing_more_has_a_blind_control_on_each_data_set(finished, tmp_path):
+    frame = pages.load(finished.lab.out / "cpu", "knowing-more")
+    assert list(frame.dataset.unique()) == list(DATASETS)
+    for _, rows in frame.groupby("dataset"):
+        held = rows.split == "validation"
+        assert list(rows["No state"][held].unique()) == pytest.approx([rows.correct[~held].mean()])
+    assert knowing_more.report(frame, tmp_path).text.count("| No state") == len(DATASETS)
+    stored = frame[frame.dataset == "squad"].drop(columns="No state")
+    assert "| No state" not in knowing_more.report(stored, tmp_path).text
 
 
 def test_a_second_run_reads_the_cache_and_loads_no_model(finished, monkeypatch):
