@@ -36,6 +36,7 @@ from repro.experiments import (
 )
 from repro.reporting import pages
 from repro.reporting.findings import short
+from repro.study.methods import IN_FULL
 from repro.study.study import Study
 
 _MODULES = {
@@ -89,11 +90,14 @@ def measured(results: Path, names: Iterable[str] = TITLES) -> list[str]:
 
 
 def _tables(results: Path, names: list[str]) -> dict[str, pd.DataFrame]:
-    needed = {*names, "main"} if "in-full" in names else names
-    stored = {name: pages.load(results, name) for name in measured(results, needed)}
-    if "main" in stored:
-        stored["in-full"] = in_full.beside(stored.get("in-full"), stored["main"])
-    return {name: stored[name] for name in names if stored.get(name) is not None}
+    frames = {name: pages.load(results, name) for name in measured(results, names)}
+    if "in-full" in names and measured(results, ["main"]):
+        scores = frames["main"] if "main" in frames else pages.load(results, "main")
+        if "in-full" in frames:
+            frames["in-full"] = in_full.beside(frames["in-full"], scores)
+        elif IN_FULL in scores:  # a stored main table may hold that experiment's columns itself
+            frames["in-full"] = scores.dropna(subset=IN_FULL)
+    return {name: frames[name] for name in names if name in frames}
 
 
 def page(

@@ -20,13 +20,8 @@ def measure(study: Study) -> pd.DataFrame:
     return full.frame({name: rows.out_of_fold(paper) for name, rows in both.items()})
 
 
-def beside(frame: pd.DataFrame | None, main: pd.DataFrame) -> pd.DataFrame | None:
-    """The table, with the main experiment's costs and its scores for the same rows.
-
-    A stored main table may hold this experiment's columns itself, and then stands in for it.
-    """
-    if frame is None:
-        return main.dropna(subset=IN_FULL) if IN_FULL in main else None
+def beside(frame: pd.DataFrame, main: pd.DataFrame) -> pd.DataFrame:
+    """The table, with the main experiment's costs and its scores for the same rows."""
     scores = main.loc[main.model == main.model.iloc[0], ["id", *METHODS]]
     joined = frame.merge(scores, how="left", on="id")
     joined.attrs = frame.attrs | {"costs": main.attrs["costs"]}
