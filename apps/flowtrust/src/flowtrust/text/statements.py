@@ -8,7 +8,7 @@ import regex
 from flowtrust.errors import FlowtrustError
 from flowtrust.text.citations import Mark, Sources
 from flowtrust.text.claims import Kind, kind_of
-from flowtrust.text.layout import Layout, Part
+from flowtrust.text.layout import Form, Layout, Part
 from flowtrust.text.markup import Plain
 from flowtrust.text.tape import Tape
 
@@ -38,6 +38,7 @@ class Statement:
     origins: tuple[int, ...]
     kind: Kind
     marks: tuple[Mark, ...]
+    form: Form = "prose"
 
 
 class Splitter:
@@ -116,4 +117,5 @@ def _statement(part: Part, tape: Tape, sources: Sources) -> Statement:
     if form in ("header", "row"):
         reduced.join_cells()
     plain, origins = reduced.read(final_stop=form == "code")
-    return Statement(start, end, text, plain, origins, kind_of(plain, form), tuple(reduced.marks))
+    kind = kind_of(plain, form)
+    return Statement(start, end, text, plain, origins, kind, tuple(reduced.marks), form)
