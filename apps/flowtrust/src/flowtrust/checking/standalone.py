@@ -1,0 +1,119 @@
+"""A statement with what it needs to be read alone. Nothing comes from later in the answer."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import regex
+
+from flowtrust.text.statements import Statement
+
+_SHORT, _TERSE_ITEM = 5, 12  # words
+_QUESTION, _EARLIER = 400, 160  # characters
+_YES_OR_NO = regex.compile(r"(?i)(?:yes|no|yep|nope)\b(?:,|$)")
+_LEANS_BACK = regex.compile(
+    r"(?i)\b(?:it|its|they|them|their|he|him|his|she|her|this|these|those|both|former|latter"
+    r"|otherwise|instead)\b|^(?:\w+ ){0,2}(?:that|then|so|there(?! (?:is|are)\b))\b"
+)
+
+
+@dataclass(frozen=True)
+class Standalone:
+    """What the verifier reads of a statement.
+
+    Attributes:
+        claim: The statement, with its table's header, its lead-in or the question that it answers.
+        origins: The offset in the answer of each character of `claim`, or -1 if it was added.
+        question, before: They help to read it, and are not sources.
+        short: Whether it is a few words that open the answer, and so must answer the question.
+    """
+
+    claim: str
+    origins: tuple[int, ...]
+    question: str
+    before: str
+    short: bool
+
+    @property
+    def context(self) -> str:
+        named = ("Question", self.question), ("Answer so far", self.before)
+        return " ".join([*(f"{name}: {text}" for name, text in named if text), "Sources:"])
+
+
+class Thread:
+    """Follows an answer's statements in order."""
+
+    def __init__(self, question: str, history: Sequence[tuple[str, str]] = ()) -> None:
+        self._question = _shortened(question, _QUESTION)
+        turns = [text for role, text in history if role in ("user", "assistant") and text.strip()]
+        self._dialogue = " ".join([*(_shortened(x, _EARLIER) for x in turns[-2:]), self._question])
+        self._header: list[str] = []
+        self._heading = self._lead_in = self._label = self._last = ""
+        self._opening = True
+
+    def read(self, said: Statement) -> Standalone:
+        words, lead, before = len(said.plain.split()), "", ""
+        answers = words <= _SHORT or _YES_OR_NO.match(said.plain) is not None
+        short = self._opening and answers and bool(self._question) and said.form == "prose"
+        lead_in = " ".join(filter(None, [self._lead_in, self._label])) or self._heading
+        if short and not said.plain.endswith(":"):
+            lead = _shortened(self._question, 2 * _EARLIER).rstrip("?？؟.") + "? "
+        elif said.form == "item" and lead_in and words <= _TERSE_ITEM and not _is_label(said):
+            lead = lead_in.rstrip(":") + ": "
+        elif said.form != "heading":
+            leans = words <= _SHORT or _LEANS_BACK.search(said.plain)
+            last = self._last if leans and said.form in ("prose", "item") else ""
+            before = " ".join(dict.fromkeys(filter(None, [lead_in, last])))
+        pieces = [(lead, None), *self._pieces(said)]
+        if said.plain[-1:] not in ".?!:" and said.form != "code":
+            pieces.append((".", None))
+        claim = "".join(text for text, _ in pieces)
+        origins = tuple(at for text, own in pieces for at in own or [-1] * len(text))
+        self._follow(said, words)
+        return Standalone(claim, origins, self._dialogue.strip(), before, short)
+
+    def _pieces(self, said: Statement) -> list[tuple[str, Sequence[int] | None]]:
+        if said.form != "row" or not self._header:
+            return [(said.plain, said.origins)]
+        pieces: list[tuple[str, Sequence[int] | None]] = []
+        for column, start, end in _cells(said):
+            name = self._header[column] if column < len(self._header) else ""
+            pieces.append(("; " * bool(pieces) + f"{name}: " * bool(name), None))
+            pieces.append((said.plain[start:end], said.origins[start:end]))
+        return pieces
+
+    def _follow(self, said: Statement, words: int) -> None:
+        text = _shortened(said.plain, _EARLIER)
+        if said.form == "header":
+            named = {column: said.plain[start:end][:60] for column, start, end in _cells(said)}
+            self._header = [named.get(at, "") for at in range(max(named, default=0) + 1)]
+        elif said.form != "row":
+            self._header = []
+        if said.form == "heading" or regex.fullmatch(r"\*\*[^*]+\*\*", said.text):
+            self._heading, self._lead_in, self._label = text.rstrip(":") + ":", "", ""
+        elif said.form == "item":
+            self._label = text if _is_label(said) else self._label
+        elif said.form == "prose":
+            self._lead_in, self._label = text if text.endswith(":") else "", ""
+        self._last = text + "." * text[-1:].isalnum()
+        self._opening &= words <= _SHORT or said.kind != "claim"
+
+
+def _is_label(said: Statement) -> bool:
+    return said.plain.endswith(":")
+
+
+def _cells(said: Statement) -> list[tuple[int, int, int]]:
+    """The column of each cell that has text, and its span in `plain`."""
+    bars = [said.start + bar.start() for bar in regex.finditer(r"(?<!\\)\|", said.text)]
+    spans: dict[int, tuple[int, int]] = {}
+    for at, origin in enumerate(said.origins):
+        if origin not in bars and not said.plain[at].isspace():
+            column = sum(said.start < bar < origin for bar in bars)
+            spans[column] = spans.get(column, (at, at))[0], at + 1
+    return [(column, *span) for column, span in spans.items()]
+
+
+def _shortened(text: str, most: int) -> str:
+    """Its start and its end, where the subject and the question itself tend to be."""
+    text = " ".join(text.split())
+    return text if len(text) <= most else f"{text[: most // 2]} … {text[-most // 2 :]}"

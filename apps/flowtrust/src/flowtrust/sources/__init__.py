@@ -1,0 +1,1 @@
+"""Prose, tables and JSON as units that can be read alone, and the choice among them."""
