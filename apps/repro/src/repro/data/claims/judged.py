@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from repro.data.question import Mark
 from repro.data.splits import split_of
 
 Side = Literal["train", "test"]
@@ -33,6 +34,8 @@ class Judged:
         kind: The kind of edit or row, for rows made by rule.
         peers: Other detectors' "label" (1 for unsupported) and "score" (high for unsupported),
             as far as they are known.
+        no_claim: The spans of the answer that claim nothing; None if they are not marked.
+        evidence: For the statement that starts at an offset, the passages' words that decide it.
     """
 
     id: str
@@ -49,6 +52,8 @@ class Judged:
     history: tuple[tuple[str, str], ...] = ()
     kind: str = ""
     peers: Mapping[str, Mapping[str, float]] = field(default_factory=dict, hash=False)
+    no_claim: tuple[tuple[int, int], ...] | None = None
+    evidence: Mapping[int, tuple[Mark, ...]] = field(default_factory=dict, hash=False)
 
 
 def side_of(group: str) -> Side:

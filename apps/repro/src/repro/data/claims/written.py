@@ -1,0 +1,40 @@
+"""The model-written answers of this project, as labelled rows."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from repro.data import twins
+from repro.data.claims.judged import Fault, FaultKind, Judged
+from repro.data.question import Mark
+
+DOMAINS = tuple(sorted(path.stem for path in twins.FOLDER.glob("*.txt")))
+# Held out whole: nothing is trained on these, and nothing is chosen by the second kind.
+DEVELOPMENT, TEST = ("culture", "education", "property"), ("farming", "games")
+
+
+def read(_: Path, domain: str) -> Iterator[Judged]:
+    for number, exchange in enumerate(twins.read_exchanges(twins.FOLDER / f"{domain}.txt")):
+        for version, lines in enumerate(exchange.answers()):
+            answer, starts = twins.joined(lines)
+            placed = list(zip(starts, lines, strict=True))
+            slip = next((line.kind for line in lines if line.wrong), "")
+            kind: FaultKind = "baseless" if slip in twins.UNSUPPORTED else "conflict"
+            yield Judged(
+                id=f"{domain}:{number}-{version}",
+                dataset=f"written-{domain}",
+                split="test" if domain in TEST else "train",
+                group=f"{domain}:{exchange.source}",
+                writer="model",
+                question=exchange.question or None,
+                passages=exchange.passages,
+                answer=answer,
+                correct=not slip,
+                faults=tuple(Fault(at + a, at + b, kind) for at, x in placed for a, b in x.wrong),
+                history=exchange.history,
+                kind=slip,
+                no_claim=tuple((at, at + len(x.text)) for at, x in placed if x.kind == "no_claim"),
+                evidence={
+                    at: tuple(Mark(*place) for place in line.evidence or true.evidence)
+                    for (at, line), true in zip(placed, exchange.lines, strict=True)
+                },
+            )

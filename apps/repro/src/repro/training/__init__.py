@@ -1,0 +1,1 @@
+"""Trains the verifier's adapters, and calibrates the checkers that ship."""

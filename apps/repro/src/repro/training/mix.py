@@ -1,0 +1,63 @@
+"""How many statements of each set the verifier learns from, stage by stage."""
+
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from random import Random
+
+from verifier import Labelled
+
+from repro.data.claims import Judged
+from repro.training.rows import training_rows
+from repro.training.statements import Known, known_statements, labelled
+
+_FIRST_DOMAINS = (
+    *("agents", "government", "health", "howto", "listings"),
+    *("news", "pricing", "software", "workplace"),
+)
+# No statement is drawn twice. A stage goes on from the one before it, so a new one can be added.
+STAGES: tuple[dict[str, int], ...] = (
+    {
+        "ragtruth-qa": 1100,
+        "written": 300,
+        **{f"written-{name}": 200 for name in _FIRST_DOMAINS},
+        "defacto": 80,
+        "infotabs": 80,
+        "quintd": 80,
+        "refusals": 80,
+        "short": 120,
+        "summedits": 100,
+    },
+)
+_WRONG_SHARE = 0.45
+
+
+def stage_rows(stage: int, data: Path, without: tuple[str, ...] = ()) -> list[Labelled]:
+    rows: list[Labelled] = []
+    for name, count in STAGES[stage].items():
+        if name not in without:
+            used = sum(earlier.get(name, 0) for earlier in STAGES[:stage])
+            rows += map(
+                labelled, islice(_drawn(training_rows(name, data), name), used, used + count)
+            )
+    return rows
+
+
+def _drawn(rows: list[Judged], seed: str) -> Iterator[Known]:
+    """Distinct statements in a fixed random order, with wrong ones in a steady share."""
+    draw = Random(seed)
+    sides: tuple[list[Known], list[Known]] = [], []
+    seen = set()
+    for row in draw.sample(rows, min(len(rows), 4000)):
+        for known in known_statements(row):
+            if (key := (row.passages, known.said.claim)) not in seen:
+                seen.add(key)
+                sides[known.sound].append(known)
+    for side in sides:
+        draw.shuffle(side)
+    wrong, sound = sides
+    # Contradictions are rare in real answers, and the hardest to find, so they come up sooner.
+    if seed == "ragtruth-qa":
+        wrong.sort(key=lambda one: draw.random() * (1.3 if one.states == ("contradicted",) else 1))
+    while wrong or sound:
+        yield (wrong if not sound or (wrong and draw.random() < _WRONG_SHARE) else sound).pop()
