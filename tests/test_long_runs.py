@@ -121,15 +121,18 @@ def commands(tiny, tmp_path_factory):
     """Each command's arguments and exit status. Some rows are bad, and some come twice."""
     data = tmp_path_factory.mktemp("data")
     models = ["--model", tiny["model"], "--reranker", tiny["reranker"], "--template", "paper"]
-    quick = [*models, "--budget", 2]
-    rows = [founding(at) | {"correct": at % 2 == 0} for at in range(40)]
-    rows[5:5] = [{"question": "Q"}, founding(0) | {"context": "ø" * 999, "correct": True}]
+    quick = [*models, "--budget", 2, "--judge", "match"]
+    rows = [founding(at) for at in range(40)]
+    rows[5:5] = [{"question": "Q"}, founding(0) | {"context": "ø" * 999}]
     file = write(data / "rows.jsonl", [*rows, *rows[:8]])
     score = ["flowtrust", "score", file, *quick]
 
     # A random model is never right, so for half of the questions its own answer is the gold one.
     lines = map(json.loads, Job(score, data / "answers").run().out.splitlines())
     said = {line["id"]: line["answer"] for line in lines if "answer" in line}
+    for row in rows:
+        row["answers"] = said[row["id"]] if row.get("id", 0) % 2 else "no"
+    write(file, [*rows, *rows[:8]])
     articles = []
     for at in range(40):
         row, gold = founding(at), [{"text": said[at] if at % 2 else "no", "answer_start": 0}]

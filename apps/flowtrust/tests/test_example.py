@@ -43,7 +43,11 @@ def test_forms_of_gold_answers(given, gold):
         ("context", [], "empty"),
         ("context", ["", " "], "empty"),
         ("context", ["a", None], "not null"),
-        ("context", {"body": "a"}, "list of texts"),
+        ("context", 7, "list of texts"),
+        ("context", {"text": "a", "title": "t" * 1_000_000}, "title' has 1,000,000 characters"),
+        ("context", {"text": "a", "id": "i" * 2001}, "id' has 2,001 characters"),
+        ("correct", True, "but no 'answer'"),
+        ("unsupported", [], "but no 'answer'"),
         ("context", ["a"] * (MAX_PASSAGES + 1), "10,001 entries"),
         ("context", ["a" * MAX_CHARACTERS, "b"], "2,000,001 characters"),
         ("id", True, "whole number"),
@@ -56,6 +60,14 @@ def test_forms_of_gold_answers(given, gold):
 def test_an_error_names_the_field_and_cause(field, value, cause):
     with pytest.raises(FlowtrustError, match=f"'{field}.*{cause}"):
         Example.from_row(ROW | {field: value})
+
+
+def test_a_label_may_say_what_it_is_for():
+    labelled = ROW | {"answer": "Rollo.", "correct": True}
+    assert Example.from_row(labelled | {"use": " Learn"}).use == "learn"
+    assert Example.from_row(ROW | {"use": "outdoors"}).use is None
+    with pytest.raises(FlowtrustError, match="'use' must be"):
+        Example.from_row(labelled | {"use": "certfy"})
 
 
 def test_blank_groups_do_not_become_one_group():

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self, TypeAlias
+from typing import Any, Literal, Self, TypeAlias
 
 from flowtrust.errors import FlowtrustError
-from flowtrust.limits import MAX_CHARACTERS, MAX_PASSAGES
+from flowtrust.limits import MAX_CHARACTERS, MAX_NAME_CHARACTERS, MAX_PASSAGES
 from flowtrust.text.shapes import (
     document,
     from_conversation,
@@ -37,6 +37,8 @@ class Example:
         history: Earlier turns, as (role, content).
         unsupported: Labelled spans of `answer`, as (start, end). None means not labelled.
         passage_ids, titles: One for each passage, or none at all.
+        use: What its label may be used for. A row that was drawn at random may "certify". One
+            that was picked, as for being doubtful, is only to "learn" from. None means either.
     """
 
     question: str
@@ -50,6 +52,7 @@ class Example:
     unsupported: tuple[tuple[int, int], ...] | None = None
     passage_ids: tuple[str | None, ...] = ()
     titles: tuple[str | None, ...] = ()
+    use: Literal["certify", "learn"] | None = None
 
     @property
     def retrieved(self) -> bool:
@@ -72,6 +75,9 @@ class Example:
             raise FlowtrustError("The field 'context' is empty.")
         for name, values in (("passage_ids", self.passage_ids), ("titles", self.titles)):
             _check_texts(name, tuple(value for value in values if value is not None))
+            for text in filter(None, values):
+                field = "title" if name == "titles" else "id"
+                _check_size(f"context.{field}", len(text), MAX_NAME_CHARACTERS, "characters")
             if len(values) not in (0, len(self.passages)):
                 raise FlowtrustError(f"The field '{name}' must have one entry for each passage.")
         _check_texts("history", tuple(text for turn in self.history for text in turn))
@@ -87,6 +93,8 @@ class Example:
             raise wrong_type("correct", "true, false, 1 or 0", self.correct)
         if self.group is not None:
             check_text("group", self.group)
+        if self.use not in (None, "certify", "learn"):
+            raise wrong_type("use", '"certify" or "learn"', self.use)
         for span in self.unsupported or ():
             start, end = span
             if {*map(type, span)} != {int} or not 0 <= start < end <= len(self.answer or ""):
@@ -101,10 +109,10 @@ class Example:
     def from_row(cls, row: Mapping[str, Any]) -> Self:
         """Build an example from an input row, ignoring the fields that it doesn't know.
 
-        `context` is a passage or a list of them. A passage is a string, or a mapping or object
-        with `text`, `page_content` or `content`, and perhaps `id` and `title`. `answers` is a list,
-        one string or number, or SQuAD's `{"text": [...]}`; blank answers are dropped. Null and NaN
-        mean "not given".
+        `context` is a passage or a list of them. A passage is a string, a record, or a mapping or
+        object with `text`, `page_content` or `content`, and perhaps `id`, `title` and other fields.
+        `answers` is a list, one string or number, or SQuAD's `{"text": [...]}`; blank answers are
+        dropped. Null and NaN mean "not given".
         """
         if not isinstance(row, Mapping):
             raise FlowtrustError(f"A row must be an object with named fields, not {show(row)}.")
@@ -124,7 +132,9 @@ class Example:
         if isinstance(correct, int | float) and correct in (0, 1):
             correct = bool(correct)
         group = spelt(given.get("group"))
-        return cls(
+        label = next((name for name in ("correct", "unsupported") if name in given), None)
+        use: Any = str(given.get("use", "")).strip().lower()
+        example = cls(
             question=given.get("question", ""),
             passages=passages,
             id=whole(given.get("id")),
@@ -138,7 +148,14 @@ class Example:
             else tuple(map(span_of, listed("unsupported", spans))),
             passage_ids=ids if any(ids) else (),
             titles=titles if any(titles) else (),
+            use=(use or None) if label else None,
         )
+        if label and example.answer is None:
+            raise FlowtrustError(
+                f"The row has the label '{label}', but no 'answer' that it is a label of.",
+                setting="columns",
+            )
+        return example
 
 
 ExampleLike: TypeAlias = Example | Mapping[str, Any] | Sequence[Any]

@@ -162,7 +162,7 @@ def test_fit_reuses_extracted_rows_unless_a_setting_changed(flowtrust, fitted, l
 
 @pytest.mark.parametrize("wrong", [0, 1])
 def test_fit_with_too_few_of_a_label_gives_the_counts(flowtrust, tmp_path, wrong):
-    rows = [{"question": "Q", "context": f"C{n}", "correct": n >= wrong} for n in range(30)]
+    rows = [{"answer": "A", "context": f"C{n}", "correct": n >= wrong} for n in range(30)]
     done = flowtrust("fit", write(tmp_path / "rows.jsonl", *rows), "--out", tmp_path / "out")
     assert (
         f"8 correct and 8 wrong answers, but these rows have {30 - wrong} correct and {wrong} wrong"
@@ -170,11 +170,11 @@ def test_fit_with_too_few_of_a_label_gives_the_counts(flowtrust, tmp_path, wrong
     )
 
 
-def test_fit_warns_once_of_labels_with_no_answer(flowtrust, tmp_path):
+def test_fit_refuses_labels_with_no_answer(flowtrust, tmp_path):
     row = json.dumps({"question": "Who?", "context": "Odo.", "correct": True})
     (tmp_path / "rows.jsonl").write_text(f"{row}\n" * 3)
     done = flowtrust("fit", tmp_path / "rows.jsonl", "--out", tmp_path / "out")
-    assert done.err.count("3 rows have 'correct' but no 'answer'") == 1
+    assert done.err.count("has the label 'correct', but no 'answer'") == 3
 
 
 def test_no_route_leads_an_output_onto_its_input(flowtrust, fitted, tmp_path, monkeypatch):

@@ -71,7 +71,8 @@ def test_a_table_that_a_spreadsheet_saved_again_is_the_same(flowtrust, saved):
 
 
 def test_the_gate_fails_over_the_limit_and_when_a_row_has_no_verdict(flowtrust, saved):
-    assert flowtrust("eval", saved(ROWS), "--max-unsupported", 0.41).status == 0
+    allowed = "--max-out-of-scope", 0.25
+    assert flowtrust("eval", saved(ROWS), "--max-unsupported", 0.41, *allowed).status == 0
     over = flowtrust("eval", saved(ROWS), "--max-unsupported", 0.39, "--json")
     assert (over.status, json.loads(over.out)["passed"]) == (1, False)
     assert "40.00% unsupported is over the limit of 39.00%" in over.err
@@ -82,6 +83,26 @@ def test_the_gate_fails_over_the_limit_and_when_a_row_has_no_verdict(flowtrust, 
             True,
             True,
         )
+
+
+def test_rows_out_of_scope_do_not_pass_a_gate_unseen(flowtrust, saved):
+    done = flowtrust("eval", saved(ROWS), "--max-unsupported", 0.9)
+    assert (done.status, "1 of 4 rows are out of scope (4)" in done.err) == (1, True)
+    assert flowtrust("eval", saved(ROWS)).status == 0
+
+
+@pytest.mark.parametrize("suffix", [".jsonl", ".csv", ".parquet"])
+def test_the_models_own_answer_is_graded_only_when_asked_for(flowtrust, saved, suffix):
+    file = saved([scored(1, 0.9, generated=True), scored(2, 0.8)], suffix)
+    done = flowtrust("eval", file)
+    assert (done.status, "no answer of yours" in done.err) == (1, True)
+    assert flowtrust("eval", file, "--own-answers").status == 0
+
+
+def test_answers_under_an_unknown_name_are_not_replaced(flowtrust, tmp_path):
+    (file := tmp_path / "rows.csv").write_text("question,context,reply\nWho?,Odo did.,Emma did.\n")
+    done = flowtrust("eval", file, "--max-unsupported", 1, "--model", "no/model-is-loaded")
+    assert (done.status, "--column answer=COLUMN" in done.err) == (1, True)
 
 
 @pytest.mark.parametrize(
@@ -182,6 +203,8 @@ def test_rows_give_what_their_scored_output_gives(flowtrust, checking, labelled,
     file.write_text("".join(json.dumps(r | {"team": f"t{len(r['id'])}"}) + "\n" for r in rows))
     flags = "--calibrator", checking.folder, "--column", "group=team"
     assert flowtrust("score", file, *flags, "--brief", "--out", out).status == 0
-    direct = json.loads(flowtrust("eval", file, *flags, "--by-group", "--json").out)
-    assert direct == json.loads(flowtrust("eval", out, "--by-group", "--json").out)
+    shown = "--by-group", "--json", "--own-answers"
+    direct = json.loads(flowtrust("eval", file, *flags, *shown).out)
+    assert direct == json.loads(flowtrust("eval", out, *shown).out)
+    assert "no answer of yours" in flowtrust("eval", out).err
     assert (direct["labelled"]["answers"], [*direct["groups"]]) == (11, ["t5", "t6"])

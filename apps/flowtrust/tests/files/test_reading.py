@@ -14,12 +14,13 @@ ROWS = [
     {"id": "007", "question": "Who?", "context": ["NA"], "answers": ["é"], "correct": True},
     {"id": None, "question": "Why?", "context": ["a", "b"], "answers": [], "correct": None},
 ]
+ROWS = [row | {"answer": answer} for row, answer in zip(ROWS, ["A", None], strict=True)]
 CLEAN = [
-    Example("Who?", ("NA",), "007", answers=("é",), correct=True),
+    Example("Who?", ("NA",), "007", "A", answers=("é",), correct=True),
     Example("Why?", ("a", "b"), 2, answers=()),
 ]
 JSONL = "".join(json.dumps(row) + "\n" for row in ROWS)
-CSV = "id,question,context,answers,correct\n007,Who?,NA,é,TRUE\n,Why?,['a' 'b'],[],\n"
+CSV = "id,question,context,answers,correct,answer\n007,Who?,NA,é,TRUE,A\n,Why?,['a' 'b'],[],,\n"
 GOOD = '{"question": "Q", "context": "C"}\n'
 
 
@@ -48,7 +49,7 @@ def read(tmp_path):
         ("a.json", json.dumps({name: {0: ROWS[0][name], 1: ROWS[1][name]} for name in ROWS[0]})),
         ("a.csv", CSV),
         ("a.csv", "sep=;\r" + CSV.replace(",", ";").replace("\n", "\r")),
-        ("a.csv", ",id,question,context,answers,correct\n0,007,Who?,NA,é,1\n1,,Why?,['a' 'b'],[],"),
+        ("a.csv", "," + CSV.replace("TRUE", "1").replace("\n", "\n0,", 2)),
         ("a.csv", CSV.replace("['a' 'b']", '"[""a"", ""b""]"')),
         ("a.csv", CSV.replace("['a' 'b']", "\"['a', 'b']\"")),
         ("a.csv", "\ufeff" + CSV.replace(",", ";").replace("\n", "\r\n;;;;\r\n")),

@@ -126,6 +126,12 @@ def evaluate(
     max_unsupported: Annotated[
         float | None, typer.Option(metavar="SHARE", help="Fail above this share, such as 0.1.")
     ] = None,
+    max_out_of_scope: Annotated[
+        float, typer.Option(metavar="SHARE", help="The share of such rows that a gate may pass.")
+    ] = 0,
+    own_answers: Annotated[
+        bool, typer.Option("--own-answers", help="Where a row has no answer, grade the model's.")
+    ] = False,
     by_group: Annotated[bool, typer.Option("--by-group", help="Also for each group.")] = False,
     json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
     html: Annotated[Path | None, typer.Option(help="Also write a page to this file.")] = None,
@@ -149,11 +155,14 @@ def evaluate(
     The exit status is 1 if it is over --max-unsupported, or if any row failed.
     """
     options = Options.among(locals() | {"brief": True})
-    if max_unsupported is not None and not 0 <= max_unsupported <= 1:
-        raise typer.BadParameter("it must be from 0 to 1.", param_hint="--max-unsupported")
-    from flowtrust.cli.evaluate import evaluate
+    for flag, share in ("unsupported", max_unsupported), ("out-of-scope", max_out_of_scope):
+        if share is not None and not 0 <= share <= 1:
+            raise typer.BadParameter("it must be from 0 to 1.", param_hint=f"--max-{flag}")
+    from flowtrust.cli.evaluate import Grader, evaluate
+    from flowtrust.confidence.gate import Gate
 
-    if not evaluate(file, _columns(column), max_unsupported, by_group, json, html, judge, options):
+    grader = Grader(_columns(column), judge, options, own_answers)
+    if not evaluate(file, grader, Gate(max_unsupported, max_out_of_scope), by_group, json, html):
         raise typer.Exit(1)
 
 

@@ -60,19 +60,43 @@ def json_rows(lines: Iterable[str], columns: Columns) -> Iterator[RawRow]:
         rows = loads("".join(kept).rstrip() or "[]")
     except json.JSONDecodeError as error:
         raise invalid_json(error) from None
-    if isinstance(rows, dict) and columns.lacking(rows):
-        tables = [v for v in rows.values() if isinstance(v, list) and v and isinstance(v[0], dict)]
-        rows = tables[0] if len(tables) == 1 else rows
+    if isinstance(rows, dict) and (tables := tables_in(rows, columns)):
+        if len(tables) > 1:
+            names = " and ".join(repr(name[:30]) for name in [*tables][:2])
+            raise FlowtrustError(
+                f"It has several lists that may be the rows, as {names}; keep one."
+            )
+        [rows] = tables.values()
     elif isinstance(rows, dict) and is_by_column(rows, columns):
         rows = _by_row({name: cells for name, cells in rows.items() if columns.uses(name)})
     for number, row in enumerate(rows if isinstance(rows, list) else [rows], 1):
         yield f"Row {number}", partial(object_fields, row, columns)
 
 
+def tables_in(document: dict[str, Any], columns: Columns) -> dict[str, list[Any]]:
+    """The lists that may be the rows, in an object that is no row itself."""
+    if not columns.lacking(document):
+        return {}
+    if isinstance(document.get("testRunData"), dict):  # DeepEval's latest run
+        document = document["testRunData"]
+    lists = {
+        name: items
+        for name, items in document.items()
+        if isinstance(items, list) and items and isinstance(items[0], dict)
+    }
+    # DeepEval's conversations can't be read, but must not be passed over in silence.
+    return {
+        name: items
+        for name, items in lists.items()
+        if not columns.lacking(items[0]) or name == "conversationalTestCases"
+    } or lists
+
+
 def is_by_column(document: dict[str, Any], columns: Columns) -> bool:
     """Whether it maps each column to all its cells, as pandas and `datasets` write a table."""
     used = [cells for name, cells in document.items() if columns.uses(name)]
-    return not columns.lacking(document) and {type(cells) for cells in used} in ({list}, {dict})
+    is_table = not columns.lacking(document) and not columns.is_one_row(document)
+    return is_table and {type(cells) for cells in used} in ({list}, {dict})
 
 
 def _by_row(table: dict[str, Any]) -> list[dict[str, Any]]:

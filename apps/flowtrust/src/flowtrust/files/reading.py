@@ -34,8 +34,8 @@ def read_examples(
 
     Args:
         path: The file, or "-" for text on standard input.
-        columns: Field -> column, such as `{"question": "prompt"}`. The names that RAGAS and
-            DeepEval use need no entry.
+        columns: Field -> column, such as `{"question": "prompt"}`. The names that RAGAS,
+            DeepEval and Phoenix use need no entry.
 
     Raises:
         FlowtrustError: The file as a whole can't be read, or has no rows.
@@ -115,8 +115,7 @@ def _is_row(line: str, suffix: str, columns: Columns) -> bool:
     except (ValueError, RecursionError):
         # A pipe usually carries JSON Lines, and one broken line must not lose the others.
         return suffix != ".json" and not line.endswith(("{", "["))
-    wraps_rows = any(isinstance(v, list) and v and isinstance(v[0], dict) for v in row.values())
-    return not (wraps_rows and columns.lacking(row)) and not formats.is_by_column(row, columns)
+    return not formats.tables_in(row, columns) and not formats.is_by_column(row, columns)
 
 
 def _built(raw: formats.RawRow, number: int, build: Callable[[dict[str, Any]], Any]) -> Any:

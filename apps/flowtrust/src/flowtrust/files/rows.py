@@ -29,6 +29,7 @@ def example_of(row: object) -> Example | FlowtrustError:
 
 
 def output_row(example: Example, verdict: Verdict, correct: bool | None) -> dict[str, Any]:
-    known = {"correct": correct, "group": example.group}
+    generated = example.answer is None or None
+    known = {"correct": correct, "group": example.group, "use": example.use, "generated": generated}
     given = {name: value for name, value in known.items() if value is not None}
     return {"id": example.id, **verdict.to_dict(), **given}

@@ -13,8 +13,9 @@ from flowtrust.files.reading import read_rows
 from flowtrust.text.shapes import is_missing, spelt, wrong_type
 from flowtrust.verdict import Doubt, Evidence, Sentence
 
-_TEXTS = ("id", "answer", "decision", "group", "error")
-_AS_JSON = ("confidence", "coverage", "calibrated", "correct", "sentences", "evidence", "caveats")
+_TEXTS = ("id", "answer", "decision", "group", "use", "calibrator", "error")
+_FLAGS = ("calibrated", "correct", "generated")
+_AS_JSON = (*_FLAGS, "confidence", "coverage", "sentences", "evidence", "caveats")
 _NAMES = frozenset((*_TEXTS, *_AS_JSON))
 
 
@@ -31,6 +32,7 @@ class Scored:
     correct: bool | None
     group: str | None
     coverage: float | None
+    generated: bool = False  # the open model wrote the answer, as the input row had none
 
     @classmethod
     def from_row(cls, row: Mapping[str, Any]) -> Self:
@@ -62,6 +64,7 @@ class Scored:
             None if is_missing(correct) else bool(correct),
             None if row.get("group") is None else str(spelt(row["group"])),
             coverage,
+            bool(row.get("generated")),
         )
 
 

@@ -25,7 +25,9 @@ _COLUMNS = {
     "correct": bool,
     "error": str,
     "group": str,
-    "coverage": float,  # last, as a reader may count on the other columns' places
+    "coverage": float,  # new ones go last, as a reader may count on the other columns' places
+    "use": str,
+    "generated": bool,
 }
 _SCALARS = {str: pa.string(), bool: pa.bool_(), int: pa.int64(), float: pa.float64()}
 _GROUP_ROWS = 1024
