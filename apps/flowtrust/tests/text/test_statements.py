@@ -16,6 +16,12 @@ from hypothesis import strategies as st
         ["Call `a. B` now.", "See [Mills. A history](https://a.example)."],
         ["桥很长。【1】", "它是红色的！"],
         ["متى بني الجسر؟", "بني عام 1931."],
+        ["Ask the Univ. Press or the Dept. of Nat. History.", "They know."],
+        ["It opens Sat. & Sun. only, from Fri. Oct. 3.", "Mars circles the Sun.", "Mills do not."],
+        ["Sie öffnet am 3. Oktober, z. B. Montag, d. h. Tag eins.", "Er kam bis 12. Mai nicht."],
+        ["Das ist der 2. Stock bzw. Raum Nr. 4.", "I am 30.", "My mill is older."],
+        ["3. Oktober 1931 ist richtig."],
+        ["It is red. ##0$$", "It is old.[1](https://a.example/Mill_(old))", "So."],
         ["42.", "The mill has that many wheels."],
     ],
 )
@@ -35,6 +41,10 @@ def test_sentences_are_whole(parts):
         ("```py\nx = a[1]\n\n# A. B\n```\nDone.", ["x = a[1] # A. B", "Done"]),
         ("<think>Oats. Or rye?</think>\nRye", ["Rye"]),
         ("<thinking>Oats.", []),
+        ("It is ~~not~~ red, <del>never</del> old.", ["It is red, old"]),
+        ("It is ~~blue. It is not~~ red.", ["It is red"]),
+        ("It is n\u0336o\u0336t\u0336 red.", ["It is red"]),
+        ("It is `~~a~~`, ~5 or ~6 m<sup>2</sup>.", ["It is ~~a~~, ~5 or ~6 m<sup>2</sup>"]),
         ("Oats.\n[1]\nRye.", ["Oats", "Rye"]),
         ("[1]", []),
         ("It returns [1, 2].", ["It returns [1, 2]"]),
@@ -80,12 +90,148 @@ def test_what_is_not_markup_stays(answer):
         ("(Passages 1 and 3)", "1 3"),
         ("(source: passage 2)", "2"),
         ("(Passage 2, Step 4)", "2"),
+        ("(Source: mills.pdf, p. 3)", "Mills.pdf"),
+        ("[ID:0][ID: 2]", "1 3"),
+        ("[ID:doc-7]", "doc-7"),
+        ("##0$$ ##11$$", "1 12"),
+        ("%[2]%", "2"),
+        ("[cite: 1, 2]", "1 2"),
+        ("[citation:3]", "3"),
+        ("[^2^]", "2"),
+        ("[2†source]", "2"),
+        ("【4:0†mills.pdf】", "Mills.pdf"),
     ],
 )
 @pytest.mark.parametrize("template", ["It is red {}.", "It is red. {}", "It is red.\n{}\n"])
 def test_marks(template, mark, names):
     [found] = statements(template.format(mark), ["doc-7", "Mills.pdf"])
     assert (found.plain, [mark.name for mark in found.marks]) == ("It is red", names.split())
+
+
+@pytest.mark.parametrize(
+    "mark",
+    [
+        "【12:3†source】",
+        "【7†L2-L9】",
+        "\ue200cite\ue202turn0search3\ue202turn1news0\ue201",
+        "\ue200filecite\ue202turn0file2\ue202L4-L8\ue201",
+        "citeturn0search3",
+        ":contentReference[oaicite:2]{index=2}",
+        "[Data: Reports (2, 7); Entities (5, +more)]",
+    ],
+)
+@pytest.mark.parametrize("template", ["It is red {}. Go", "It is red.{} Go"])
+def test_a_mark_into_a_vendors_own_results_names_nothing(template, mark):
+    found, _ = statements(template.format(mark))
+    assert (found.plain, [(one.text, one.name) for one in found.marks]) == (
+        "It is red",
+        [(mark, "")],
+    )
+
+
+def test_a_passages_own_id_comes_before_counting_from_zero():
+    [found] = statements("It is red [ID:40].", ["40"])
+    assert [mark.name for mark in found.marks] == ["40"]
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "It is red [1†and it burned down].",
+        "It is red.【4:0†it burned down】",
+        "It is red \ue200cite\ue202it burned down\ue201.",
+        "It is red [Data: it burned down (3)].",
+        "It is in [burned down](https://a.example).",
+    ],
+)
+def test_words_in_a_mark_are_read(answer):
+    assert "burned down" in " ".join(one.plain for one in statements(answer, ["Burned down"]))
+
+
+@pytest.mark.parametrize(
+    ("answer", "plain", "urls"),
+    [
+        ('See [it](https://a.example/b_(c) "Mill").', "See it", ["https://a.example/b_(c)"]),
+        ("See [it](/b) or ![me](c.png).", "See it or me", ["/b", "c.png"]),
+        ("See <https://a.example>.", "See https://a.example", ["https://a.example"]),
+        ("(**www.a.example/_b_/c**), too", "(www.a.example/_b_/c), too", ["www.a.example/_b_/c"]),
+        ('See <a href="https://a.example">it</a>.', "See it", ["https://a.example"]),
+        ("Red. [1](https://a.example)", "Red", ["https://a.example"]),
+        ("At https://a.example[1].", "At https://a.example", ["https://a.example"]),
+        ("[www.a.example](https://b.c)", "www.a.example", ["www.a.example", "https://b.c"]),
+        ("[1](https://a.example)", "", ["https://a.example"]),
+        ("Run `curl http://localhost`.", "Run curl http://localhost", []),
+    ],
+)
+def test_links(answer, plain, urls):
+    [found] = statements(answer)
+    assert (found.plain, [link.url for link in found.links]) == (plain, urls)
+    assert [answer[link.start : link.end] for link in found.links] == urls
+
+
+@pytest.mark.parametrize(
+    ("closing", "left"),
+    [
+        ("Source: mills.pdf", []),
+        ("**Sources:** Mills.pdf (p. 2) and Old_Oats", []),
+        ("Sources:\n[1] mills.pdf, page 3\n[2] Old_Oats", []),
+        ("## References\n1. *mills.pdf*\n2. Old_Oats\n\nEnjoy!", ["Enjoy!"]),
+        ("[^1]: mills.pdf", []),
+        ("Source: rye.pdf", ["Source: rye.pdf"]),
+        ("Sources:\n- rye.pdf\n- mills.pdf", ["Sources:", "rye.pdf"]),
+        ("Sources:\n- mills.pdf\n- Old_Oats: it burned", ["Old_Oats: it burned"]),
+        ("Source: mills.pdf, 1931", ["Source: mills.pdf, 1931"]),
+        ("Old_Oats", ["Old_Oats"]),
+    ],
+)
+def test_a_list_of_sources_is_checked_only_where_it_says_more(closing, left):
+    found = statements(f"It is red.\n\n{closing}", ["mills.pdf", "Old_Oats"])
+    assert [one.plain for one in found] == ["It is red", *left]
+
+
+@pytest.mark.parametrize(
+    ("closing", "cited"),
+    [
+        ("Sources: [1], [7]", ["1", "7"]),
+        ("Sources:\n- Passage 7", ["7"]),
+        ("Sources:\n- [mills.pdf](https://a.example)", ["mills.pdf", "https://a.example"]),
+        ("[1]: https://a.example", ["1", "https://a.example"]),
+    ],
+)
+def test_a_list_of_sources_keeps_its_marks_and_links(closing, cited):
+    _, found = statements(f"It is red.\n\n{closing}", ["mills.pdf"])
+    assert (found.plain, found.kind) == ("", "no_claim")
+    assert [mark.name for mark in found.marks] + [link.url for link in found.links] == cited
+
+
+@pytest.mark.parametrize("tag", ["\n</think>\n\n", "</think>\n", " </THINKING>\n", "\n</think>"])
+def test_reasoning_before_a_lone_tag_is_left_out(tag):
+    answer = f"Is it blue?\n1. Maybe. Let me look.{tag}It is red."
+    assert [found.text for found in statements(answer)] == ["It is red."]
+    splitter = Splitter()
+    streamed = [found for letter in answer for found in splitter.feed(letter)] + splitter.finish()
+    assert streamed[-1:] == statements(answer)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "It burned. `</think>` It is red.",
+        'It burned, "so. </think> It" is red.',
+        "It burned, and wrote </think>\nIt is red.",
+        "It burned.\n</think> is a tag.",
+        "It burned.\n```\n</think>\n```\nIt is red.",
+        "It burned. `a\n</think>\nB` is red.",
+        "It burned.\n\n    </think>\nIt is red.",
+        "It burned.\n> </think>\nIt is red.",
+        "It burned.\n<think>\nHm.\n</think>\nIt is red.",
+        "<think>Hm.</think>\nIt burned.\n</think>\nIt is red.",
+        "Hm.\n</think>\nIt burned.\n</think>\nIt is red.",
+        "It burned.\n</think>\n",
+    ],
+)
+def test_a_tag_hides_no_visible_claim(answer):
+    assert statements(answer)[0].plain.startswith("It burned")
 
 
 def test_a_mention_stays_and_is_a_mark():
@@ -111,6 +257,8 @@ KINDS = {
         "Unable to answer based on given passages.",
         "The context does not mention who built it.",
         "I don't know",
+        "idk",
+        "Can't say.",
         "Sorry, I could not find that in the documents.",
         "The sources contain no answer to this.",
         "Its height is not stated in the text, so I cannot answer.",
@@ -188,13 +336,15 @@ def test_no_statement_is_unbounded(opening, unit):
 FRAGMENTS = [
     *"\n\n\n   .,!?。*_`|[]()#>-\\:\r\t",
     *["Oats", "rye", "Dr.", "U.S.", "1931", "1. ", "2. ", "- ", "**", "```", "\n```\n", "|-|-|"],
-    *["[1]", "[1-3]", "[id]", "(Passage 2)", "(http://a.b)", "<think>", "</think>", "long " * 70],
+    *["[1]", "[1-3]", "[id]", "(Passage 2)", "(http://a.b)", "<think>", "long " * 70],
+    *["~~", "##0$$", "[1†a]", "z.", "Sat.", "<", "<think>a</think>"],
 ]
 answers = st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=3), max_size=40).map("".join)
 seeded = settings(derandomize=True, deadline=None, max_examples=200, database=None)
 NOT_STATED = regex.compile(
     r"(?s)^\s*<think>.*?(?:</think>|$)|(?:```|~~~)[^\r\n]*"  # think blocks and fences
     r"|\b(?:\d{1,3}|[a-z]|[ivx]+)[.)]|\[(?:[\d-]+|id|x)\]|\(Passage 2\)|\(http://a.b\)"
+    r"|##0\$\$"
 )
 
 

@@ -6,17 +6,34 @@ from dataclasses import dataclass
 import regex
 
 BRACKETS = {"[": "]", "(": ")", "【": "】", "（": "）"}
+# RAGFlow's older mark, Bedrock's, and ChatGPT's with and without its private-use characters.
+UNBRACKETED = regex.compile(
+    r"##(?P<index>[0-9]{1,3})\$\$|%\[(?P<number>[0-9]{1,3})\]%"
+    r"|\ue200?(?:file)?cite(?:\ue202?(?:turn\d{1,3}[a-z]{3,8}\d{1,3}|L\d{1,5}-L\d{1,5})){1,20}"
+    r"\ue201?|:contentReference\[oaicite:\d{1,3}\]\{index=\d{1,3}\}"
+)
+UNKNOWABLE = ""  # the name in a mark that points into a vendor's own list of results
 _SOURCE = r"(?:passage|source|document|doc|context|reference|ref|chunk|excerpt|snippet)"
 _NUMBER = r"\d{1,3}(?: ?[-–] ?\d{1,3})?"
 _AND = r"(?: ?[,;，、&] ?(?:and )?| and )"
-_LABEL = rf"{_SOURCE}s?\.?:?[ _]?#?"
-_BARE = regex.compile(rf"\^?{_NUMBER}(?:{_AND}\^?{_NUMBER})*")
+_LABEL = rf"(?:{_SOURCE}|cite|citation)s?\.?:?[ _]?#?"
+_BARE = regex.compile(rf"\^?{_NUMBER}(?:{_AND}\^?{_NUMBER})*\^?")
+_FROM_ZERO = regex.compile(rf"(?i)ID[: ]*[0-9]{{1,3}}(?:{_AND}(?:ID[: ]*)?[0-9]{{1,3}})*")
+# OpenAI's file search, Gemini's opening mark, and GraphRAG's tables.
+_INTO_RESULTS = regex.compile(
+    r"【\d+(?::\d+)?†.*|\[\d+:\d+†.*|\[cite_start\]"
+    r"|\[Data: (?:(?:Sources|Reports|Entities|Relationships|Claims)"
+    r" \([\d, ]+(?:\+more)?\)[;, ]*)+\]"
+)
 _LABELLED = regex.compile(
     r"(?i)(?:(?:see(?: also)?|from|per|in|according to|based on|sources?:|ref:"
     r"|(?:as )?(?:mentioned|stated|described|noted) in) )?"
     rf"{_LABEL}{_NUMBER}(?:{_AND}(?:{_LABEL})?{_NUMBER})*"
 )
-_PLACE = regex.compile(r"(?i),? (?:steps?|lines?|pages?|pp?\.|paragraph) \d+(?:[-–]\d+)?|†.*")
+_PLACE = regex.compile(
+    r"(?i),? ?\b(?:steps?|lines?|pages?|pp?\.|paragraph|section|chapter|slide) ?\d+(?:[-–.]\d+)*"
+)
+_GENERIC = regex.compile(rf"(?i)(?:{_SOURCE}|file|cite|citation)s?|L\d+(?:-L?\d+)?|")
 _ORDINALS = ["first", "second", "third", "fourth", "fifth"]
 _MENTION = regex.compile(
     rf"(?i)\b(?:{_SOURCE}s {_NUMBER}(?:, {_NUMBER})*(?:,? (?:and|or|&) {_NUMBER})?"
@@ -28,7 +45,10 @@ _WIDEST_RANGE = 20
 
 @dataclass(frozen=True)
 class Mark:
-    """One cited source. "[1, 3]" gives two marks with the same span."""
+    """One cited source. "[1, 3]" gives two marks with the same span.
+
+    `name` is a passage's id or title, its number counted from 1, or `UNKNOWABLE`.
+    """
 
     start: int
     end: int
@@ -49,8 +69,14 @@ class Sources:
         if bracketed.startswith("[["):
             inside = inside[1:-1]
         square = bracketed[0] in "[【"
-        if square and (names := self._named(inside)):
+        # "(Paris)" is part of the sentence, even if a passage has that title.
+        if (square or regex.match(rf"(?i){_SOURCE}s?: ", inside)) and (names := self.named(inside)):
             return names
+        inside, _, note = inside.partition("†")
+        if _INTO_RESULTS.fullmatch(bracketed):
+            return self.named(note) or [UNKNOWABLE]
+        if square and _FROM_ZERO.fullmatch(inside):
+            return [self._names.get(n, str(int(n) + 1)) for n in _numbers(inside)]
         inside = _PLACE.sub("", inside)
         if _LABELLED.fullmatch(inside):
             return _numbers(inside)
@@ -59,13 +85,32 @@ class Sources:
         is_interval = len(numbers) > 1 and any(not 0 < int(number) < 100 for number in numbers)
         return [] if is_interval else numbers
 
-    def _named(self, inside: str) -> list[str]:
-        key = inside.casefold()
-        bare = regex.sub(rf"^(?:\^|{_SOURCE}s?:? )", "", key)
-        for parts in [key], [bare], [part.strip() for part in regex.split("[,;]", bare)]:
+    def says_more(self, bracketed: str) -> bool:
+        """Whether a mark has words of its own after a dagger, as "[1†the mill is red]" has."""
+        note = bracketed.partition("†")[2].rstrip("".join(BRACKETS.values())).strip()
+        return not _GENERIC.fullmatch(_PLACE.sub("", note)) and not self.named(note)
+
+    def without_names(self, text: str) -> str:
+        """The text in lower case, less the passages' names, their numbers, and places in them."""
+        text = text.casefold()
+        for name in sorted((name for name in self._names if name in text), key=len, reverse=True):
+            text = regex.sub(rf"(?<!\w){regex.escape(name)}(?!\w)", " ", text)
+        return str(_MENTION.sub(" ", _PLACE.sub(" ", text)))
+
+    def named(self, inside: str) -> list[str]:
+        """The ids and titles that the text consists of; none if it has anything else."""
+        key = inside.strip().casefold()
+        bare = regex.sub(rf"^(?:\^|(?:{_SOURCE}s?|id)(?:: ?| ))", "", key)
+        listed = [part.strip() for part in regex.split("[,;]", _PLACE.sub("", bare))]
+        for parts in [key], [bare], listed:
             if all(part in self._names for part in parts):
                 return [self._names[part] for part in parts]
         return []
+
+
+def name_in(mark: regex.Match[str]) -> str:
+    """The name in a match of `UNBRACKETED`."""
+    return str(int(mark["index"]) + 1) if mark["index"] else mark["number"] or UNKNOWABLE
 
 
 def mentions(text: str) -> Iterator[tuple[int, int, str]]:

@@ -5,13 +5,14 @@ from typing import Literal, NamedTuple, TypeAlias
 import regex
 
 from flowtrust.text.citations import Sources
-from flowtrust.text.sentences import LONGEST, Sentences
+from flowtrust.text.sentences import LONGEST, MONTH, THOUGHTS_END, Sentences
 from flowtrust.text.tape import Tape, Waiting, in_line, is_blank
 
 Form: TypeAlias = Literal["prose", "item", "heading", "header", "row", "code"]
 
 _BULLET = regex.compile(r"[-*+•◦▪‣●·–]|>+|[a-z][.)]|\((?:[a-z]|[ivx]{2,4})\)|[ivx]{2,4}[.)]|\[x\]")
 _NUMBER = regex.compile(r"\(?([0-9]{1,3})[.)]")
+_OPENED = regex.compile(r"(?i)</?think|<pre\b|<code\b")
 _RULE = regex.compile(r"[-|:=*_+\s]{3,}")
 
 
@@ -32,6 +33,7 @@ class Layout:
         self._number = 0  # of the latest numbered item
         self._in_table = False
         self._begun = False
+        self._may_be_thinking = True
 
     def read(self) -> Waiting[None]:
         position = yield from self._after_thinking()
@@ -39,7 +41,8 @@ class Layout:
             position = yield from self._tape.skip(position, str.isspace)
             if not (yield from self._tape.at(position)):
                 return
-            position = yield from self._line(position)
+            after = yield from self._after_lone_tag(position)
+            position = after or (yield from self._line(position))
 
     def _after_thinking(self) -> Waiting[int]:
         tape = self._tape
@@ -53,6 +56,29 @@ class Layout:
                     position += 1
                 return position + len(tag) + 2
         return position
+
+    def _after_lone_tag(self, start: int) -> Waiting[int]:
+        """The end of a "</think>" whose opening tag was in the prompt, or 0 if this is none.
+
+        What came before it is dropped, so a tag that may be a quotation does not count: it must
+        be the first, be outside code, and begin a line or follow a line's last sentence.
+        """
+        tape = self._tape
+        if not self._may_be_thinking or not (tag := (yield from tape.match(start, THOUGHTS_END))):
+            return 0
+        self._may_be_thinking = False
+        before, end = tape.text(0, start), start + len(tag)
+        line = before.rpartition("\n")[2]
+        following = yield from tape.at((yield from tape.skip(end, is_blank)))
+        if line:
+            is_placed = not in_line(following) and not regex.match(r"\s|>", line)
+        else:
+            is_placed = not regex.match(r"[\p{Ll},.:;)\"'”’]", following)
+        if not is_placed or before.count("`") % 2 or _OPENED.search(before):
+            return 0
+        if (yield from tape.at((yield from tape.skip(end, str.isspace)))):  # else it was the answer
+            self.parts, self._number, self._in_table, self._begun = [], 0, False, False
+        return end
 
     def _line(self, start: int) -> Waiting[int]:
         tape = self._tape
@@ -79,6 +105,8 @@ class Layout:
                 self._number = 1
             self._add(position, end, form)
             position = yield from tape.skip(end, is_blank)
+            if after := (yield from self._after_lone_tag(position)):
+                return after
             digits = yield from tape.run(position, str.isdecimal, 2)
             is_next = digits and (form == "item" or int(digits) == self._number + 1)
             if is_next and (yield from tape.has(position + len(digits), ". ")):
@@ -116,6 +144,9 @@ class Layout:
         if not match:
             return has_text or not word[0].isalpha()
         number = int(match[1])
+        month = MONTH.fullmatch((yield from self._tape.run(after, str.isalpha, 10)))
+        if month and word.endswith(".") and (number != self._number + 1 or not month["english"]):
+            return False  # "3. Oktober"
         if has_text:
             is_marker = self._begun or number < 10
         elif self._number:

@@ -1,15 +1,29 @@
 """A statement without its Markdown and citation marks, with each character's origin."""
 
+from dataclasses import dataclass
+
 import regex
 
-from flowtrust.text.citations import Mark, Sources, mentions
+from flowtrust.text.citations import UNBRACKETED, Mark, Sources, mentions, name_in
 
+STRUCK = regex.compile(
+    r"~~[^\s~](?:(?:[^~\r\n]|~[^~\r\n]){0,300}[^\s~])?~~"
+    r"|(?i:<(?:s|del|strike)>[^<\r\n]{0,300}</(?:s|del|strike)>)|(?:.\u0336){1,300}"
+)
+TARGET = regex.compile(r'\((?P<url>(?:[^()\s]|\([^()\s]{0,80}\)){1,2000})(?: "[^"\r\n]{0,200}")?\)')
+_IN_URL = r"[^\s<>()\[\]\"`|\ue200-\ue202\u3000-\u303f\uff00-\uff20“”]"
+URL = regex.compile(
+    rf"(?i)(?<![a-z0-9])(?:(?:https?|ftp)://|mailto:|www\.)(?:{_IN_URL}|\({_IN_URL}*+\))+"
+    r"(?<![.,;:!?*_~'’])"
+)
+_ANCHOR = regex.compile(r"""(?i)<a [^<>]*?\bhref=["'](?P<url>[^"'<>]++)["'][^<>]*+>|</a>""")
+_IDENTIFIER = regex.compile(r".*\.\w{2,4}|\S*\d\S*")  # mills.pdf, doc-7
 _LITERAL = regex.compile(
     r"\\(?P<kept>[*_`|#$~.])|(?<!`)(?P<ticks>`++)(?P<kept>.+?)(?<!`)(?P=ticks)(?!`)"
 )
 _BRACKETED = regex.compile(
-    r"(?P<label>\[\[[^\[\]]*+\]\]|\[[^\[\]]*+\])(?P<target>\((?:[^()\s]|\([^()\s]*+\))++"
-    r'(?: "[^"]*+")?\))?|(?P<label>\([^()\[]*+\)|【[^【】]*+】|（[^（）]*+）)'
+    r"(?P<label>\[\[[^\[\]]*+\]\]|\[[^\[\]]*+\])"
+    rf"(?:{TARGET.pattern})?|(?P<label>\([^()\[]*+\)|【[^【】]*+】|（[^（）]*+）)"
 )
 _INDEXED = regex.compile(r"(?r)(?:\b[a-z]|[a-z]_[a-z]+)\Z")  # a[1], row_ids[1]
 _BEFORE_VALUE = regex.compile(r"(?r)(?:\b[a-z]|(?:\b(?:is|are|returns)|=) )\Z")  # x = [1, 2]
@@ -21,9 +35,19 @@ _EMPHASIS = regex.compile(
 _LEFTOVER = regex.compile(
     r"^[*_]+\d{1,2}[.)] (?=\S)"
     r"|(?<![A-Za-z0-9)*\s])\*{2,3}|(?<=\S)\*{2,3}(?![A-Za-z0-9(*])|(?<!\S)\*{2,3}(?=\S)"
-    r"|^\*(?=\p{Lu})|(?<=[.!?])[*_]$|</?(?:b|i|em|strong|sup)>"
+    r"|^\*(?=\p{Lu})|(?<=[.!?])[*_]$|</?(?:b|i|u|em|strong)>"
+    r"|<sup>(?=\ufffc)|(?<=\ufffc)</sup>"  # around a mark, but not in 10<sup>2</sup>
 )
 _FINAL_STOP = regex.compile(r"(?r)[\s.。．।۔]++\Z")
+
+
+@dataclass(frozen=True)
+class Link:
+    """Where a link leads. `start` and `end` are those of the address in the answer."""
+
+    start: int
+    end: int
+    url: str
 
 
 class Plain:
@@ -31,22 +55,30 @@ class Plain:
 
     def __init__(self, text: str, start: int) -> None:
         self.marks: list[Mark] = []
+        self.links: list[Link] = []
         self._text = text
         self._start = start
         self._kept = list(text)
         self._visible = list(text)  # code is masked here, so that nothing reads it as markup
 
     def strip_markup(self, sources: Sources) -> None:
-        """Take out emphasis, backticks, link targets and citations, and collect the marks."""
+        """Take out what a reader would not take as said, and collect the marks and links."""
         for match in _LITERAL.finditer(self._text):
             start, end = match.span("kept")
             self._drop(match.start(), start)
             self._drop(end, match.end())
-            self._visible[start:end] = "\ufffc" * (end - start)
+            self._mask(start, end)
+        for match in STRUCK.finditer("".join(self._visible)):
+            self._hide(*match.span())
+        for match in UNBRACKETED.finditer("".join(self._visible)):
+            self._mark(match.start(), match.end(), name_in(match))
+            self._hide(*match.span())
         self._strip_brackets(sources)
+        self._find_addresses()
         for start, end, name in mentions("".join(self._visible)):
             self._mark(start, end, name)
         self.marks.sort(key=lambda mark: mark.start)
+        self.links.sort(key=lambda link: link.start)
         visible = "".join(self._visible)
         for match in _EMPHASIS.finditer(visible, overlapped=True):
             for start, end in match.spans("sign"):
@@ -87,22 +119,65 @@ class Plain:
         for match in _BRACKETED.finditer(visible):
             start, end = match.span()
             label_end = match.end("label")
-            names = sources.cited(self._text[start:label_end])
+            label = self._text[start:label_end]
+            names = sources.cited(label)
             is_value = _BEFORE_VALUE if len(names) > 1 and visible[start] == "[" else _INDEXED
-            if names and not is_value.match(visible, max(0, start - 20), start):
-                for name in names:
-                    self._mark(start, end, name)
+            if is_value.match(visible, max(0, start - 20), start) and "†" not in label:
+                names = []
+            for name in names:
+                self._mark(start, end, name)
+            if match["url"]:
+                self._link(*match.span("url"))
+                self._hide(label_end, end)
+            # In "It is in [Oslo](…)", a passage's title is also a word of the sentence.
+            is_word = (
+                match["url"]
+                and sources.named(label[1:-1])
+                and not _IDENTIFIER.fullmatch(label[1:-1])
+                and not visible[:start].rstrip().endswith((".", "(", ")"))
+            )
+            if names and sources.says_more(label):
+                self._drop(start + 1, start + label.index("†") + 1)
+            elif names and not is_word:
                 if previous is not None and visible[previous:start].strip() in (",", ";"):
                     start = previous
                 if start and visible[start - 1] + visible[end : end + 1] == "()":
                     start, end = start - 1, end + 1
-                self._drop(start, end, with_space=not visible[end : end + 1].isalnum())
-                self._visible[start:end] = "\ufffc" * (end - start)
+                self._hide(start, end)
                 previous = end
-            elif match["target"]:
+            elif match["url"]:
                 self._drop(start - visible.endswith("!", 0, start), start + 1)
                 self._drop(label_end - 1, end)
-                self._visible[label_end:end] = "\ufffc" * (end - label_end)
+
+    def _find_addresses(self) -> None:
+        """Collect the links that are HTML, and those that show their address."""
+        for match in _ANCHOR.finditer("".join(self._visible)):
+            if match["url"]:
+                self._link(*match.span("url"))
+            self._drop(*match.span())
+            self._mask(*match.span())
+        # What was taken out ends an address, but an escaped character does not.
+        shown = (
+            " " if seen == "\ufffc" and not self._text.endswith("\\", 0, at) else self._text[at]
+            for at, seen in enumerate(self._visible)
+        )
+        for match in URL.finditer("".join(shown)):
+            start, end = match.span()
+            self._link(start, end)
+            self._mask(start, end)
+            if self._text[start - 1 : start] + self._text[end : end + 1] == "<>":
+                self._kept[start - 1] = self._kept[end] = ""
+
+    def _link(self, start: int, end: int) -> None:
+        url = self._text[start:end].strip("<>").replace("\\", "")
+        self.links.append(Link(self._start + start, self._start + end, url))
+
+    def _hide(self, start: int, end: int) -> None:
+        self._drop(start, end, with_space=not self._text[end : end + 1].isalnum())
+        self._mask(start, end)
+
+    def _mask(self, start: int, end: int) -> None:
+        self._visible[start:end] = "\ufffc" * (end - start)
 
     def _mark(self, start: int, end: int, name: str) -> None:
         self.marks.append(Mark(self._start + start, self._start + end, self._text[start:end], name))

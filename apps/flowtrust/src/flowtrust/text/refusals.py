@@ -24,6 +24,11 @@ _REFUSAL = regex.compile(
             r"(?:say|mention|state|specify|provide|contain|give|tell|answer)\b",
             r"(?:^|\bthere (?:is )?|\bi (?=do))(?:no|not enough|insufficient|(?:do not|dont) have"
             r"(?: enough)?) (?:information|mention|answer)\b",
+            r"^(?:sorry )?(?:idk|(?:i )?dunno|(?:i have )?no clue|unsure"
+            r"|(?:cant|cannot) (?:say|tell)"
+            r"|no (?:info|data|results?)(?: found)?|not enough (?:info|context)|beats me"
+            r"|insufficient (?:info|context|data))(?: sorry)?$",
+            r"^(?:keine ahnung|ni idea|aucune idee)$",
             r"^(?:no lo se|no se|desconocido|unbekannt|ich weiss (?:es )?nicht|je ne sais pas"
             r"|inconnu|(?:я )?не знаю|неизвестно|(?:我 )?不 知 道|未 知|لا اعرف|غير معروف)$",
         ]

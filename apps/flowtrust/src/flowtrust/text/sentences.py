@@ -2,7 +2,8 @@
 
 import regex
 
-from flowtrust.text.citations import BRACKETS, Sources
+from flowtrust.text.citations import BRACKETS, UNBRACKETED, Sources
+from flowtrust.text.markup import STRUCK, TARGET
 from flowtrust.text.tape import Tape, Waiting, in_line, is_blank
 
 LONGEST = 600  # characters, after which a run-on is cut
@@ -12,16 +13,28 @@ STOPS = ".!?…؟۔।" + _UNSPACED_STOPS
 _CLOSERS = "\"'”’»)）」』*_"
 _NEVER_LAST = regex.compile(
     r"(?r)\b(?:Dr|Mrs?|Ms|Prof|Mt|Gen|Gov|Sen|Rep|Rev|Lt|Col|Sgt|Capt|Hon|Pres"
-    r"|(?i:e\.g|i\.e|vs|cf|viz|approx|incl))"
+    r"|Sra|Srta|Dra|Mme|Mlle|Messrs|Hr|(?i:e\. ?g|i\. ?e|vs|cf|viz|approx|incl|excl|esp"
+    r"|z\. ?B|d\. ?h|u\. ?a|bzw|ggf|inkl|zzgl|vgl|evtl|sog|bspw|p\. ?ej|p\. ?ex)"
+    r"|(?i:(?<!\bI )am|im|vom|zum|zur|beim|der|das|den|dem|des) \d{1,2})"  # a German ordinal
     r"|^[*_]++\d{1,2}|^[*_]*+Step \d{1,2}|: 1"
 )
 _SELDOM_LAST = regex.compile(
-    r"(?r)(?<![\w°'’/])(?:\p{Lu}|(?:\p{L}{1,2}\.){1,4}\p{L}|St|Jr|Sr|Inc|Ltd|Co|Corp|Bros|Ft|v|al)"
+    r"(?r)(?<![\w°'’/])(?:\p{Lu}|(?:\p{L}{1,2}\.){1,4}\p{L}|St|Jr|Sr|Inc|Ltd|Co|Corp|Bros|Ft|v|al"
+    r"|Dept|Nat|Natl|Intl|Int|Univ|Inst|Assn|Assoc|Govt|Admin|Div|Mfg|Acad|Soc|Sci|Med|Asst|Supt"
+    r"|Maj|Adm|Cmdr|Fr|Ave|Blvd|Rd|Hwy|Bldg|Apt|Ste)"
 )
+_CALENDAR = "jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec|mon|tues?|wed|thu(?:rs?)?|fri|sat|sun"
 _BEFORE_NUMBER = regex.compile(
     r"(?ri)\b(?:nos?|figs?|eq|vol|pp?|ch|sec|art|ca?|est|etc|oz|lbs?|ft|tsp|tbsp|rs"
-    r"|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)"
+    r"|min|max|avg|tel|ext|hrs?|nr|abs|str|núm|pág|" + _CALENDAR + ")"
 )
+_DATE = regex.compile(rf"(?i){_CALENDAR}")
+MONTH = regex.compile(  # in German, where the day before it has a stop
+    "Januar|Jänner|Februar|März|Mai|Juni|Juli|Oktober|Dezember"
+    "|(?P<english>April|August|September|November)"
+)
+_INITIAL = regex.compile(r"\p{L}\.|e[jx]\.")
+THOUGHTS_END = regex.compile(r"(?i)</think(?:ing)?>")
 _OPENER = regex.compile(
     r"The|This|That|These|Those|There|They|It|Its|He|She|We|You|His|Her|Their|In|On|At|If|For|As"
     r"|However|But|Then|Also|Additionally|When|While|After|Some|Despite|According|Overall"
@@ -58,6 +71,8 @@ class Sentences:
                     return end
             elif character == "`":
                 position = yield from self._after_code(position)
+            elif character in "~<" and (struck := (yield from tape.match(position, STRUCK))):
+                position += len(struck)
             elif character in BRACKETS:
                 end = yield from self._after_brackets(position)
                 is_whole = character == "[" or self._sources.cited(tape.text(position, end))
@@ -92,9 +107,10 @@ class Sentences:
                 close = yield from self._after_brackets(position)
                 if not self._sources.cited(tape.text(position, close)):
                     break
-                if character == "[" and (yield from tape.has(close, "(http")):
-                    close = yield from self._after_brackets(close)
-                position = close
+                target = (yield from tape.match(close, TARGET)) if character == "[" else ""
+                position = close + len(target)
+            elif mark := (yield from tape.match(position, UNBRACKETED)):
+                position += len(mark)
             else:
                 break
             end = position if same_line else end
@@ -110,12 +126,14 @@ class Sentences:
         character = yield from tape.at(following)
         if not in_line(character) or stop[0] in _UNSPACED_STOPS:
             return True
+        if (yield from tape.match(following, THOUGHTS_END)):
+            return True
         if end > after:
             return not (character.islower() and _SELDOM_LAST.match(before))
-        if following == end or character in ".,;":
+        if following == end or character in ".,;&":
             return False
         if stop == ".":
-            if _NEVER_LAST.match(before):
+            if _NEVER_LAST.match(before) or (yield from self._goes_on(before, following)):
                 return False
             if _SELDOM_LAST.match(before):
                 opener = yield from tape.run(following, str.isalpha, 15)
@@ -125,6 +143,18 @@ class Sentences:
         # Before a small letter, a short word with a stop is probably an abbreviation.
         is_word = len(before) > 4 and before[-5:].isalpha()
         return not character.islower() or (stop == "." and is_word)
+
+    def _goes_on(self, before: str, following: int) -> Waiting[bool]:
+        """Whether the words around a stop are a pair, as in "3. Mai", "z. B." and "Sat. Oct. 3"."""
+        tape = self._tape
+        last = regex.split(r"[^\w'’]", before)[-1]
+        if len(last) == 1 and last.islower():
+            return bool((yield from tape.match(following, _INITIAL)))
+        if len(last) < 3 and last.isdecimal():
+            return bool(MONTH.fullmatch((yield from tape.run(following, str.isalpha, 10))))
+        if last.istitle() and _DATE.fullmatch(last):
+            return bool(_DATE.fullmatch((yield from tape.run(following, str.isalpha, 10))))
+        return False
 
     def _wrap(self, position: int) -> Waiting[int]:
         """Where the sentence goes on in the next line, or 0 if it does not."""

@@ -1,18 +1,18 @@
 """An answer's statements: the units that are checked against the passages, one by one."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import regex
 
 from flowtrust.errors import FlowtrustError
-from flowtrust.text.citations import Mark, Sources
+from flowtrust.text.citations import UNBRACKETED, Mark, Sources
 from flowtrust.text.claims import Kind, kind_of
 from flowtrust.text.layout import Form, Layout, Part
-from flowtrust.text.markup import Plain
+from flowtrust.text.markup import URL, Link, Plain
 from flowtrust.text.tape import Tape
 
-__all__ = ["Kind", "Mark", "Splitter", "Statement", "is_cut_off", "statements"]
+__all__ = ["Kind", "Link", "Mark", "Splitter", "Statement", "is_cut_off", "statements"]
 
 # Words such as "in" and "to" are left out: they can end a sentence, as in "log in".
 _DANGLING = regex.compile(
@@ -20,6 +20,10 @@ _DANGLING = regex.compile(
     r"|their|its|your)"
 )
 _STOPPED = regex.compile(r"(?r)[.!?。！？؟۔।][\"'”’)*_]*(?:\s*\[[^\[\]]*\])*")
+_SOURCES_LABEL = regex.compile(
+    r"(?i)\W*(?:(?:sources?|references?|citations?)(?: used| cited)?|source\(s\)|quellen?|fuentes?"
+    r"|来源|参考资料) ?(?:[:：]|$)"
+)
 
 
 @dataclass(frozen=True)
@@ -28,7 +32,8 @@ class Statement:
 
     `text` is `answer[start:end]`. `plain` is what the models read: no Markdown, citation marks
     or final stop. `origins` has the offset in the answer of each character of `plain`; the ", "
-    between two cells of a table comes from their bar.
+    between two cells of a table comes from their bar. `plain` is empty where there is nothing to
+    read, as in "Sources: [2]", whose `marks` and `links` are still to be checked.
     """
 
     start: int
@@ -39,10 +44,13 @@ class Statement:
     kind: Kind
     marks: tuple[Mark, ...]
     form: Form = "prose"
+    links: tuple[Link, ...] = ()
 
 
 class Splitter:
     """Splits an answer as it arrives. How it is cut into pieces makes no difference.
+
+    The exception is reasoning that ends in a lone "</think>": earlier pieces have returned it.
 
     `names` are the passages' own ids and titles, which count as marks in square brackets.
     """
@@ -52,6 +60,8 @@ class Splitter:
         self._tape = Tape()
         self._layout = Layout(self._tape, self._sources)
         self._reading = self._layout.read()
+        self._begun = self._in_sources = False
+        self._label: list[Statement] = []  # a "Sources:" that waits for what it leads in
 
     def feed(self, piece: str) -> list[Statement]:
         """The statements that this piece completed."""
@@ -60,8 +70,9 @@ class Splitter:
         self._tape.characters.extend(piece)
         return self._advance()
 
-    def finish(self) -> list[Statement]:
-        """The statements that were waiting for the answer's end."""
+    def finish(self, piece: str = "") -> list[Statement]:
+        """The statements of the last piece, and those that were waiting for the answer's end."""
+        self._tape.characters.extend(piece)
         self._tape.ended = True
         return self._advance()
 
@@ -69,13 +80,33 @@ class Splitter:
         next(self._reading, None)
         parts, self._layout.parts = self._layout.parts, []
         found = (_statement(part, self._tape, self._sources) for part in parts)
-        return [statement for statement in found if statement.plain or not statement.marks]
+        said = (one for one in found if one.plain or one.links or not one.marks)
+        return [kept for one in said for kept in self._outside_sources(one)]
+
+    def _outside_sources(self, said: Statement) -> list[Statement]:
+        """What is left to check of a statement, which may be part of a list of sources."""
+        begun, self._begun = self._begun, True
+        label = _SOURCES_LABEL.match(said.plain) if begun else None
+        entry = said.plain[label.end() :] if label else said.plain
+        numbered = begun and any(m.start == said.start and m.text[0] in "[【" for m in said.marks)
+        waiting, self._label = self._label, []
+        rest = URL.sub(" ", self._sources.without_names(entry))
+        only_names = not regex.search(r"[^\s\p{P}]", regex.sub(r"\band\b", "", rest))
+        if said.form == "code" or not (only_names and (label or numbered or self._in_sources)):
+            self._in_sources = bool(label) or (self._in_sources and said.form == "item")
+            return [*waiting, said]
+        self._in_sources = True
+        # Before a name, a number is the list's own, and cites nothing.
+        cites = len(said.marks) > (numbered and any(map(str.isalnum, entry)))
+        if cites or said.links:
+            return [replace(said, plain="", origins=(), kind="no_claim")]
+        self._label = [said] if label and not entry else []
+        return []
 
 
 def statements(answer: str, names: Collection[str] = ()) -> list[Statement]:
     """The statements of a whole answer, in order."""
-    splitter = Splitter(names)
-    return splitter.feed(answer) + splitter.finish()
+    return Splitter(names).finish(answer)
 
 
 def is_cut_off(answer: str) -> bool:
@@ -91,7 +122,7 @@ def is_cut_off(answer: str) -> bool:
     if regex.fullmatch(r"\s+\d+[.)]\s*", answer[part.end :]):  # an item's number, and no item
         return True
     words = len(last.plain.split())
-    if part.form not in ("prose", "item") or _STOPPED.match(last.text):
+    if part.form not in ("prose", "item") or _STOPPED.match(UNBRACKETED.sub("", last.text).strip()):
         return False
     if _DANGLING.match(last.text):
         return words > 3 or (bool(earlier) and part.form == "prose")
@@ -118,4 +149,5 @@ def _statement(part: Part, tape: Tape, sources: Sources) -> Statement:
         reduced.join_cells()
     plain, origins = reduced.read(final_stop=form == "code")
     kind = kind_of(plain, form)
-    return Statement(start, end, text, plain, origins, kind, tuple(reduced.marks), form)
+    marks, links = tuple(reduced.marks), tuple(reduced.links)
+    return Statement(start, end, text, plain, origins, kind, marks, form, links)

@@ -6,6 +6,8 @@ A reader never sees where the pieces were cut, so no cutting can change what it 
 from collections.abc import Callable, Generator
 from typing import TypeAlias, TypeVar
 
+import regex
+
 _T = TypeVar("_T")
 Waiting: TypeAlias = Generator[None, None, _T]
 
@@ -46,6 +48,16 @@ class Tape:
             if (yield from self.at(position)).lower() != letter:
                 return False
         return True
+
+    def match(self, start: int, pattern: regex.Pattern[str]) -> Waiting[str]:
+        """The longest text at `start` that is a whole match. The pattern must bound its length."""
+        text = found = ""
+        while character := (yield from self.at(start + len(text))):
+            text += character
+            if not (match := pattern.fullmatch(text, partial=True)):
+                break
+            found = found if match.partial else text
+        return found
 
 
 def in_line(character: str) -> bool:
