@@ -1,6 +1,6 @@
 """The front door: a question and its context in, a verdict out."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self, TypeAlias
@@ -8,6 +8,8 @@ from typing import Any, Self, TypeAlias
 from flow_attrib import device_of
 from relevance_shapley import Explainer
 
+from flowtrust.acting import guarded
+from flowtrust.chat import Chat, text_of
 from flowtrust.confidence.settings import resolve
 from flowtrust.errors import FlowtrustError, blaming
 from flowtrust.example import Example, ExampleLike, as_example
@@ -140,6 +142,45 @@ class Assessor:
             rows, max_risk=max_risk, confidence_level=confidence_level, brief=brief
         )
         return verdict
+
+    def assess_chat(
+        self,
+        messages: Sequence[Any],
+        reply: Any,
+        *,
+        documents: Sequence[Any] | None = None,
+        complete: bool = True,
+        max_risk: float | None = None,
+        confidence_level: float = 0.9,
+        brief: bool = False,
+    ) -> Verdict:
+        """Judge `reply`, a text or a message, by the sources in OpenAI's or LangChain's messages.
+
+        The sources are `documents`, retrieved text and tools' results; empty `documents` mean that
+        nothing was retrieved. The decision is to abstain if the sources can't be told from the
+        rest, or if the reply is not `complete`, as when it ran out of tokens.
+        """
+        chat = Chat.of(messages, documents)
+        rows = [chat.answered(text_of(reply))]
+        [verdict] = self.assess_many(
+            rows, max_risk=max_risk, confidence_level=confidence_level, brief=brief
+        )
+        return chat.amended(verdict, complete)
+
+    def guard(
+        self,
+        write: Callable[[str], str],
+        question: str | None,
+        passages: Context,
+        tries: int = 2,
+        **options: Any,
+    ) -> Verdict:
+        """Call `write(feedback)` until its answer passes, and return the last verdict.
+
+        The first feedback is empty. The last answer may have failed too: see `Verdict.passes`.
+        `options` are those of `assess`.
+        """
+        return guarded(write, lambda text: self.assess(question, passages, text, **options), tries)
 
     def stream(
         self,

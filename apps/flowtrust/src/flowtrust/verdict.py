@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import KW_ONLY, InitVar, asdict, dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
+from flowtrust import acting
+
 if TYPE_CHECKING:
     from calibrate import Guarantee
 
@@ -139,6 +141,19 @@ class Verdict:
         def __post_init__(self, view: "View | None", grounds: "Guarantee | None") -> None:
             object.__setattr__(self, "view", view)
             object.__setattr__(self, "grounds", grounds)
+
+    @property
+    def passes(self) -> bool:
+        """Whether every sentence is sound, and no decision holds the answer's claims back."""
+        return acting.passes(self)
+
+    def trimmed(self) -> str:
+        """The answer without its unsound sentences, as well-formed Markdown. It may be empty."""
+        return acting.trimmed(self)
+
+    def feedback(self) -> str:
+        """For the writer: each bad sentence, and what its source says. Empty if it passes."""
+        return acting.feedback(self)
 
     def to_dict(self) -> dict[str, Any]:
         """The fields as plain values, ready for JSON."""
