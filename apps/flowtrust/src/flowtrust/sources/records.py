@@ -21,6 +21,7 @@ _TOKEN = regex.compile(
     r"""[\s,]*+(?:(?P<open>[{\[])|(?P<close>[}\]])"""
     r"""|(?P<value>"(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+'|[\w.+-]++)(?P<is_key>\s*+:)?)"""
 )
+_EMPTY = regex.compile(r"(?r)[{\[]\s*+.")
 _WORDS = {"true": "yes", "false": "no", "null": "unknown", "none": "unknown", '""': "unknown"}
 _TOGETHER = 200  # characters of neighbouring fields in one unit
 
@@ -64,9 +65,7 @@ def read_record(text: str, start: int, scope: str) -> tuple[list[Unit], int]:
             levels.append(_Level(key, token["open"] == "["))
         elif token["close"]:
             flush()
-            if (level := levels.pop()).key and regex.match(
-                r"(?r)[{\[]\s*+.", text, start, position
-            ):
+            if (level := levels.pop()).key and _EMPTY.match(text, start, position):
                 units.append(Unit(position - 1, position, f"{level.key}: none", under()))
             if not levels:
                 break
