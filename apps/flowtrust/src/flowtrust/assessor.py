@@ -22,6 +22,7 @@ from flowtrust.recipe import DEFAULT_MODEL, DTYPES
 from flowtrust.runs.stream import Stream
 from flowtrust.signals.extractor import Extractor
 from flowtrust.signals.record import Record
+from flowtrust.telemetry import traced
 from flowtrust.verdict import Verdict
 
 Context: TypeAlias = str | Sequence[Any]
@@ -162,10 +163,12 @@ class Assessor:
         """
         chat = Chat.of(messages, documents)
         rows = [chat.answered(text_of(reply))]
-        [verdict] = self.assess_many(
+        [result] = self.assess_each(
             rows, max_risk=max_risk, confidence_level=confidence_level, brief=brief
         )
-        return chat.amended(verdict, complete)
+        if isinstance(result, FlowtrustError):
+            raise result
+        return traced(chat.amended(result, complete))
 
     def guard(
         self,
@@ -225,7 +228,7 @@ class Assessor:
         ):
             if isinstance(result, FlowtrustError):
                 raise result
-            yield result
+            yield traced(result)
 
     def assess_each(
         self,

@@ -2,6 +2,10 @@
 
 import pytest
 from flowtrust import Assessor
+from opentelemetry import trace
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.export import SimpleSpanProcessor
+from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
 pytestmark = pytest.mark.filterwarnings("ignore::flowtrust.CalibrationWarning")
 FACT, REPLY = "Odo founded the town.", "Odo did."
@@ -24,3 +28,17 @@ def test_with_nothing_retrieved_a_guard_holds_out_for_a_refusal(assessor):
     answers = iter([REPLY, "The passages do not say."])
     verdict = assessor.guard(lambda _: next(answers), "Who?", [], brief=True)
     assert (verdict.answer, verdict.passes) == ("The passages do not say.", True)
+
+
+def test_a_tracer_gets_one_event_for_each_verdict_and_none_of_its_text(assessor, monkeypatch):
+    provider, exporter = TracerProvider(), InMemorySpanExporter()
+    provider.add_span_processor(SimpleSpanProcessor(exporter))
+    monkeypatch.setattr(trace, "get_tracer_provider", lambda: provider)
+    verdict = assessor.assess("Who?", FACT, REPLY, brief=True)
+    assessor.assess_chat([{"role": "user", "content": "Who?"}], REPLY, brief=True)
+    spans = exporter.get_finished_spans()
+    [first], [second] = (span.events for span in spans)
+    assert first.name == "gen_ai.evaluation.result"
+    assert first.attributes["gen_ai.evaluation.score.value"] == verdict.confidence
+    assert second.attributes["flowtrust.decision"] == "abstain"
+    assert not any("Odo" in span.to_json() for span in spans)
