@@ -14,7 +14,8 @@ steps, and still get exactly the result of `emergence.reference`:
 Weights are handled as the int32 bits of their float32 values, which sort in the same order.
 """
 
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 from numba import njit
@@ -22,6 +23,7 @@ from numpy.typing import NDArray
 
 Integers = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
+_F = TypeVar("_F", bound=Callable[..., Any])
 
 _LOW_HALF = 2**32 - 1  # also the greatest key that a zero edge can have
 _UNBEATABLE = 2**63 - 1
@@ -49,7 +51,14 @@ class InvalidContributionError(ValueError):
         return f"expected finite, non-negative contributions; layer {layer}, row {row} has others"
 
 
-@njit(cache=True, nogil=True)
+def _compiled(function: _F) -> _F:
+    try:
+        return cast(_F, njit(cache=True, nogil=True)(function))
+    except RuntimeError:  # no folder can be written to
+        return cast(_F, njit(nogil=True)(function))
+
+
+@_compiled
 def _read_row(
     bits: Integers, columns: Integers, starts: Integers, k: int, i: int
 ) -> tuple[Integers, Integers | None, int]:
@@ -65,22 +74,22 @@ def _read_row(
     return bits[start:stop], columns[start:stop], own
 
 
-@njit(cache=True, nogil=True)
+@_compiled
 def _column(columns: Integers | None, n: int) -> int:
     return n if columns is None else columns[n]
 
 
-@njit(cache=True, nogil=True)
+@_compiled
 def _value(bits: int) -> np.float32:
     return np.int32(bits).view(np.float32)
 
 
-@njit(cache=True, nogil=True)
+@_compiled
 def _is_invalid(bits: int) -> bool:
     return (bits >= _INFINITY) | ((bits < 0) & (bits != _MINUS_ZERO))
 
 
-@njit(cache=True, nogil=True)
+@_compiled
 def _first_maximum(keys: Integers) -> tuple[int, int]:
     """The greatest of these non-negative keys, and its first index.
 
@@ -98,7 +107,7 @@ def _first_maximum(keys: Integers) -> tuple[int, int]:
     return top, index
 
 
-@njit(cache=True, nogil=True)
+@_compiled
 def search(
     bits: Integers,
     columns: Integers,
@@ -159,7 +168,7 @@ def search(
             cuts[s, 0], cuts[s, 1] = key, source
 
 
-@njit(cache=True, nogil=True)
+@_compiled
 def _threshold(cuts: Integers, step: int, row: int, tokens: int) -> tuple[int, int]:
     """Which edges of a row are in the principal flow, as a weight and a source.
 
@@ -171,7 +180,7 @@ def _threshold(cuts: Integers, step: int, row: int, tokens: int) -> tuple[int, i
     return cuts[step, 0] >> 32, last
 
 
-@njit(cache=True, nogil=True)
+@_compiled
 def propagate(
     bits: Integers, columns: Integers, starts: Integers, step_opened: Integers, cuts: Integers
 ) -> Floats:
@@ -197,7 +206,7 @@ def propagate(
     return share
 
 
-@njit(cache=True, nogil=True)
+@_compiled
 def collect(
     bits: Integers, columns: Integers, starts: Integers, step_opened: Integers, cuts: Integers
 ) -> Integers:

@@ -1,17 +1,14 @@
-"""What the CPU kernels share: a product that stays in registers, and their thread count."""
+"""What the CPU kernels share: a product that stays in registers."""
 
-import threading
 from typing import Any
 
 import numba
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
 from flow_attrib.simd import load, splat
 
 TILE = 6  # its sums fill 12 of AVX2's 16 registers
-_told = threading.local()  # numba keeps a count for each thread
 Floats = NDArray[np.float32]
 
 
@@ -28,17 +25,3 @@ def dots(lanes: Floats, at: int, stride: int, rows: Floats, i: int) -> Any:
         d4 = d4 + splat(rows[i + 4, k]) * vector
         d5 = d5 + splat(rows[i + 5, k]) * vector
     return d0, d1, d2, d3, d4, d5
-
-
-def threads() -> int:
-    """Give numba the thread count that the user gave torch."""
-    wanted = torch.get_num_threads()
-    if getattr(_told, "wanted", None) == wanted:  # telling it takes longer than a small product
-        return int(_told.count)
-    count: int = min(wanted, vars(numba.config)["NUMBA_NUM_THREADS"])
-    numba.set_num_threads(count)
-    # numba's first start sets the OpenMP thread count that it shares with torch.
-    if torch.get_num_threads() != wanted:
-        torch.set_num_threads(wanted)
-    _told.wanted, _told.count = wanted, count
-    return count

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import pad
 
+from flow_attrib.compiling import in_parallel, threads
 from flow_attrib.simd import LANES, load, magnitude, splat, store, total
-from flow_attrib.tile import TILE, Floats, dots, threads
+from flow_attrib.tile import TILE, Floats, dots
 
 
 def block(
@@ -41,7 +42,6 @@ def entries(
     if extra := -y.shape[1] % LANES:
         x, y = pad(x, (0, extra)), pad(y, (0, extra))
     arrays = [part.contiguous().numpy() for part in (weights, projected, rows, sources, own, x, y)]
-    threads()
     return torch.from_numpy(_entries(*arrays))
 
 
@@ -55,7 +55,7 @@ def _add_loss(sums: Floats, i: int, y: Floats, at: int, share: Any) -> None:
     store(sums, i * LANES, load(sums, i * LANES) + _loss(load(y, at), share))
 
 
-@numba.njit(parallel=True, cache=True, nogil=True)
+@in_parallel
 def _block(weights: Floats, projected: Floats, y: Floats, scores: Floats, workers: int) -> None:
     heads, rows, sources = weights.shape
     padded, (panels, height, _) = projected.shape[2], y.shape
@@ -82,7 +82,7 @@ def _block(weights: Floats, projected: Floats, y: Floats, scores: Floats, worker
                 scores[i, j] = total(load(sums, i * LANES))
 
 
-@numba.njit(parallel=True, cache=True, nogil=True)
+@in_parallel
 def _entries(
     weights: Floats,
     projected: Floats,

@@ -12,9 +12,10 @@ from jaxtyping import Float
 from torch import Tensor
 
 from flow_attrib.attention import Attention
+from flow_attrib.compiling import compiled, in_parallel, threads
 from flow_attrib.kernels.cpu_heads import lanes_of, products, tiled, vectors
 from flow_attrib.simd import LANES, exp2, larger, load, splat, store
-from flow_attrib.tile import TILE, Floats, dots, threads
+from flow_attrib.tile import TILE, Floats, dots
 
 # Weights never fall below 2 to this power, because arithmetic on denormal numbers is slow.
 _FLOOR = -60.0
@@ -36,7 +37,7 @@ def queries_and_keys(attention: Attention) -> tuple[np.ndarray, Floats, np.ndarr
     return *vectors(query, attention.packed), *vectors(attention.key, attention.packed)
 
 
-@numba.njit(parallel=True, cache=True, nogil=True)
+@in_parallel
 def _attend(
     query: np.ndarray,
     query_scales: Floats,
@@ -70,7 +71,7 @@ def _attend(
                     out[i + lane, h, k] = mixed[k, lane] / sums[lane]
 
 
-@numba.njit(cache=True)
+@compiled
 def weigh(
     panel: np.ndarray,
     factors: Floats,

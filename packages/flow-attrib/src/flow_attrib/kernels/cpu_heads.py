@@ -9,6 +9,7 @@ from numba.extending import overload
 from torch import Tensor
 from torch.nn.functional import pad
 
+from flow_attrib.compiling import compiled
 from flow_attrib.packed.integers import BLOCK, rounded
 from flow_attrib.simd import LANES, load, pair_dots, splat
 from flow_attrib.tile import TILE, Floats, dots
@@ -36,7 +37,7 @@ def tiled(heads: Float[Tensor, "group token size"]) -> Floats:
     return pad(heads.float(), (0, 0, 0, TILE)).contiguous().numpy()
 
 
-@numba.njit(cache=True)
+@compiled
 def lanes_of(numbers: np.ndarray, scales: Floats, i: int, count: int) -> tuple[np.ndarray, Floats]:
     """`count` of one head's vectors from the ith on, one to a lane, and their scales."""
     panel, factors = np.zeros((numbers.shape[1], LANES), numbers.dtype), np.zeros(LANES, np.float32)

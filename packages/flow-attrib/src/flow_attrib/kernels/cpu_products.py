@@ -7,12 +7,13 @@ from jaxtyping import Float, Int
 from numpy.typing import NDArray
 from torch import Tensor
 
+from flow_attrib.compiling import compiled, in_parallel, threads
 from flow_attrib.kernels import blocked
 from flow_attrib.kernels.cpu_attention import queries_and_keys, weigh
 from flow_attrib.kernels.cpu_heads import lanes_of, products, tiled, vectors
 from flow_attrib.layer import Layer
 from flow_attrib.simd import LANES, load, store
-from flow_attrib.tile import TILE, Floats, dots, threads
+from flow_attrib.tile import TILE, Floats, dots
 
 _WORTH_PANELS = 64  # fewer tokens don't repay the copying of W_O into panels
 
@@ -23,7 +24,6 @@ def project(
     """See `flow_attrib.kernels`."""
     if len(out) < _WORTH_PANELS:
         return blocked.project(layer, columns, out)
-    threads()
     _project(tiled(layer.attention.value[:, columns]), layer.output_panels.numpy(), out.numpy())
     return out
 
@@ -48,7 +48,7 @@ def bounds(
     return chosen, weights
 
 
-@numba.njit(parallel=True, cache=True, nogil=True)
+@in_parallel
 def _project(value: Floats, panels: Floats, out: Floats) -> None:
     heads, count, size, _ = panels.shape
     sources, _, padded = out.shape
@@ -61,7 +61,7 @@ def _project(value: Floats, panels: Floats, out: Floats) -> None:
                 store(out, ((j + n) * heads + h) * padded + panel * LANES, tile[n])
 
 
-@numba.njit(parallel=True, cache=True, nogil=True)
+@in_parallel
 def _bounds(
     query: np.ndarray,
     query_scales: Floats,
@@ -113,7 +113,7 @@ def _bounds(
                         chosen_weights[row, slot, h] = weights[h, j, lane] * factors[h, lane]
 
 
-@numba.njit(cache=True)
+@compiled
 def _choose(bound: Floats, chosen: NDArray[np.int64]) -> None:
     """The last source, the first, and then the largest positive bounds in falling order."""
     own, last = len(bound) - 1, len(chosen) - 1

@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from flow_attrib.attention import Attention
+from flow_attrib.compiling import in_parallel, threads
 from flow_attrib.kernels.cpu_attention import queries_and_keys, weigh
 from flow_attrib.kernels.cpu_heads import lanes_of
 from flow_attrib.simd import LANES, larger, load, splat, store
-from flow_attrib.tile import TILE, Floats, threads
+from flow_attrib.tile import TILE, Floats
 
 
 def shares(
@@ -27,7 +28,7 @@ def shares(
     return out
 
 
-@numba.njit(parallel=True, cache=True, nogil=True)
+@in_parallel
 def _shares(
     query: np.ndarray,
     query_scales: Floats,

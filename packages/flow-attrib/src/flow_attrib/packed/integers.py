@@ -5,10 +5,13 @@ chosen so that the run's length as a vector is under 2^15.5. By the Cauchy-Schwa
 dot product of two runs then always fits in an int32.
 """
 
+from functools import partial
+
 import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from flow_attrib.compiling import compiled, in_parallel
 from flow_attrib.simd import HAS_VNNI, LANES, load, pair_dots, splat, store
 from flow_attrib.tile import TILE, Floats
 
@@ -24,7 +27,7 @@ _dots = pair_dots(TILE, ABREAST)
 Pairs = NDArray[np.int32]  # two int16 in each
 
 
-@numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+@partial(compiled, fastmath={"reassoc", "contract"}, error_model="numpy")
 def _round_row(row: Floats, integers: NDArray[np.int16], scales: Floats) -> None:
     for block in range(len(scales)):
         run, out = row[block * BLOCK : (block + 1) * BLOCK], integers[block * BLOCK :]
@@ -43,7 +46,7 @@ def _round_row(row: Floats, integers: NDArray[np.int16], scales: Floats) -> None
                 out[k] = np.int32(np.rint(run[k] * factor))
 
 
-@numba.njit(parallel=True, cache=True, nogil=True)
+@in_parallel
 def rounded(rows: Floats, multiple: int) -> tuple[Pairs, Floats]:
     """Rows as pairs of int16, and each run's scale. Rows of zeros fill up to a `multiple`."""
     count, width = rows.shape
@@ -57,7 +60,7 @@ def rounded(rows: Floats, multiple: int) -> tuple[Pairs, Floats]:
     return pairs, scales
 
 
-@numba.njit(parallel=True, cache=True, nogil=True)
+@in_parallel
 def in_panels(weight: Floats) -> tuple[Pairs, Floats]:
     """Rounded weights and their scales, as `product` takes them."""
     count, width = weight.shape
@@ -77,7 +80,7 @@ def in_panels(weight: Floats) -> tuple[Pairs, Floats]:
     return panels, scales
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _tile(
     x: Pairs,
     x_scales: Floats,
@@ -100,16 +103,21 @@ def _tile(
                 store(out, at * LANES, load(out, at * LANES) + sums[at] * both)
 
 
-@numba.njit(parallel=True, cache=True, nogil=True)
+@in_parallel
 def product(
-    rows: Floats, panels: Pairs, scales: Floats, bias: Floats, out: Floats, workers: int
+    x: Pairs,
+    x_scales: Floats,
+    panels: Pairs,
+    scales: Floats,
+    bias: Floats,
+    out: Floats,
+    workers: int,
 ) -> None:
-    """out = rows W^T + bias.
+    """out = x W^T + bias, where `x` is rounded to a multiple of TILE rows.
 
     W is in `panels`, [panel, pair, lane], and its runs' scales in `scales`, [panel, run, lane].
     The number of panels is a multiple of ABREAST.
     """
-    x, x_scales = rounded(rows, TILE)
     (count, width), size, groups = out.shape, panels[:ABREAST].size, len(panels) // ABREAST
     chunks = max(1, -(-4 * x.size // _CACHED_BYTES))
     step = max(1, -(-len(x) // (chunks * TILE))) * TILE

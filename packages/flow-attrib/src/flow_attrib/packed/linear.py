@@ -8,9 +8,10 @@ from jaxtyping import Float
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
+from flow_attrib.compiling import threads
 from flow_attrib.packed import integers
 from flow_attrib.simd import LANES
-from flow_attrib.tile import threads
+from flow_attrib.tile import TILE
 
 _OUTPUTS = LANES * integers.ABREAST  # that the kernel computes together
 
@@ -26,7 +27,6 @@ class PackedLinear(nn.Module):
         super().__init__()
         self.out_features, self.in_features = weight.shape
         self.bias, self._kept = bias, weight.detach() if keep else None
-        threads()
         self._panels, self._scales = integers.in_panels(weight.detach().contiguous().numpy())
         offsets = torch.zeros(len(weight), dtype=torch.float32) if bias is None else bias.detach()
         self._offsets = pad(offsets, (0, -len(weight) % _OUTPUTS)).numpy()
@@ -53,5 +53,6 @@ class PackedLinear(nn.Module):
         rows = np.ascontiguousarray(x.numpy(force=True), np.float32).reshape(-1, self.in_features)
         out = torch.empty(*x.shape[:-1], len(self._offsets), dtype=torch.float32)
         flat = out.numpy().reshape(len(rows), len(self._offsets))
-        integers.product(rows, self._panels, self._scales, self._offsets, flat, threads())
+        pairs, scales = integers.rounded(rows, TILE)
+        integers.product(pairs, scales, self._panels, self._scales, self._offsets, flat, threads())
         return out[..., : self.out_features].contiguous()
