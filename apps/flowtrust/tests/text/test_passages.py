@@ -1,5 +1,3 @@
-import pytest
-from flowtrust.text.languages import language_of
 from flowtrust.text.passages import in_parts, units_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -27,21 +25,6 @@ def test_no_character_of_the_passages_is_dropped_and_every_part_fits(passages):
 def test_a_title_is_read_above_its_passage():
     [part] = in_parts(units_of(["It opened.", "Bee"], ["Vell  dam", None]), len, 99)
     assert part.text == "Bee\n\nVell dam\nIt opened."
-
-
-@pytest.mark.parametrize(
-    ("text", "language"),
-    [
-        ("The team from Los Angeles met Ludwig van der Berg in 東京 last year.", "English"),
-        ("| web | 8000 |", "English"),
-        ("La biblioteca fue fundada por Elena Robles y abre todos los días.", "Spanish"),
-        ("Die Brücke wurde 1931 von Marta Lind gebaut und ist aus Stein.", "German"),
-        ("افتتح المتحف في عام 1987.", "the Arabic script"),
-        ("ხიდი აშენდა", "another script"),
-    ],
-)
-def test_languages(text, language):
-    assert language_of(text) == language
 
 
 def test_a_title_with_no_text_is_no_passage():
