@@ -207,6 +207,19 @@ def calibrate(
 
 
 @app.command()
+def gate(
+    table: Annotated[Path, typer.Argument(help="Parquet, with a score, `correct` and `group`.")],
+    score: Annotated[str, typer.Option(help="The column of confidences.")] = "confidence",
+    where: Annotated[list[str] | None, typer.Option(metavar="COLUMN=VALUE")] = None,
+    draws: Annotated[int, typer.Option(min=1)] = 1000,
+) -> None:
+    """Simulate `eval`'s comparison, its corrected share, and certifying, on labelled scores."""
+    from repro.experiments import gate
+
+    print(gate.report(gate.read(table, score, where or ()), draws))
+
+
+@app.command()
 def approximations(
     context: typer.Context, questions: Count = 96, data: Data = None, out: Out = None
 ) -> None:

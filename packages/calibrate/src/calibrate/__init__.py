@@ -13,6 +13,8 @@ from calibrate.metrics import (
     grouped_mean,
     risk_coverage,
 )
+from calibrate.monitoring import corrected_share, paired_change, shows_rise
+from calibrate.planning import labels_needed
 from calibrate.plots import precision_recall_plot, reliability_plot, risk_coverage_plot, roc_plot
 from calibrate.splits import cross_validated, grouped_split
 
@@ -26,17 +28,21 @@ __all__ = [
     "auroc",
     "auroc_difference",
     "certify",
+    "corrected_share",
     "cross_validated",
     "ece_by_chance",
     "evaluate",
     "grouped_mean",
     "grouped_split",
+    "labels_needed",
     "mean",
+    "paired_change",
     "precision_recall_plot",
     "proportion",
     "reliability_plot",
     "risk_coverage",
     "risk_coverage_plot",
     "roc_plot",
+    "shows_rise",
     "with_interval",
 ]

@@ -2,13 +2,16 @@
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from jaxtyping import Bool, Float, Int
 from numpy.typing import ArrayLike
 
-from calibrate.betting import lowest_threshold
+from calibrate.grouped import lowest_threshold
 from calibrate.inputs import as_eligible, as_groups, as_labels, as_probabilities
+
+_LEAST_RISK = 1e-100  # a smaller one overflows, and no rows could certify either
 
 
 @dataclass(frozen=True)
@@ -95,7 +98,7 @@ def certify(
 
     `groups` names each row's group. The groups must be independent draws from the same source as
     the groups to come, and rows within one may depend on each other in any way. The test is then
-    the one in `calibrate.betting`, which does not need the last assumption, and which certifies
+    the one in `calibrate.grouped`, which does not need the last assumption, and which certifies
     most when the probabilities are roughly calibrated. Each group counts equally: draw a group,
     then one of its rows; the risk is the chance that this row is wrong, given that it is accepted.
     If large groups are wrong more often than small ones, the risk over all rows can be higher.
@@ -105,10 +108,7 @@ def certify(
     be chosen without these labels, and applied to the answers to come. Coverage is still a share
     of all rows.
     """
-    risk = max(max_risk, 1e-100)  # a smaller one overflows, and no rows could certify either
-    for name, value in [("max_risk", max_risk), ("confidence", confidence)]:
-        if not 0 < value < 1:
-            raise ValueError(f"Expected {name} strictly between 0 and 1, got {value}.")
+    needed, risk = fewest_rows(max_risk, confidence), max(max_risk, _LEAST_RISK)
     probability = as_probabilities(probabilities)
     rows = len(probability)
     wrong = ~as_labels(labels, rows)
@@ -121,7 +121,6 @@ def certify(
     else:
         threshold = _binomial_threshold(probability[allowed], wrong[allowed], risk, confidence)
     coverage = 0.0 if threshold is None else float((allowed & (probability >= threshold)).mean())
-    needed = math.ceil(math.log1p(-confidence) / math.log1p(-risk))
     return Guarantee(
         threshold,
         max_risk,
@@ -132,6 +131,14 @@ def certify(
         groups=group_count if group_count < rows else None,
         eligible_rows=None if allowed.all() else int(allowed.sum()),
     )
+
+
+def fewest_rows(max_risk: float, confidence: float) -> int:
+    """How many accepted rows, or groups, certify this risk if all are correct."""
+    for name, value in [("max_risk", max_risk), ("confidence", confidence)]:
+        if not 0 < value < 1:
+            raise ValueError(f"Expected {name} strictly between 0 and 1, got {value}.")
+    return math.ceil(math.log1p(-confidence) / math.log1p(-max(max_risk, _LEAST_RISK)))
 
 
 def _binomial_threshold(
@@ -156,6 +163,7 @@ def _binomial_threshold(
     return float(thresholds[passed - 1]) if passed else None
 
 
+@lru_cache(maxsize=64)
 def _sizes_to_test(rows: int, max_risk: float, confidence: float) -> Int[np.ndarray, " test"]:
     """How many of the most confident rows each test accepts. The labels play no part in this.
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from calibrate import certify
-from calibrate.betting import _log_wealth, _starts, _thresholds
+from calibrate.grouped import _passes, _starts, p_value
 from scipy.special import expit, logit
 from scipy.stats import binom, norm
 
@@ -62,6 +62,7 @@ def test_holds_when_only_some_thresholds_are_too_risky(correlation):
         ([1, 2, 3, 4, 5, 6] * 250, 0.3, 0.88, 0.1, 0.53),
         ([1, 2, 3, 4, 5, 6] * 250, 0.3, 0.88, 0.2, 0.79),
         ([2] * 100, 0.18, 0.9, 0.1, 0.48),
+        ([1] * 90 + [2] * 5, 0.3, 0.88, 0.2, 0.52),
         ([20] * 30, 0.18, 0.9, 0.2, 0.82),
     ],
 )
@@ -77,18 +78,40 @@ def test_poorly_calibrated_probabilities_can_still_certify(shift):
     assert certify(expit(logit(probabilities) + shift), labels, 0.1, groups=groups).coverage > 0.5
 
 
-def test_wealth_is_the_product_over_groups():
-    random = np.random.default_rng(4)
-    probabilities, labels, groups = documents(random, random.integers(1, 8, 40), 0.3, 0.88)
-    probabilities, eligible = probabilities.round(1), random.random(len(groups)) < 0.8
-    thresholds, stakes = _thresholds(0.2), np.array([0.3, 0.999])
-    expected = []
-    for threshold in thresholds:
-        losses = (eligible & (probabilities >= threshold)) * (~labels - 0.2)
-        excess = np.bincount(groups, losses) / np.bincount(groups)
-        expected.append(np.mean([np.prod(1 - stake * excess / 0.8) for stake in stakes]))
-    found = _log_wealth(probabilities, ~labels, eligible, groups, thresholds, stakes, 0.2)
-    np.testing.assert_allclose(np.exp(found), expected)
+def by_racing(excess):
+    """The slow twin of `p_value`: the two signs' exponentials run one after another, in a race."""
+    below = -excess[excess < 0]
+    finished = np.eye(len(below) + 1)[0]  # the chance that this many of those below have ended
+    for above in [*excess[excess > 0], 1]:
+        for at, size in enumerate(below):
+            finished[at : at + 2] += finished[at] * above / (above + size) * np.array([-1, 1])
+    return finished[-1]
+
+
+@pytest.mark.parametrize("count", [1, 2, 5, 40])
+@pytest.mark.parametrize("lowest", [-0.05, -1, -20])
+def test_the_p_value_is_exact_and_the_shortcut_agrees(count, lowest):
+    excess = np.random.default_rng(4).uniform(lowest, min(-lowest / 3, 1), count)
+    excess[0] = lowest
+    exact = by_racing(excess)
+    assert p_value(excess) == pytest.approx(exact, rel=1e-6)
+    assert not _passes(excess, exact * 0.999)
+    assert _passes(excess, exact * 1.001) == (excess.sum() < 0)
+
+
+def test_with_one_row_in_each_group_it_is_the_binomial_test():
+    excess = np.repeat([1, -0.2 / 0.8, 0], [7, 53, 40])
+    assert p_value(excess) == pytest.approx(binom.cdf(7, 60, 0.2))
+
+
+def test_holds_when_a_rare_group_is_wholly_wrong():
+    """A sample may hold no such group. This is what limits any test on few groups."""
+    random, groups, broken = np.random.default_rng(6), np.repeat(np.arange(30), 20), 0
+    for _ in range(DRAWS):
+        wrong_rows = np.where(random.random(30) < 0.07, 20, 5)  # a risk of 30.25%
+        labels = np.tile(np.arange(20), 30) >= wrong_rows[groups]
+        broken += certify(np.full(600, 0.9), labels, 0.3, groups=groups).threshold is not None
+    assert broken <= TOLERATED
 
 
 @pytest.mark.parametrize("groups", [2, 100, 10_000])
