@@ -87,8 +87,17 @@ def tests(session: nox.Session, folder: Path) -> None:
 
 @nox.session
 def browser(session: nox.Session) -> None:
-    """The demo's page, in a real browser."""
-    tool(session, "pytest", "-q", "-m", "browser", "apps/demo/tests", *session.posargs)
+    """The demo and the labelling page, in a real browser."""
+    tool(
+        session,
+        "pytest",
+        "-q",
+        "-m",
+        "browser",
+        "apps/demo/tests",
+        "apps/flowtrust/tests",
+        *session.posargs,
+    )
 
 
 @nox.session

@@ -1,5 +1,6 @@
 """One question with its passages: the checked input of everything else."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Self, TypeAlias
@@ -63,6 +64,17 @@ class Example:
     def names(self) -> list[str]:
         """The ids and titles by which an answer may cite the passages."""
         return [name for name in (*self.passage_ids, *self.titles) if name]
+
+    @property
+    def label(self) -> bool | None:
+        """Whether the answer is right, if `correct` or `unsupported` says."""
+        by_spans = None if self.unsupported is None else not self.unsupported
+        return by_spans if self.correct is None else self.correct
+
+    @property
+    def origin(self) -> str:
+        """Its group, or else a digest of its passages. Rows of one origin are not independent."""
+        return self.group or hashlib.sha256("\n".join(self.passages).encode()).hexdigest()
 
     def __post_init__(self) -> None:
         if self.question is None and self.answer is not None:

@@ -41,8 +41,8 @@ ROWS = [
 
 @pytest.fixture
 def saved(tmp_path):
-    def save(rows, suffix=".jsonl"):
-        with (file := tmp_path / f"scored{suffix}").open("wb") as stream:
+    def save(rows, suffix=".jsonl", name="scored"):
+        with (file := tmp_path / f"{name}{suffix}").open("wb") as stream:
             write_rows(rows, stream, suffix)
         return file
 
@@ -83,6 +83,72 @@ def test_the_gate_fails_over_the_limit_and_when_a_row_has_no_verdict(flowtrust, 
             True,
             True,
         )
+
+
+def run(confidences, **more):
+    return [scored(at, one, **more) for at, one in enumerate(confidences)]
+
+
+def test_a_baseline_fails_a_regression_and_lists_what_got_worse(flowtrust, saved):
+    earlier = saved(run([0.9] * 41), ".parquet", "earlier")
+    file = saved(run([0.1] + [0.4] * 7 + [0.9] * 32)[::-1])
+    done = flowtrust("eval", file, "--baseline", earlier, "--json")
+    found = json.loads(done.out)["comparison"]
+    assert (done.status, found["pairs"], found["only_earlier"]) == (1, 40, 1)
+    assert 0 < found["change"]["low"] < found["change"]["value"] == pytest.approx(4.3 / 40)
+    assert (len(found["worse"]), found["worse"][0]["id"]) == (8, 0)
+    shown = flowtrust("eval", file, "--baseline", earlier).out
+    assert ("Row 0: 90% to 10%  'Claim 0 <b>" in shown, "\x1b" in shown) == (True, False)
+    assert flowtrust("eval", earlier, "--baseline", file).status == 0
+
+
+def test_a_rise_within_chance_passes(flowtrust, saved):
+    earlier = saved(run([0.9, 0.2] * 20), name="earlier")
+    later = saved(run([0.2, 0.9] * 8 + [0.2, 0.2] * 2 + [0.9, 0.2] * 10))
+    done = flowtrust("eval", later, "--baseline", earlier)
+    assert (done.status, "Change        +3.5 [-" in done.out) == (0, True)
+
+
+def test_logs_are_paired_by_question_whatever_their_order(flowtrust, saved):
+    rows = [
+        {"question": f"Q{at}", "context": f"C{at}", "answer": one["answer"], "verdict": one}
+        for at, one in enumerate(run(np.linspace(0, 1, 9).tolist(), id=None))
+    ]
+    done = flowtrust("eval", saved(rows), "--baseline", saved(rows[::-1], name="old"), "--json")
+    assert (done.status, json.loads(done.out)["comparison"]["worse"]) == (0, [])
+
+
+@pytest.mark.parametrize(
+    ("later", "words"),
+    [
+        (run([0.9] * 9, calibrator="b"), "different calibrators"),
+        (run([0.9] * 9, id="x"), "9 rows have the id 'x'"),
+        ([scored("x", 0.9)], "No row is in both runs"),
+        (run([0.1] * 9, group="g"), "no regression could show"),
+        (run([0.9] * 9, calibrated=False), "9 of 9 rows are out of scope"),
+    ],
+)
+def test_a_comparison_that_could_show_nothing_does_not_pass(flowtrust, saved, later, words):
+    earlier = saved(run([0.9] * 9, calibrator="a"), name="earlier")
+    done = flowtrust("eval", saved(later), "--baseline", earlier)
+    assert (done.status, words in done.err) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("mark", "status"),
+    [({"use": "certify"}, 1), ({}, 1), ({"use": "learn"}, 0), ({"judged": True}, 0)],
+)
+def test_random_labels_correct_the_share_that_the_gate_reads(flowtrust, saved, mark, status):
+    rows = run([0.95] * 200)
+    rows[:30] = [row | {"correct": row["id"] % 2 == 0} | mark for row in rows[:30]]
+    done = flowtrust("eval", saved(rows, ".csv"), "--max-unsupported", 0.1, "--json")
+    share = json.loads(done.out)["overall"]["unsupported"]["value"]
+    assert (done.status, share) == (status, pytest.approx(0.5 if status else 0.05))
+
+
+def test_labels_of_other_answers_are_refused(flowtrust, saved):
+    labels = saved([{"id": 1, "context": "C", "answer": "Other.", "correct": True}], name="labels")
+    assert "No label" in flowtrust("eval", saved(ROWS), "--labels", labels).err
 
 
 def test_rows_out_of_scope_do_not_pass_a_gate_unseen(flowtrust, saved):

@@ -47,7 +47,7 @@ def test_json_is_one_list():
 @pytest.mark.parametrize(("suffix", "separator"), [(".csv", ","), (".tsv", "\t")])
 def test_a_table_holds_text_as_it_is_and_other_values_as_json(suffix, separator):
     for line, row in zip(cells(ROWS, suffix, separator), PLAIN, strict=True):
-        assert line.keys() == {*PLAIN[0], "error", "group", "use", "generated"}
+        assert line.keys() == {*PLAIN[0], "error", "group", "use", "generated", "judged"}
         for name, cell in line.items():
             value = row.get(name)
             assert (cell if isinstance(value, str) else json.loads(cell or "null")) == value
@@ -56,7 +56,7 @@ def test_a_table_holds_text_as_it_is_and_other_values_as_json(suffix, separator)
 def test_parquet_has_typed_columns_even_if_the_first_row_failed():
     table = pq.read_table(io.BytesIO(written(ROWS[::-1], ".parquet")))
     bad, good = table.to_pylist(maps_as_pydicts="strict")
-    assert good == PLAIN[0] | dict.fromkeys(["error", "group", "use", "generated"])
+    assert good == PLAIN[0] | dict.fromkeys(["error", "group", "use", "generated", "judged"])
     assert bad == dict.fromkeys(good) | {"id": "-2", "error": "Line 2: bad."}
 
 

@@ -43,6 +43,23 @@ app = typer.Typer(
 )
 
 
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"flowtrust {version('flowtrust')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _start(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
 @app.command()
 def ask(
     context: Annotated[
@@ -126,6 +143,12 @@ def evaluate(
     max_unsupported: Annotated[
         float | None, typer.Option(metavar="SHARE", help="Fail above this share, such as 0.1.")
     ] = None,
+    baseline: Annotated[
+        Path | None, typer.Option(metavar="EARLIER", help="Fail on a regression since this run.")
+    ] = None,
+    labels: Annotated[
+        Path | None, typer.Option(help="Correct the share by these, from `flowtrust label`.")
+    ] = None,
     max_out_of_scope: Annotated[
         float, typer.Option(metavar="SHARE", help="The share of such rows that a gate may pass.")
     ] = 0,
@@ -152,7 +175,7 @@ def evaluate(
 ) -> None:
     """Estimate the share of answers with an unsupported claim, in rows or in score's output.
 
-    The exit status is 1 if it is over --max-unsupported, or if any row failed.
+    The exit status is 1 if it is over --max-unsupported, is worse than --baseline, or a row failed.
     """
     options = Options.among(locals() | {"brief": True})
     for flag, share in ("unsupported", max_unsupported), ("out-of-scope", max_out_of_scope):
@@ -162,8 +185,25 @@ def evaluate(
     from flowtrust.confidence.gate import Gate
 
     grader = Grader(_columns(column), judge, options, own_answers)
-    if not evaluate(file, grader, Gate(max_unsupported, max_out_of_scope), by_group, json, html):
+    gate = Gate(max_unsupported, max_out_of_scope)
+    if not evaluate(file, baseline, labels, grader, gate, by_group, json, html):
         raise typer.Exit(1)
+
+
+@app.command()
+def label(
+    file: Annotated[Path, typer.Argument(help="The service's log, or the output of `score`.")],
+    out: Annotated[Path, typer.Option(metavar="LABELS", help="A .jsonl file to add labels to.")],
+    rows: Annotated[Path | None, typer.Option(help="The file that `score` was given.")] = None,
+    max_risk: Annotated[float, typer.Option(help="The risk to count the labels for.")] = 0.1,
+    confidence_level: Level = 0.9,
+    column: Column = None,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="By default, any free one.")] = 0,
+) -> None:
+    """Label answers on a page on this machine, for `fit` and for `eval --labels`."""
+    from flowtrust.cli.label import label
+
+    label(file, rows, _columns(column), out, max_risk, confidence_level, port)
 
 
 @app.command()

@@ -1,6 +1,7 @@
 """One input row and one output row, as `score` and the service both read and write them."""
 
 import json
+from itertools import zip_longest
 from typing import Any
 
 from flowtrust.errors import FlowtrustError
@@ -28,8 +29,32 @@ def example_of(row: object) -> Example | FlowtrustError:
         return error.about(usable_id(fields))
 
 
+def input_row(example: Example) -> dict[str, Any]:
+    """The row that is read as this example."""
+    spans = example.unsupported
+    named = zip_longest(example.passages, example.passage_ids, example.titles)
+    row = {
+        "id": example.id,
+        "question": example.question,
+        "context": [{"text": text, "id": own, "title": title} for text, own, title in named],
+        "history": [{"role": role, "content": content} for role, content in example.history],
+        "answer": example.answer,
+        "answers": example.answers,
+        "correct": example.correct,
+        "unsupported": spans and [{"start": start, "end": end} for start, end in spans],
+        "group": example.group,
+        "use": example.use,
+    }
+    return {name: value for name, value in row.items() if value is not None}
+
+
 def output_row(example: Example, verdict: Verdict, correct: bool | None) -> dict[str, Any]:
-    generated = example.answer is None or None
-    known = {"correct": correct, "group": example.group, "use": example.use, "generated": generated}
+    known = {
+        "correct": correct,
+        "group": example.group,
+        "use": example.use,
+        "generated": example.answer is None or None,
+        "judged": (correct is not None and example.label is None) or None,
+    }
     given = {name: value for name, value in known.items() if value is not None}
     return {"id": example.id, **verdict.to_dict(), **given}

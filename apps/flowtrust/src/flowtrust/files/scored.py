@@ -1,4 +1,4 @@
-"""Read the output of `score` back, in any of the formats that it writes."""
+"""Read verdicts back: the output of `score` in any of its formats, or the service's log."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
@@ -14,9 +14,11 @@ from flowtrust.text.shapes import is_missing, spelt, wrong_type
 from flowtrust.verdict import Doubt, Evidence, Sentence
 
 _TEXTS = ("id", "answer", "decision", "group", "use", "calibrator", "error")
-_FLAGS = ("calibrated", "correct", "generated")
-_AS_JSON = (*_FLAGS, "confidence", "coverage", "sentences", "evidence", "caveats")
-_NAMES = frozenset((*_TEXTS, *_AS_JSON))
+_FLAGS = ("calibrated", "correct", "generated", "judged")
+_LISTS = ("sentences", "evidence", "caveats", "history", "unsupported")
+_AS_JSON = (*_FLAGS, "confidence", "coverage", *_LISTS)
+_NAMES = frozenset((*_TEXTS, *_AS_JSON, "verdict"))
+_INPUT = "_input"  # where an output row's fields keep those of its input row
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,14 @@ class Scored:
     group: str | None
     coverage: float | None
     generated: bool = False  # the open model wrote the answer, as the input row had none
+    judged: bool = False  # `correct` is a judge's comparison with gold answers
+    calibrator: str | None = None
+    # Known only where the input is beside the verdict, as in a log.
+    question: str | None = None
+    origin: str | None = None
+
+    def is_of(self, answer: str | None) -> bool:
+        return all((answer or "")[one.start : one.end] == one.text for one in self.sentences)
 
     @classmethod
     def from_row(cls, row: Mapping[str, Any]) -> Self:
@@ -54,6 +64,10 @@ class Scored:
             raise FlowtrustError(
                 "Its sentences or evidence are not as `score` wrote them."
             ) from error
+        example = _input_of(row)
+        correct = example.label if example and is_missing(correct) else correct
+        # A row that was picked for its doubt says nothing of how the others fare.
+        unlabelled = is_missing(correct) or (example.use if example else row.get("use")) == "learn"
         return cls(
             row.get("id"),
             confidence,
@@ -61,11 +75,30 @@ class Scored:
             tuple(checked) or (whole,),
             caveats,
             row.get("decision"),
-            None if is_missing(correct) else bool(correct),
+            None if unlabelled else bool(correct),
             None if row.get("group") is None else str(spelt(row["group"])),
             coverage,
             bool(row.get("generated")),
+            bool(row.get("judged")),
+            str(row["calibrator"]) if row.get("calibrator") else None,
+            example.question if example else None,
+            example.origin if example else None,
         )
+
+
+@dataclass(frozen=True)
+class Logged:
+    """A verdict, with the row that it is of if the file holds that too."""
+
+    id: str | int | None
+    answer: str
+    scored: Scored
+    example: Example | None
+
+
+def _input_of(row: Mapping[str, Any]) -> Example | None:
+    given = row.get(_INPUT, {})
+    return Example.from_row(given | {"answer": row.get("answer")}) if "context" in given else None
 
 
 def _share(name: str, value: object) -> float:
@@ -85,6 +118,16 @@ def read_either(
     return read_rows(path, _EitherColumns(columns), build)
 
 
+def read_logged(path: Path, columns: Mapping[str, str]) -> Iterator[Logged | FlowtrustError]:
+    def build(fields: dict[str, Any]) -> Logged:
+        if not _is_output(fields):
+            raise FlowtrustError("It has no verdict; run `flowtrust score` on the file first.")
+        answer = str(fields.get("answer") or "")
+        return Logged(fields.get("id"), answer, Scored.from_row(fields), _input_of(fields))
+
+    return read_rows(path, _EitherColumns(columns), build)
+
+
 class _EitherColumns(Columns):
     def uses(self, column: str) -> bool:
         return column in _NAMES or super().uses(column)
@@ -92,11 +135,18 @@ class _EitherColumns(Columns):
     def lacking(self, header: Iterable[str]) -> list[str]:
         return [] if _is_output(names := [*header]) else super().lacking(names)
 
+    def is_one_row(self, cells: Mapping[str, Any]) -> bool:
+        return _is_output(_verdict_in(cells)) or super().is_one_row(cells)
+
     def fields(self, cells: Iterable[tuple[str, Any]]) -> dict[str, Any]:
         usual = super().fields(given := [*cells])
-        if not _is_output(own := dict(given)):
+        own = dict(given)
+        if _is_output(verdict := _verdict_in(own)):
+            own = {"generated": "answer" not in usual} | verdict
+        if not _is_output(own):
             return usual
-        return own | {name: usual[name] for name in ("id", "group", "correct") if name in usual}
+        shared = {name: usual[name] for name in ("id", "group", "correct", "use") if name in usual}
+        return own | shared | {_INPUT: usual}
 
     def fields_of_text(self, cells: Iterable[tuple[str, str]]) -> dict[str, Any]:
         if not _is_output(own := dict(given := [*cells])):
@@ -104,9 +154,13 @@ class _EitherColumns(Columns):
         return self.fields((name, _value(name, cell.strip())) for name, cell in own.items())
 
 
+def _verdict_in(row: Mapping[str, Any]) -> dict[str, Any]:
+    return row["verdict"] if isinstance(row.get("verdict"), dict) else {}
+
+
 def _is_output(names: Iterable[str]) -> bool:
     present = set(names)
-    return {"confidence", "calibrated"} <= present or present - {"kind"} == {"id", "error"}
+    return {"confidence", "calibrated"} <= present or present - {"kind", _INPUT} == {"id", "error"}
 
 
 def _value(name: str, cell: str) -> Any:

@@ -28,6 +28,7 @@ _COLUMNS = {
     "coverage": float,  # new ones go last, as a reader may count on the other columns' places
     "use": str,
     "generated": bool,
+    "judged": bool,
 }
 _SCALARS = {str: pa.string(), bool: pa.bool_(), int: pa.int64(), float: pa.float64()}
 _GROUP_ROWS = 1024

@@ -1,0 +1,1 @@
+"""A page on which a user labels their own answers."""
