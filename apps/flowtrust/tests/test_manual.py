@@ -31,7 +31,8 @@ def test_a_pages_commands_run(flowtrust, tiny, labelled, tmp_path, monkeypatch, 
     Path("export.csv").write_text(block("csv").replace("question,context", "prompt,documents"))
     Path("passage.txt").write_text(json.loads(rows[0])["context"])
     small = "--model", tiny["model"], "--reranker", tiny["reranker"]
-    extra = {"ask": [], "score": ["--judge", "match"], "fit": ["--trials", 1], "eval": []}
+    extra = {"ask": [], "score": ["--judge", "match"], "fit": ["--trials", 1]}
+    extra["eval"] = ["--max-out-of-scope", 1]  # as every row is, with the tiny models
     lines = re.findall(r"^flowtrust (.*)", page(name).replace("\\\n", ""), re.M)
     assert lines
     for line in map(shlex.split, lines):

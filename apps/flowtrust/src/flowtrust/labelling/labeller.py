@@ -93,7 +93,7 @@ class Labeller:
         if more is None:
             return f"On the labels so far, {risk} is out of reach. More labels may change that."
         left = len(self._queues["certify"]) - len(done)
-        return f"About {more:,} more to certify {risk}." + f" Only {left:,} are left." * (
+        return f"About {more:,} more to certify {risk}." + f" Rows left for that: {left:,}." * (
             left < more
         )
 

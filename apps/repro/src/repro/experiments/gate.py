@@ -75,7 +75,7 @@ def comparisons(rows: pd.DataFrame, draws: int, random: np.random.Generator) -> 
         """For each row, a random allowed one of its group."""
         pool = np.flatnonzero(allowed)[np.argsort(group[allowed], kind="stable")]
         first, end = (np.searchsorted(group[pool], group[than], side) for side in ("left", "right"))
-        return pool[random.integers(first, end)]
+        return np.asarray(pool[random.integers(first, end)])
 
     def fails(change: float, anew: bool) -> bool:
         before = random.integers(len(rows), size=PAIRS)
