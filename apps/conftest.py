@@ -3,18 +3,20 @@
 import json
 import subprocess
 import sys
+import warnings
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
-from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
+from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, processors, trainers
 from transformers import (
     AutoConfig,
     AutoModelForCausalLM,
     AutoModelForSequenceClassification,
     PreTrainedTokenizerFast,
 )
+from verifier import Base, Verifier
 
 CORPUS = [
     "Context: Rollo founded Normandy in 911. Question: Who founded Normandy? Answer: Rollo",
@@ -64,7 +66,7 @@ def tokenizer_with():
 
 @pytest.fixture(scope="session")
 def tiny(tmp_path_factory):
-    """The folders of two generators of different depth, and of a reranker."""
+    """The folders of two generators of different depth, a reranker and a verifier."""
     root, tokenizer = tmp_path_factory.mktemp("models"), build_tokenizer()
     shape = {
         "vocab_size": len(tokenizer),
@@ -93,7 +95,40 @@ def tiny(tmp_path_factory):
         config = AutoConfig.for_model(family, max_position_embeddings=window, **shape, **options)
         loader.from_config(config).save_pretrained(root / name)
         tokenizer.save_pretrained(root / name)
-    return {name: str(root / name) for name in kinds}
+    return {name: str(root / name) for name in kinds} | {"verifier": build_verifier(root)}
+
+
+def build_verifier(root):
+    """A tiny DeBERTa whose heads are set by hand: it doubts any known word that the source lacks."""
+    words = "rollo emma odo gunnor tancred sibyl drogo mill river nine fourteen forty".split()
+    vocabulary = {word: at for at, word in enumerate(["[UNK]", "[CLS]", "[SEP]", *words])}
+    core = Tokenizer(models.WordLevel(vocabulary, "[UNK]"))
+    core.normalizer, core.pre_tokenizer = normalizers.Lowercase(), pre_tokenizers.Whitespace()
+    config = AutoConfig.for_model(
+        "deberta-v2",
+        **{"vocab_size": len(vocabulary), "hidden_size": 16, "intermediate_size": 16},
+        **{"num_hidden_layers": 1, "num_attention_heads": 2, "position_buckets": 16},
+        **{"relative_attention": True, "share_att_key": True, "position_biased_input": False},
+        norm_rel_ebd="layer_norm",
+        pos_att_type=["p2c", "c2p"],
+        id2label=dict(enumerate(["entailment", "neutral", "contradiction"])),
+        label2id={"entailment": 0, "neutral": 1, "contradiction": 2},
+    )
+    torch.manual_seed(0)
+    with warnings.catch_warnings(action="ignore"):  # of torch.jit.script, as DeBERTa is imported
+        AutoModelForSequenceClassification.from_config(config).save_pretrained(root / "deberta")
+    core.save(str(root / "deberta" / "tokenizer.json"))
+    heads = {"roles": (6, 16), "pooled.weight": (4, 16), "pooled.bias": (4,)}
+    heads |= {"claim.weight": (4, 16), "tokens.weight": (2, 16), "tokens.bias": (2,)}
+    heads = {name: torch.zeros(shape) for name, shape in heads.items()}
+    # Each role drowns its token. Only a claim's own words leave the first dimension above the second.
+    heads["roles"][:, 2], heads["roles"][2], heads["roles"][4] = 1e4, *1e4 * torch.eye(16)[[0, 3]]
+    heads["claim.weight"][2, :2] = torch.tensor([60, -60])
+    heads["pooled.bias"][:] = torch.tensor([3, -6, 0, -6])
+    heads["tokens.weight"][0, 0] = heads["tokens.weight"][1, 3] = 1
+    adapter = {f"heads.{name}": value for name, value in heads.items()}
+    Verifier(Base(str(root / "deberta"), None, 0), adapter).save(root / "verifier")
+    return str(root / "verifier")
 
 
 @pytest.fixture

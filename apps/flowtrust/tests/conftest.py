@@ -49,6 +49,7 @@ def checking(tiny, labelled, command, tmp_path_factory):
     """A calibrator with a sentence checker for the tiny models, made by the real command."""
     folder = tmp_path_factory.mktemp("fit") / "calibrator"
     models = "--model", tiny["model"], "--reranker", tiny["reranker"], "--template", "paper"
+    models += "--verifier", tiny["verifier"]
     done = command("flowtrust", "fit", labelled, "--out", folder, "--trials", 3, *models)
     assert done.returncode == 0, done.stderr
     return SimpleNamespace(folder=folder, report=done.stdout)

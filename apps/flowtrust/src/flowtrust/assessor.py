@@ -1,7 +1,9 @@
 """The front door: a question and its context in, a verdict out."""
 
+import inspect
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
@@ -10,15 +12,15 @@ from relevance_shapley import Explainer
 
 from flowtrust.acting import guarded
 from flowtrust.chat import Chat, text_of
+from flowtrust.confidence.calibrator import Calibrator
 from flowtrust.confidence.settings import resolve
 from flowtrust.errors import FlowtrustError, blaming
 from flowtrust.example import Example, ExampleLike, as_example
 from flowtrust.models.devices import resolve_device
-from flowtrust.models.loading import Models, load_generator
-from flowtrust.models.packing import packs_weights
+from flowtrust.models.loading import Models, generator_size
 from flowtrust.models.quantising import quantisation_of
 from flowtrust.pipeline import Pipeline, risk_of
-from flowtrust.recipe import DEFAULT_MODEL, DTYPES
+from flowtrust.recipe import DEFAULT_MODEL, DTYPES, Detail, Recipe
 from flowtrust.runs.stream import Stream
 from flowtrust.signals.extractor import Extractor
 from flowtrust.signals.record import Record
@@ -36,6 +38,7 @@ class Assessor:
 
     Args:
         model, tokenizer: A causal language model of a supported family, and its fast tokenizer.
+        verifier: Reads supplied answers: "large" (the default), "base" or a folder.
         reranker: A name, a folder or a ready `Explainer`.
         calibrator: A folder from `flowtrust fit`. By default, the one that ships for this model,
             or else the portable one.
@@ -50,6 +53,7 @@ class Assessor:
         model: Any,
         tokenizer: Any,
         *,
+        verifier: str | Path | None = None,
         reranker: str | Explainer | None = None,
         calibrator: str | Path | None = None,
         template: str | None = None,
@@ -62,16 +66,16 @@ class Assessor:
         system: str | None = None,
         max_new_tokens: int | None = None,
     ) -> None:
-        explainer = reranker if isinstance(reranker, Explainer) else None
-        loaded, recipe = resolve(
-            calibrator,
+        loaded, recipe, explainer = _resolved(
             model=getattr(model, "name_or_path", "") or type(model).__name__,
-            reranker=explainer.name if explainer else reranker,
-            budget=explainer.budget if explainer and budget is None else budget,
-            strategy=explainer.strategy if explainer and strategy is None else strategy,
+            verifier=verifier,
+            reranker=reranker,
+            calibrator=calibrator,
             template=template,
             method=method,
             keep=keep,
+            budget=budget,
+            strategy=strategy,
             pooling=pooling,
             thorough=thorough,
             system=system,
@@ -80,10 +84,14 @@ class Assessor:
         )
         with blaming("model"):
             recipe = replace(recipe, quantisation=quantisation_of(model))
-            models = Models(recipe, str(device_of(model)), (model, tokenizer), explainer)
-        self._extractor = Extractor(models)
+            self._start(
+                loaded, Models(recipe, str(device_of(model)), (model, tokenizer), explainer)
+            )
         self._extractor.load()
-        self._pipeline = Pipeline(loaded, self._extractor)
+
+    def _start(self, calibrator: Calibrator, models: Models) -> None:
+        self._extractor = Extractor(models)
+        self._pipeline = Pipeline(calibrator, self._extractor)
 
     @classmethod
     def from_pretrained(
@@ -95,26 +103,40 @@ class Assessor:
         quantisation: str | None = None,
         **options: Any,
     ) -> Self:
-        """Load a model from the hub or a folder. `options` are those of the constructor.
+        """With a model from the hub or a folder. `options` are those of the constructor.
 
-        On a CPU, the weights are packed as 16-bit integers, which is faster and needs less memory.
+        Each model loads when it is first needed, so checking supplied answers loads the verifier
+        alone. On a CPU, the generator's weights are packed as 16-bit integers, which is faster and needs less memory.
         A `model` or `dtype` of None is the one that the calibrator was fitted with; on a GPU, any
         other model then keeps its checkpoint's dtype. The device "spread" uses all the GPUs, and
         offloads what they can't hold. `quantisation` is "bitsandbytes-8bit", "bitsandbytes-4bit"
         or "torchao".
         """
-        wording = {name: options.get(name) for name in ("template", "system", "max_new_tokens")}
-        _, recipe = resolve(
-            options.get("calibrator"),
-            resolve_device(device) != "cpu",
+        with blaming("bad_input"):
+            inspect.signature(cls).bind(None, None, **options)
+        loaded, recipe, explainer = _resolved(
+            accelerated=resolve_device(device) != "cpu",
             model=model,
             dtype=dtype,
             quantisation=quantisation,
-            **wording,
+            **options,
         )
-        generator = load_generator(recipe, device, packs_weights())
-        with blaming("bad_input"):
-            return cls(*generator, **options)
+        if recipe.model != DEFAULT_MODEL:  # a wrong name is reported now, from its config alone
+            generator_size(recipe)
+        assessor = cls.__new__(cls)
+        assessor._start(loaded, Models(recipe, device, explainer=explainer))
+        return assessor
+
+    def load(self, generator: bool = True) -> Self:
+        """Download and load the models now, so that no call waits for them.
+
+        Supplied answers need no `generator`, until a graph is asked for.
+        """
+        if generator:
+            self._extractor.load()
+        if self._pipeline.calibrator.checker:
+            self._extractor.load_checker()
+        return self
 
     def assess(
         self,
@@ -133,8 +155,8 @@ class Assessor:
         perhaps `id` and `title`. `history` holds earlier turns, as {"role", "content"}. A supplied
         answer needs no question, and gets a verdict on each of its sentences.
 
-        With `max_risk`, the verdict also says whether to accept the answer: with probability
-        `confidence_level`, accepted answers are wrong no more often than that.
+        With `max_risk`, the verdict also says whether to accept the answer. If it is `certified`,
+        then with probability `confidence_level`, accepted answers are wrong no more often than that.
 
         With `brief`, only the confidence, the decision and the evidence are computed.
         """
@@ -197,9 +219,7 @@ class Assessor:
         """Read the passages now, and then check an answer as its pieces arrive."""
         row = {"question": question, "context": context, "answer": "", "history": history}
         example, risk = Example.from_row(row), risk_of(max_risk, confidence_level)
-        with blaming("model"):
-            checker = self._pipeline.calibrator.checker
-            checking = self._extractor.checking(example, hold=True) if checker else None
+        start = partial(self._extractor.checking, example, hold=True)
 
         def conclude(whole: Example, record: Record | None) -> Verdict:
             if record is not None:
@@ -207,7 +227,9 @@ class Assessor:
             options: Any = {"max_risk": max_risk, "confidence_level": confidence_level}
             return next(self.assess_many([whole], brief=True, **options))
 
-        return Stream(example, checking, self._pipeline.sentence, conclude)
+        with blaming("model"):
+            checks = self._pipeline.calibrator.checker is not None
+            return Stream(example, start if checks else None, self._pipeline.sentence, conclude)
 
     def assess_many(
         self,
@@ -241,7 +263,7 @@ class Assessor:
         """Like `assess_many`, but a bad row yields its error, and the rows after it go on."""
         with blaming("bad_input"):
             examples = map(as_example, rows)
-        detail = self._pipeline.calibrator.detail(brief, view=True, decides=max_risk is not None)
+        detail = self._pipeline.calibrator.detail(brief, Detail.VIEW, decides=max_risk is not None)
         return self._pipeline.results(examples, max_risk, confidence_level, detail)
 
     def assess_at(
@@ -252,10 +274,13 @@ class Assessor:
         confidence_level: float = 0.9,
         brief: bool = False,
     ) -> list[Verdict]:
-        """One row's verdict at each of several risks. The models run once."""
+        """One row's verdict at each of several risks. The models run once.
+
+        Unless it is `brief`, a supplied answer is traced at once.
+        """
         risks = [risk_of(one, confidence_level) for one in max_risks]
         example = as_example(row)
-        detail = self._pipeline.calibrator.detail(brief, view=True, decides=True)
+        detail = self._pipeline.calibrator.detail(brief, Detail.VIEW | Detail.GRAPH, decides=True)
         [record] = self._extractor.extract([example], detail)
         if isinstance(record, FlowtrustError):
             raise record
@@ -269,6 +294,7 @@ class Assessor:
             "model": recipe.model,
             "dtype": recipe.dtype,
             "reranker": recipe.reranker,
+            "verifier": recipe.verifier,
             "calibrator": calibrator.id,
             "checker": calibrator.checker.id if calibrator.checker else None,
         }
@@ -276,3 +302,13 @@ class Assessor:
     def forget(self) -> None:
         """Free what was kept of the last context for the next question on it."""
         self._extractor.forget()
+
+
+def _resolved(**settings: Any) -> tuple[Calibrator, Recipe, Explainer | None]:
+    """A reranker that is given ready brings its own settings."""
+    explainer = ready if isinstance(ready := settings.get("reranker"), Explainer) else None
+    if explainer:
+        own = {"budget": explainer.budget, "strategy": explainer.strategy}
+        settings |= {name: value for name, value in own.items() if settings.get(name) is None}
+        settings["reranker"] = explainer.name
+    return *resolve(**settings), explainer

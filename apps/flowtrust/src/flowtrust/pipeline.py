@@ -3,8 +3,10 @@
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import cache, partial
 from itertools import tee
 
+from flowtrust.checking.record import Claim
 from flowtrust.confidence.barring import (
     as_cut_off,
     as_disputed,
@@ -22,8 +24,9 @@ from flowtrust.confidence.scope import Traits
 from flowtrust.errors import CalibrationWarning, FlowtrustError, blaming
 from flowtrust.example import Example
 from flowtrust.recipe import Detail
+from flowtrust.report.view import View
 from flowtrust.runs.workers import RecordSource
-from flowtrust.signals.claims.record import Claim
+from flowtrust.signals.extractor import is_checked
 from flowtrust.signals.record import Record
 from flowtrust.verdict import Evidence, Sentence, Verdict
 
@@ -57,7 +60,14 @@ class Pipeline:
             except FlowtrustError as error:
                 yield error.about(row.id)
             else:
-                yield verdict
+                untraced = Detail.VIEW in detail and is_checked(row, detail) and not verdict.view
+                follow = cache(partial(self._view, row, detail)) if untraced else None
+                yield replace(verdict, follow=follow)
+
+    def _view(self, example: Example, detail: Detail) -> View | None:
+        """None if the row can't be traced, as when it is too long for the model."""
+        [record] = self.extractor.extract([example], detail & ~Detail.CHECK)
+        return record.view if isinstance(record, Record) else None
 
     def verdict(
         self, example: Example, record: Record, risk: Risk | None, reasons: bool
@@ -98,8 +108,7 @@ class Pipeline:
         checker = self.calibrator.checker
         assert checker is not None
         with blaming("calibrator"):
-            scored = checker.score(claim)
-        return _named(example, sentence_of(claim, scored, checker.probability(scored.odds)))
+            return _named(example, sentence_of(checker, claim, checker.read(claim)))
 
 
 def risk_of(max_risk: float | None, confidence_level: float) -> Risk | None:

@@ -36,6 +36,7 @@ class Recipe:
         quantisation: How the weights are quantised, if the checkpoint's own are not.
         remind_after: A context of more characters than this is followed by the template's
             reminder, if it has one. With None, as in earlier calibrators, none is.
+        verifier: "base", "large" or a folder. With None, the probes of a checker read an answer.
     """
 
     model: str = DEFAULT_MODEL
@@ -52,6 +53,7 @@ class Recipe:
     max_new_tokens: int | None = None
     quantisation: str | None = None
     remind_after: int | None = None
+    verifier: str | None = None
 
     def __post_init__(self) -> None:
         check_template(self.template, self.system)
@@ -85,7 +87,9 @@ class Recipe:
     def stored(self) -> dict[str, Any]:
         """Settings that earlier releases lacked are left out while unset, so their keys hold."""
         later = "system", "max_new_tokens", "quantisation", "remind_after"
-        return {k: v for k, v in asdict(self).items() if v is not None or k not in later}
+        kept = {k: v for k, v in asdict(self).items() if v is not None or k not in later}
+        del kept["verifier"]  # it is the checker's, and in the key of each row that is checked
+        return kept
 
 
 class Detail(Flag):
@@ -97,8 +101,9 @@ class Detail(Flag):
     REASONS = auto()  # the rivals, the support, and what moved the confidence
     VIEW = auto()  # what the report draws
     FLOW_BY_DEPTH = auto()  # the read-out "flow", which only the ablation reads
-    CHECK = auto()  # a supplied answer, statement by statement; traced too only for REASONS
+    CHECK = auto()  # a supplied answer, statement by statement; traced too only for GRAPH
     DISPUTES = auto()  # of the REASONS, only whether the passages disagree
+    GRAPH = auto()  # trace a checked answer too, for its VIEW
     USUAL = LAYOUTS | SAMPLES | REASONS
 
     @property

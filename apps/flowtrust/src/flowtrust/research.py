@@ -5,22 +5,13 @@ releases.
 """
 
 from flowtrust.confidence.calibrator import Calibrator
-from flowtrust.confidence.claims.checker import Checker, all_hold
-from flowtrust.confidence.claims.deciding import decide_checked
-from flowtrust.confidence.claims.fitting import (
-    Lesson,
-    adapt,
-    by_answer,
-    fit_checker,
-    fit_independence,
-    folds_of,
-    statements_of,
-)
-from flowtrust.confidence.claims.scorer import PORTABLE, SIGNALS
+from flowtrust.confidence.claims.checker import Checker
+from flowtrust.confidence.claims.fitting import Checked, calibrated
+from flowtrust.confidence.claims.folders import write_checker
 from flowtrust.confidence.deciding import decide
 from flowtrust.confidence.feature_sets import FEATURE_SETS, FeatureSet
 from flowtrust.confidence.fitting import fit, hold_out, require_both_labels
-from flowtrust.confidence.folders import folder_name, load_calibrator, save_calibrator
+from flowtrust.confidence.folders import CHECKERS, folder_name, load_calibrator, save_calibrator
 from flowtrust.confidence.probes import (
     ENOUGH_PER_LABEL,
     Joint,
@@ -33,7 +24,7 @@ from flowtrust.confidence.risk import Risk
 from flowtrust.confidence.scope import Scope, Traits
 from flowtrust.confidence.settings import resolve
 from flowtrust.confidence.shortfall import Tally
-from flowtrust.errors import causes
+from flowtrust.errors import blaming, causes
 from flowtrust.files.outputs import write_whole
 from flowtrust.labels.judgement import Judge, Judgement, label
 from flowtrust.labels.judges import judge_identity, load_judge
@@ -42,6 +33,7 @@ from flowtrust.models.devices import resolve_device
 from flowtrust.models.entailment import Entailment
 from flowtrust.models.loading import Models, load_explainer, load_generator
 from flowtrust.models.revisions import revision
+from flowtrust.pipeline import Pipeline
 from flowtrust.recipe import (
     DEFAULT_MODEL,
     DEFAULT_RERANKER,
@@ -56,7 +48,6 @@ from flowtrust.runs.resuming import Resuming
 from flowtrust.runs.store import JSON, Run
 from flowtrust.runs.stream import Stream
 from flowtrust.runs.workers import Workers
-from flowtrust.signals.claims.record import CHECK_VERSION, Check, Signals
 from flowtrust.signals.extractor import Extractor
 from flowtrust.signals.features.paper import PAPER_FEATURES, paper_features
 from flowtrust.signals.features.samples import sample_features
@@ -69,7 +60,7 @@ from flowtrust.tracing.prompt import PASSAGE_BREAK, Prompt, Prompter
 from flowtrust.verdict import Support
 
 __all__ = [
-    "CHECK_VERSION",
+    "CHECKERS",
     "DEFAULT_MODEL",
     "DEFAULT_RERANKER",
     "ENOUGH_PER_LABEL",
@@ -79,14 +70,12 @@ __all__ = [
     "PAPER_FEATURES",
     "PAPER_JUDGE_MODELS",
     "PASSAGE_BREAK",
-    "PORTABLE",
     "RECORD_VERSION",
     "REMIND_AFTER",
-    "SIGNALS",
     "TEMPLATES",
     "Answerer",
     "Calibrator",
-    "Check",
+    "Checked",
     "Checker",
     "Detail",
     "Entailment",
@@ -98,9 +87,9 @@ __all__ = [
     "Judgement",
     "Labelled",
     "Layouts",
-    "Lesson",
     "MatchJudge",
     "Models",
+    "Pipeline",
     "Prompt",
     "Prompter",
     "Recipe",
@@ -109,25 +98,19 @@ __all__ = [
     "Risk",
     "Run",
     "Scope",
-    "Signals",
     "Stream",
     "Support",
     "Tally",
     "Traits",
     "Workers",
-    "adapt",
-    "all_hold",
-    "by_answer",
+    "blaming",
+    "calibrated",
     "canonical",
     "causes",
     "decide",
-    "decide_checked",
     "fit",
-    "fit_checker",
-    "fit_independence",
     "fit_probe",
     "folder_name",
-    "folds_of",
     "hold_out",
     "judge_identity",
     "key_of",
@@ -145,8 +128,8 @@ __all__ = [
     "save_calibrator",
     "stack_readouts",
     "stack_scalars",
-    "statements_of",
     "summarise",
     "template_named",
+    "write_checker",
     "write_whole",
 ]

@@ -1,7 +1,7 @@
 """What Flowtrust says about one answer."""
 
-from collections.abc import Mapping
-from dataclasses import KW_ONLY, InitVar, asdict, dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, InitVar, asdict, dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from flowtrust import acting
@@ -21,8 +21,7 @@ class Evidence:
     """`text == passages[passage][start:end]`.
 
     `score` is its share of what the answer read from the whole prompt. For a checked sentence, it
-    is the mean of its share of what was read from the passages, and of the share of the sentence's
-    words that it explains.
+    says how much this source decides it, from 0 to 1.
     """
 
     passage: int
@@ -111,8 +110,11 @@ class Verdict:
         calibrator: A short id of the calibrator that was used.
         coverage: With a certified threshold, the share of the certified rows that it accepts. If
             fewer of your answers are accepted, the guarantee may not hold for them.
+        certified: Whether `decision` rests on a threshold that was certified on your own rows.
+            Only then is `guarantee` a promise.
         view, grounds: What `to_html` draws beside the fields, and the threshold behind a decision.
             They are no fields themselves, so `to_dict`, `repr` and `==` leave them out.
+        follow: Traces a checked answer, which has no `view` until its graph is asked for.
     """
 
     answer: str
@@ -130,17 +132,23 @@ class Verdict:
     caveats: tuple[str, ...] = ()
     calibrator: str | None = None
     coverage: float | None = None
+    certified: bool = False
     _: KW_ONLY
     if TYPE_CHECKING:  # which takes an InitVar for no attribute
         view: View | None = None
         grounds: Guarantee | None = None
+        follow: Callable[[], View | None] | None = None
     else:
         view: InitVar["View | None"] = None
         grounds: InitVar["Guarantee | None"] = None
+        follow: InitVar["Callable[[], View | None] | None"] = None
 
-        def __post_init__(self, view: "View | None", grounds: "Guarantee | None") -> None:
-            object.__setattr__(self, "view", view)
-            object.__setattr__(self, "grounds", grounds)
+        def __post_init__(self, *values: Any) -> None:
+            vars(self).update(zip(("view", "grounds", "follow"), values, strict=True))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy or a pickle doesn't take the models along."""
+        return vars(self) | {"follow": None}
 
     @property
     def passes(self) -> bool:
@@ -160,10 +168,13 @@ class Verdict:
         return asdict(self)
 
     def to_html(self) -> str:
-        """The verdict and its reasons as one page, with no scripts and no remote assets."""
+        """The verdict and its reasons as one page, with no scripts and no remote assets.
+
+        Unless the verdict is brief, a supplied answer is now traced for the page's graph.
+        """
         from flowtrust import report
 
-        return report.page(self)
+        return report.page(replace(self, view=self.follow()) if self.follow else self)
 
     def _repr_html_(self) -> str:
         from flowtrust import report

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 from flowtrust import Example
+from flowtrust.checking.record import CHECK_VERSION
 from flowtrust.models.loading import Models
 from flowtrust.recipe import Detail, Recipe
-from flowtrust.signals.claims.record import CHECK_VERSION
 from flowtrust.signals.extractor import Extractor
 from flowtrust.signals.record import DISPUTE_VERSION, RECORD_VERSION
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from flowtrust import FlowtrustError
-from flowtrust.cli import Device, Dtype, Quantisation, Ray, terminal
+from flowtrust.cli import CalibratorFolder, Device, Dtype, Quantisation, Ray, Verifier, terminal
 
 from repro.experiments import TITLES
 
@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
 _EXPERIMENTS = "Experiments, by default in the cpu profile"
+_VERIFIER = "The verifier"
 
+Only = Annotated[list[str] | None, typer.Option(help="A set. By default, all.")]
 Data = Annotated[Path | None, typer.Option(help="A folder of data files. By default, the hub.")]
 Out = Annotated[
     Path | None, typer.Option(help="For tables, plots and the cache. By default runs/.")
@@ -156,26 +158,61 @@ def bench(
     parts.run(lab, _squad_or_sample(lab, 300), only or (), polygraph)
 
 
-@app.command(rich_help_panel=_EXPERIMENTS)
-def claims(
+@app.command(rich_help_panel=_VERIFIER)
+def train(
     context: typer.Context,
-    only: Annotated[list[str] | None, typer.Option(help="A test set, or ablation.")] = None,
-    ship: Annotated[Path | None, typer.Option(help="The calibrators to add checkers to.")] = None,
-    shipped: Annotated[
-        bool, typer.Option("--shipped", help="Test the shipped checker, with no baselines.")
+    verifier: Annotated[str, typer.Option(help="base or large.")] = "large",
+    stages: Annotated[int | None, typer.Option(min=1, help="Stop after so many.")] = None,
+    without: Annotated[list[str] | None, typer.Option(help="A set to leave out.")] = None,
+    ship: Annotated[
+        bool, typer.Option("--ship", help="Calibrate it, and put it in this checkout.")
     ] = False,
     data: Data = None,
     out: Out = None,
-    model: Model = None,
 ) -> None:
-    """Fit the sentence checker, and test it on other models' answers. It takes hours."""
+    """Train the verifier's adapter. It takes hours on a CPU, and a killed run resumes."""
+    from repro.training import train
+
+    lab = _lab(context)
+    settings = lab.labelled, lab.out / "train", lab.workers.device
+    folder = train.train(verifier, *settings, stages, tuple(without or ()))
+    if ship:
+        train.ship(verifier, folder, lab.labelled, lab.out / "cache", lab.workers.device)
+    print(f"Saved to {folder}; use it with --verifier.")
+
+
+@app.command(rich_help_panel=_VERIFIER)
+def dev(
+    context: typer.Context,
+    only: Only = None,
+    scale: Annotated[int, typer.Option(min=1, help="So many times the rows.")] = 1,
+    verifier: Verifier = None,
+    calibrator: CalibratorFolder = None,
+    data: Data = None,
+    out: Out = None,
+) -> None:
+    """Check fixed development rows, and compare with the last run."""
     from repro.experiments import claims
 
-    _require_fit_to_ship(shipped, ship)
-    if shipped:
-        claims.run_shipped(_lab(context), only or ())
-    else:
-        claims.run(_lab(context), only or (), ship)
+    claims.develop(_lab(context), only or (), scale, verifier, calibrator)
+
+
+@app.command(rich_help_panel=_VERIFIER)
+def publish(
+    context: typer.Context,
+    only: Only = None,
+    verifier: Verifier = None,
+    calibrator: CalibratorFolder = None,
+    data: Data = None,
+    out: Out = None,
+) -> None:
+    """Check the test sets, and rewrite this checkout's tables. It takes hours, and resumes."""
+    from repro.experiments import catalogue, claims
+    from repro.reporting import pages
+
+    claims.publish(_lab(context), only or (), verifier, calibrator, pages.PUBLISHED)
+    for path in catalogue.write_pages(pages.PUBLISHED, Path("docs")):
+        terminal.errors.print(f"Written to {path}")
 
 
 @app.command()
@@ -184,16 +221,13 @@ def calibrate(
     model: Annotated[str, typer.Option(help="A hub name or folder.")],
     out: Annotated[Path, typer.Option(help="The folder to save the calibrator in.")],
     questions: Annotated[int, typer.Option(min=100, help="For the model's own answers.")] = 2000,
-    answers: Annotated[
-        int | None, typer.Option(min=0, help="For the checker. By default all; 0 fits none.")
-    ] = None,
     dtype: Dtype = None,
     quantisation: Quantisation = None,
     data: Data = None,
     device: Annotated[str | None, typer.Option(help="auto, cpu, cuda, ... or spread.")] = None,
     ray: Ray = None,
 ) -> None:
-    """Fit a calibrator and a sentence checker for any model, on the public data."""
+    """Fit a calibrator for any model's own answers, on the public data."""
     from flowtrust.research import resolve, resolve_device
 
     from repro.experiments import calibrating
@@ -203,7 +237,7 @@ def calibrate(
     dtype = resolve(None, accelerated, model=model, dtype=dtype)[1].dtype
     recipe = replace(lab.recipe, dtype=dtype, quantisation=quantisation)
     lab = replace(lab, out=Path(f"{out.resolve()}.run"), recipe=recipe)
-    calibrating.run(lab, out, questions, answers)
+    calibrating.run(lab, out, questions)
 
 
 @app.command()

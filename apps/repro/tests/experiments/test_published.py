@@ -6,7 +6,7 @@ from itertools import compress
 import numpy as np
 import pytest
 from flowtrust import FlowtrustError
-from flowtrust.confidence.claims.scorer import _STACKED
+from flowtrust.checking.probes.scorer import _STACKED
 from flowtrust.recipe import Recipe
 from flowtrust.research import resolve
 from flowtrust.runs.workers import Workers

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from verifier.adapter import BASES, DEFAULT, Base, revision_of
+from verifier.adapter import BASES, DEFAULT, Base, folder_of, revision_of
 from verifier.pairs import STATES, Finding, Labelled, Pair, State, Words
 
 if TYPE_CHECKING:
@@ -19,6 +19,7 @@ __all__ = [
     "State",
     "Verifier",
     "Words",
+    "folder_of",
     "revision_of",
 ]
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from dataclasses import asdict, dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
@@ -78,6 +79,10 @@ def folder_of(name: str | Path) -> Path:
 
 def revision_of(name: str | Path) -> str:
     """A short hash of the adapter and of its base model's revision."""
-    folder = folder_of(name)
-    contents = b"".join((folder / file).read_bytes() for file in (MANIFEST, WEIGHTS))
-    return hashlib.sha256(contents).hexdigest()[:12]
+    files = [folder_of(name) / file for file in (MANIFEST, WEIGHTS)]
+    return _digest(tuple((file.resolve(), file.stat().st_mtime_ns) for file in files))
+
+
+@lru_cache(maxsize=16)
+def _digest(files: tuple[tuple[Path, int], ...]) -> str:
+    return hashlib.sha256(b"".join(file.read_bytes() for file, _ in files)).hexdigest()[:12]

@@ -1,5 +1,6 @@
 """The front door."""
 
+import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -18,6 +19,10 @@ if TYPE_CHECKING:
     from verifier.training import Schedule
 
 _TOKENS_AT_ONCE = 1024
+
+if hasattr(os, "register_at_fork"):
+    # A forked child has none of its parent's OpenMP threads, and would wait for them for ever.
+    os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))
 
 
 class Verifier:
@@ -68,6 +73,11 @@ class Verifier:
                 words = one.claim.words(wrong), one.source.words(evidence)
                 findings.append(Finding(logits.cpu().numpy(), *words))
         return findings
+
+    def load(self) -> Self:
+        """Download and load the weights now."""
+        _ = self._encoder, self._network
+        return self
 
     def fits(self, pair: Pair) -> bool:
         """Whether the pair is short enough to be read."""

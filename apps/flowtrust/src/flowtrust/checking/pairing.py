@@ -2,15 +2,20 @@
 
 from collections.abc import Collection, Sequence
 
+import numpy as np
 from verifier import Pair
 
 from flowtrust.checking.standalone import Standalone
 from flowtrust.sources.arithmetic import worked_out
-from flowtrust.sources.library import Library, Premise, terms_of
+from flowtrust.sources.library import Library, Premise, stems_of, terms_of
 from flowtrust.sources.quantities import quantities
 from flowtrust.text.citations import mentions
+from flowtrust.text.terms import NEGATIONS
 
-ROOM = 1000  # characters of sources
+# Characters of sources. The first is taken that holds the words which the passages share with it.
+ROOMS = 750, 1100
+_NEARLY_ALL, _MOST_RIVALS = 0.95, 20
+_NEGATIONS = frozenset(stems_of(" ".join(NEGATIONS)))
 
 
 def wanted_by(said: Standalone) -> dict[str, float]:
@@ -27,19 +32,50 @@ def wanted_by(said: Standalone) -> dict[str, float]:
 def paired(
     said: Standalone,
     library: Library,
-    room: int = ROOM,
+    rooms: Sequence[int] = ROOMS,
     passages: Collection[int] | None = None,
     given: Sequence[int] = (),
 ) -> tuple[Pair, Premise]:
-    """A statement that speaks of "passage 2" gets the best of that passage, and all are numbered."""
+    """A statement that speaks of "passage 2" gets the best of it, and the passages are numbered.
+
+    Args:
+        passages: Choose only from these.
+        given: Units that the premise must have.
+    """
     wanted, count = wanted_by(said), len(library.first_copy)
     numbers = {int(name) for *_, name in mentions(said.claim)}
     named = {library.first_copy[number - 1] for number in numbers if 0 < number <= count}
     if named and not given and passages is None:
-        given = library.choose(wanted, room // 2, named)
-    chosen = library.choose(wanted, room, passages, given)
-    premise = library.premise(chosen, numbered=bool(numbers))
+        given = library.choose(wanted, rooms[0] // 2, named)
+    findable = {term for term in terms_of(said.claim) if " " not in term and library.has(term)}
+    for room in rooms:
+        chosen = library.choose(wanted, room, passages, given)
+        premise = library.premise(chosen, numbered=bool(numbers))
+        if len(findable & terms_of(premise.text)) >= _NEARLY_ALL * len(findable):
+            break
     best_first = " ".join([said.question, *(library.units[at].text for at in chosen)])
     sums = worked_out(said.claim, best_first)
     source = " ".join([premise.text, *["Worked out:"] * bool(sums), *sums])
     return Pair(source, said.claim, said.context), premise
+
+
+def challenger(said: Standalone, library: Library) -> tuple[int, int] | None:
+    """A passage with a unit that has all the statement's words, and another's that nearly does.
+
+    The second may lack one stretch of them, or differ by a negation. It has more to say than that.
+    """
+    stems = stems_of(said.claim)
+    held = library.holding(stems) > 0
+    if len(stems) < 3 or held.mean(0).max(initial=0) < 0.75:
+        return None
+    first = int(held.sum(0).argmax())
+    own = held[held[:, first]]
+    stretches = (np.diff(own.astype(int), axis=0, prepend=1) < 0).sum(0)
+    near = (stretches <= 1) & (own.sum(0) >= max(2, 0.6 * len(own)))
+    near &= library.passage != library.passage[first]
+    has = set(stems_of(library.units[first].text))
+    for at in sorted(np.flatnonzero(near), key=lambda at: -own[:, at].sum())[:_MOST_RIVALS]:
+        new = set(stems_of(library.units[at].text)) - has
+        if new and (not own[:, at].all() or new & _NEGATIONS):
+            return int(library.passage[first]), int(library.passage[at])
+    return None

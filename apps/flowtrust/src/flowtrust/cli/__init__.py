@@ -10,6 +10,7 @@ from flowtrust.cli.options import (
     Quantisation,
     Ray,
     Reranker,
+    Verifier,
 )
 from flowtrust.cli.sockets import listening
 
@@ -21,6 +22,7 @@ __all__ = [
     "Quantisation",
     "Ray",
     "Reranker",
+    "Verifier",
     "app",
     "listening",
     "main",

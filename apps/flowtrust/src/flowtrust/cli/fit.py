@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from calibrate import auroc, evaluate, with_interval
+from calibrate import evaluate
+from verifier import DEFAULT, revision_of
 
 from flowtrust.cli import terminal
 from flowtrust.cli.display import describe
@@ -13,9 +14,10 @@ from flowtrust.cli.options import Options
 from flowtrust.confidence import fitting
 from flowtrust.confidence.adapting import adapt_trees
 from flowtrust.confidence.claims.checker import Checker
-from flowtrust.confidence.claims.fitting import Lesson, adapt, fit_checker
+from flowtrust.confidence.claims.fitting import Checked, calibrated
+from flowtrust.confidence.claims.thresholds import threshold_for
 from flowtrust.confidence.feature_sets import feature_set_named
-from flowtrust.confidence.folders import save_calibrator
+from flowtrust.confidence.folders import save_calibrator, shipped_checker
 from flowtrust.confidence.probes import Labelled
 from flowtrust.confidence.scope import ENOUGH_ROWS, Traits
 from flowtrust.errors import FlowtrustError
@@ -50,8 +52,10 @@ def fit(
     given = list(read_examples(file, columns))
     examples = _labellable(given)
     base, source = options.open()
-    extractor, recipe = Resuming(source, Path(f"{out.resolve()}.run")), source.recipe
     checks = base.checker is not None if adapting else features in _CHECKED_WITH
+    if checks and not adapting and source.recipe.verifier is None:  # an earlier release's settings
+        base, source = replace(options, verifier=DEFAULT).open()
+    extractor, recipe = Resuming(source, Path(f"{out.resolve()}.run")), source.recipe
     for_checker = [one for one in examples if checks and one.answer is not None]
     for_trees = _for_trees(examples, checks, adapting)
 
@@ -59,23 +63,28 @@ def fit(
     checked = dict(_extracted(extractor, for_checker, Detail.CHECK, judge))
     # The model's own answers of several sentences were checked as they were traced.
     checked |= {one: traced.pop(one) for one in [*traced] if traced[one][0].check}
-    rows, lessons = _worth_fitting(
-        [_labelled(e, *one) for e, one in traced.items()], _lessons(checked)
+    rows, answers = _worth_fitting(
+        [_labelled(e, *one) for e, one in traced.items()], _answers(checked)
     )
-    calibrator = replace(base, checker=base.checker if adapting else None, defaults=recipe)
+    calibrator = replace(
+        base, checker=base.checker if adapting and options.calibrator else None, defaults=recipe
+    )
     report = []
     with terminal.progress("Tuning"):
         if rows and adapting:
-            calibrator = adapt_trees(calibrator, rows, recipe)
+            calibrator = replace(adapt_trees(calibrator, rows, recipe), certified=True)
         elif rows:
             calibrator, metrics = fitting.fit(*fitting.hold_out(rows), recipe, feature_set, trials)
+            calibrator = replace(calibrator, certified=True)
             # Unless the checker will judge every answer that these figures are for.
-            if not lessons or any(one.answer is None for one in traced):
+            if not answers or any(one.answer is None for one in traced):
                 report.append(describe(metrics))
-        if lessons:
-            checker = _checker(base.checker if adapting else None, lessons, recipe)
+        if answers:
+            checker = _checker(
+                base.checker or shipped_checker(recipe.verifier), answers, recipe, adapting
+            )
             calibrator = replace(calibrator, checker=checker)
-            report += _report(checker, adapting)
+            report += _report(checker)
     save_calibrator(calibrator, out)
     labels = {example: correct for example, (_, correct) in (traced | checked).items()}
     _summarise([*labels.values()], report, out, extractor.root)
@@ -84,26 +93,26 @@ def fit(
     return failed
 
 
-def _lessons(checked: Mapping[Example, tuple[Record, bool]]) -> list[Lesson]:
+def _answers(checked: Mapping[Example, tuple[Record, bool]]) -> list[Checked]:
     every = (
-        Lesson(example, record.check, correct, _group(example))
+        Checked(example, record.check, correct, _group(example))
         for example, (record, correct) in checked.items()
         if record.check
     )
-    return [lesson for lesson in every if lesson.teaches]
+    return [one for one in every if one.informs]
 
 
 def _worth_fitting(
-    rows: list[Labelled], lessons: list[Lesson]
-) -> tuple[list[Labelled], list[Lesson]]:
+    rows: list[Labelled], answers: list[Checked]
+) -> tuple[list[Labelled], list[Checked]]:
     """Each kind, if it has enough right and wrong answers. One of the two must."""
-    if not (_enough(rows) or _enough(lessons)):
-        labels = [one.correct for one in rows], [one.correct for one in lessons]
+    if not (_enough(rows) or _enough(answers)):
+        labels = [one.correct for one in rows], [one.correct for one in answers]
         fitting.require_both_labels(max(labels, key=len))
-    for name, some in (("model's own", rows), ("checked", lessons)):
+    for name, some in (("model's own", rows), ("checked", answers)):
         if some and not _enough(some):
             terminal.errors.print(f"Too few of the {name} answers are right, or wrong, to fit on.")
-    return rows * _enough(rows), lessons * _enough(lessons)
+    return rows * _enough(rows), answers * _enough(answers)
 
 
 def _summarise(labels: Sequence[bool], report: Sequence[str], out: Path, kept: Path) -> None:
@@ -152,28 +161,32 @@ def _labelled(example: Example, record: Record, correct: bool) -> Labelled:
     return Labelled(record, correct, _group(example), answerable, Traits.of(example))
 
 
-def _enough(rows: Sequence[Labelled] | Sequence[Lesson]) -> bool:
+def _enough(rows: Sequence[Labelled] | Sequence[Checked]) -> bool:
     correct = sum(row.correct for row in rows)
     return min(correct, len(rows) - correct) >= fitting.MIN_PER_LABEL
 
 
-def _checker(base: Checker | None, lessons: Sequence[Lesson], recipe: Recipe) -> Checker:
-    if base is not None:
-        return adapt(base, lessons, recipe)
-    return fit_checker(*fitting.hold_out(lessons), recipe)
+def _checker(base: Checker, answers: Sequence[Checked], recipe: Recipe, adapting: bool) -> Checker:
+    """A row that was picked to learn from never certifies, and nor does its group."""
+    picked = {one.group for one in answers if one.example.use == "learn"}
+    if others := [one for one in answers if one.group not in picked]:
+        fitted, held = fitting.hold_out(others, fitting.FOR_A_LINE) if not picked else ([], others)
+    else:
+        raise FlowtrustError("Every group has a row whose 'use' is \"learn\", so none can certify.")
+    fitted += [one for one in answers if one.group in picked]
+    revision = revision_of(recipe.verifier) if recipe.verifier else None
+    checker = replace(base, recipe=recipe, revision=revision, certified=True)
+    return calibrated(checker, fitted, held, keep_order=adapting)
 
 
-def _report(checker: Checker, adapted: bool) -> Iterator[str]:
-    """Adapting fits the calibration on these very rows, so its ECE would flatter."""
-    forms, probabilities, correct, groups, _ = zip(*checker.held_out, strict=True)
-    if len(set(correct)) == 2 and adapted:
-        yield f"AUROC {with_interval(auroc(probabilities, correct, groups))}, with a 95% interval."
-    elif len(set(correct)) == 2:
+def _report(checker: Checker) -> Iterator[str]:
+    forms, probabilities, correct, groups, *_ = zip(*checker.held_out, strict=True)
+    if len(set(correct)) == 2:
         yield describe(evaluate(probabilities, correct, groups=groups))
     form = max(forms, key=forms.count)
     for risk in (0.1, 0.2):
-        if guarantee := checker.guarantee(form, risk, 0.9):
-            yield guarantee.statement
+        if found := threshold_for(checker.held_out, form, risk, 0.9):
+            yield found[0].statement
 
 
 def _labellable(rows: Sequence[Example | FlowtrustError]) -> list[Example]:
@@ -190,11 +203,6 @@ def _labellable(rows: Sequence[Example | FlowtrustError]) -> list[Example]:
             )
         else:
             examples.append(row)
-    if unseen := sum(one.correct is not None and one.answer is None for one in examples):
-        terminal.errors.print(
-            f"Warning: {unseen} rows have 'correct' but no 'answer', so their labels are put on "
-            "the model's own answers. Add the answers that were judged, unless it gave them."
-        )
     ready = [example.correct for example in examples if example.correct is not None]
     if len(ready) == len(examples):
         fitting.require_both_labels(ready)

@@ -22,6 +22,9 @@ File = Annotated[
 ]
 Model = Annotated[str | None, typer.Option(help="A hub name or folder. By default SmolLM2-360M.")]
 Reranker = Annotated[str | None, typer.Option(help=f"A hub name or folder. {_FITTED}")]
+Verifier = Annotated[
+    str | None, typer.Option(help="Reads supplied answers: large (the default), base or a folder.")
+]
 CalibratorFolder = Annotated[Path | None, typer.Option(help="A folder from `flowtrust fit`.")]
 Template = Annotated[
     str | None,
@@ -82,6 +85,7 @@ class Options:
     system: str | None = None
     max_new_tokens: int | None = None
     quantisation: str | None = None
+    verifier: str | None = None
 
     @classmethod
     def among(cls, given: dict[str, Any]) -> Self:
@@ -92,7 +96,10 @@ class Options:
         return cls(**own)
 
     def detail(self, calibrator: "Calibrator", view: bool = False) -> "Detail":
-        return calibrator.detail(self.brief, view, decides=self.max_risk is not None)
+        from flowtrust.recipe import Detail
+
+        drawn = Detail.VIEW | Detail.GRAPH if view else Detail.NONE
+        return calibrator.detail(self.brief, drawn, decides=self.max_risk is not None)
 
     def judge(self, name: str) -> "judgement.Judge":
         from flowtrust.labels.judges import load_judge

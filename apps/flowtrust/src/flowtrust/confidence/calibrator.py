@@ -55,6 +55,7 @@ class Calibrator:
         held_groups: The group of each held-out row. Without them, the rows count as independent.
         bars_disputes: Whether an answer that the passages dispute is never accepted, and so has
             a probability of 0 in `held_out`.
+        certified: Whether the held-out rows are the user's own, so that a threshold is a promise.
     """
 
     recipe: Recipe
@@ -71,6 +72,7 @@ class Calibrator:
     adapted: tuple[float, float] | None = None
     held_groups: tuple[int, ...] | None = field(default=None, repr=False)
     bars_disputes: bool = False
+    certified: bool = False
 
     @classmethod
     def fit(
@@ -142,11 +144,11 @@ class Calibrator:
             return tuple(probe.votes(stack_readouts([record], name))[0].tolist())
         return ()
 
-    def detail(self, brief: bool, view: bool = False, decides: bool = False) -> Detail:
+    def detail(self, brief: bool, view: Detail = Detail.NONE, decides: bool = False) -> Detail:
         """What to extract for a verdict. For a brief one, only what it can't do without."""
         needs = Detail.CHECK if self.checker else Detail.NONE
         if not brief:
-            return needs | Detail.USUAL | (Detail.VIEW if view else Detail.NONE)
+            return needs | Detail.USUAL | view
         needs |= Detail.DISPUTES if decides and self.bars_disputes else Detail.NONE
         needs |= Detail.SAMPLES if self.recipe.thorough else Detail.NONE
         return needs | Detail.LAYOUTS if FROM_LAYOUTS.select(self.scalars) else needs

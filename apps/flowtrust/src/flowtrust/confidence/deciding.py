@@ -7,7 +7,7 @@ import numpy as np
 from calibrate import Guarantee
 
 from flowtrust.confidence.calibrator import Calibrator
-from flowtrust.confidence.risk import by_threshold, decided
+from flowtrust.confidence.risk import by_threshold, decided, measured
 from flowtrust.signals.record import Record
 from flowtrust.verdict import Support, Verdict
 
@@ -54,7 +54,8 @@ def decide(
         return verdict
     if caveats:
         return decided(verdict, False, f"No threshold can be certified. {caveats[0]}")
-    return by_threshold(verdict, guarantee, guarantee.statement)
+    statement = guarantee.statement if calibrator.certified else measured(guarantee)
+    return by_threshold(verdict, guarantee, statement, calibrator.certified)
 
 
 def _support(calibrator: Calibrator, record: Record, table: np.ndarray) -> Support:

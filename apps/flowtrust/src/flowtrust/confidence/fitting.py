@@ -8,7 +8,7 @@ from calibrate import Metrics, evaluate, grouped_split
 
 from flowtrust.confidence.barring import to_certify
 from flowtrust.confidence.calibrator import Calibrator
-from flowtrust.confidence.claims.fitting import Lesson
+from flowtrust.confidence.claims.fitting import Checked
 from flowtrust.confidence.feature_sets import FeatureSet
 from flowtrust.confidence.probes import Labelled, numbered
 from flowtrust.confidence.scope import Scope
@@ -17,8 +17,9 @@ from flowtrust.recipe import Recipe
 
 # Five of each to fit on, and some of each to measure on.
 MIN_PER_LABEL = 8
+FOR_A_LINE = 1, 3  # a line takes few rows to fit, and a threshold many to certify
 
-Row = TypeVar("Row", Labelled, Lesson)
+Row = TypeVar("Row", Labelled, Checked)
 
 
 def require_both_labels(labels: Sequence[bool]) -> None:
@@ -30,18 +31,18 @@ def require_both_labels(labels: Sequence[bool]) -> None:
         )
 
 
-def hold_out(rows: Sequence[Row]) -> tuple[list[Row], list[Row]]:
-    """Four fifths of the rows to fit and tune on, and a fifth to measure on, by whole groups."""
+def hold_out(rows: Sequence[Row], shares: tuple[int, int] = (4, 1)) -> tuple[list[Row], list[Row]]:
+    """Rows to fit and tune on, and rows to measure and certify on, by whole groups."""
     require_both_labels([row.correct for row in rows])
     if len({row.group for row in rows}) < 2:
         raise FlowtrustError(
             "Fitting needs at least 2 groups, so that one can be held out, but all these rows "
             "share their context or their 'group'."
         )
-    fitted, held = grouped_split([row.group for row in rows], (4, 1))
+    fitted, held = grouped_split([row.group for row in rows], shares)
     if len(labels := {rows[at].correct for at in fitted}) < 2:
         raise FlowtrustError(
-            "Fitting holds out a fifth of the rows by whole groups, and the groups that are left "
+            "Fitting holds out some of the rows by whole groups, and the groups that are left "
             f"have only {'correct' if True in labels else 'wrong'} answers; use more groups, with "
             "both kinds of answer in them."
         )

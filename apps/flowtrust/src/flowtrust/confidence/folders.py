@@ -19,18 +19,20 @@ from tempfile import TemporaryDirectory
 
 from calibrate import BoostedTrees
 from layer_ensemble import JointProbe, LayerEnsemble
+from verifier import BASES, DEFAULT
 
 from flowtrust.confidence.calibrator import Calibrator
 from flowtrust.confidence.claims.checker import Checker
-from flowtrust.confidence.claims.folders import read_checker, write_checker
+from flowtrust.confidence.claims.folders import CHECKER, read_checker, write_checker
 from flowtrust.confidence.probes import Joint
 from flowtrust.confidence.scope import Scope
 from flowtrust.errors import FlowtrustError
 from flowtrust.files.locking import exclusively
 from flowtrust.recipe import Recipe
 
-FORMAT = 3
+FORMAT = 4
 SHIPPED = Path(__file__).parent.parent / "shipped"
+CHECKERS = SHIPPED / "checkers"
 _MANIFEST = "flowtrust.json"
 
 
@@ -48,6 +50,7 @@ def save_calibrator(calibrator: Calibrator, folder: Path) -> None:
         "defaults": calibrator.defaults and calibrator.defaults.stored(),
         "adapted": calibrator.adapted,
         "bars_disputes": calibrator.bars_disputes,
+        "certified": calibrator.certified,
         "held_out": {
             "probabilities": [probability for probability, _ in calibrator.held_out],
             "correct": [int(correct) for _, correct in calibrator.held_out],
@@ -120,6 +123,7 @@ def load_calibrator(folder: Path) -> Calibrator:
             tuple(manifest["adapted"]) if manifest.get("adapted") else None,
             tuple(held_out["groups"]) if held_out.get("groups") else None,
             manifest.get("bars_disputes", False),
+            manifest.get("certified", False),
         )
         if len(calibrator.names) != calibrator.trees.n_features_in_:
             raise ValueError("its features are not those of its trees")
@@ -135,7 +139,9 @@ def load_calibrator(folder: Path) -> Calibrator:
 
 def _id_of(folder: Path) -> str:
     """The manifests hold the held-out probabilities, which differ between any two fits."""
-    manifests = folder / _MANIFEST, *folder.glob("checker/checker.json")
+    manifests = (
+        path for name in (_MANIFEST, CHECKER, f"checker/{CHECKER}") for path in folder.glob(name)
+    )
     stored = [json.loads(path.read_bytes()) for path in manifests]
     return hashlib.sha256(json.dumps(stored).encode()).hexdigest()[:10]
 
@@ -147,10 +153,10 @@ def folder_name(model: str) -> str:
 def shipped_for(model: str) -> Path:
     """The folder of the calibrator fitted for this model, or else of the portable one."""
     own = SHIPPED / folder_name(model)
-    return own if own in set(SHIPPED.iterdir()) else SHIPPED / "portable"
+    return own if own in set(SHIPPED.iterdir()) - {CHECKERS} else SHIPPED / "portable"
 
 
-def shipped_checker(model: str) -> Checker | None:
-    """The sentence checker that was fitted for this model, or else the portable one."""
-    own = shipped_for(model)
-    return load_calibrator(own if (own / "checker").is_dir() else SHIPPED / "portable").checker
+def shipped_checker(verifier: str | None) -> Checker:
+    """The checker that was calibrated for this verifier, or else that of the default."""
+    folder = CHECKERS / (verifier if verifier in BASES else DEFAULT)
+    return read_checker(folder, _id_of(folder))

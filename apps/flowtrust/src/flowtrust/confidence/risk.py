@@ -11,6 +11,9 @@ from flowtrust.errors import FlowtrustError
 from flowtrust.recipe import Recipe
 from flowtrust.verdict import Verdict
 
+_NO_PROMISE = (
+    "That is no guarantee for your answers; for one, run `flowtrust fit` on your own rows."
+)
 _SPELT = {"system": "system message"}
 
 
@@ -33,18 +36,41 @@ def decided(verdict: Verdict, accepted: bool, reason: str) -> Verdict:
 
 
 def by_threshold(
-    verdict: Verdict, guarantee: Guarantee, statement: str, eligible: bool = True
+    verdict: Verdict, guarantee: Guarantee, statement: str, certified: bool, eligible: bool = True
 ) -> Verdict:
-    coverage = None if guarantee.threshold is None else guarantee.coverage
-    accepted = guarantee.accepts(verdict.confidence, eligible=eligible)
-    return decided(replace(verdict, coverage=coverage, grounds=guarantee), accepted, statement)
+    """Only a threshold that was `certified` on the user's own rows promises anything."""
+    exists, accepted = (
+        guarantee.threshold is not None,
+        guarantee.accepts(verdict.confidence, eligible=eligible),
+    )
+    coverage = guarantee.coverage if exists else None
+    verdict = replace(verdict, coverage=coverage, grounds=guarantee, certified=certified and exists)
+    return decided(verdict, accepted, statement if certified else f"{statement} {_NO_PROMISE}")
+
+
+def measured(guarantee: Guarantee) -> str:
+    """What a threshold that promises nothing did on the calibrator's own rows."""
+    risk, rows = (
+        f"{100 * guarantee.max_risk:g}%",
+        f"the calibrator's {guarantee.rows:,} held-out rows",
+    )
+    if guarantee.threshold is None:
+        return f"No threshold kept the risk under {risk} on {rows}, with a margin for chance."
+    return (
+        f"On {rows}, under {risk} of the answers with a probability of at least "
+        f"{guarantee.threshold:.3f} were wrong."
+    )
 
 
 def unlike(differences: Sequence[str], fitted: Recipe, used: Recipe) -> list[str]:
     """A caveat for each setting that differs."""
     return [
         f"The calibrator was fitted for the {_SPELT.get(name, name)} '{_shown(fitted, name)}', "
-        f"not '{_shown(used, name)}'."
+        + (
+            f"not '{own}'."
+            if (own := _shown(used, name)) != _shown(fitted, name)
+            else "which has changed."
+        )
         for name in differences
     ]
 

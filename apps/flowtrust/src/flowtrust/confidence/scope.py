@@ -7,8 +7,8 @@ from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 
+from flowtrust.checking.record import Check
 from flowtrust.example import Example
-from flowtrust.signals.claims.record import Check
 from flowtrust.text.languages import language_of
 from flowtrust.text.prose import is_data
 
@@ -49,7 +49,7 @@ class Traits:
         form: Form = own if example.answer is None else "supplied"
         if check is not None:
             form = "own-long" if example.answer is None else form_of(check)
-            answer = " ".join(claim.text for claim in check.claims)
+            answer = " ".join(claim.text for claim in check.claims if claim.kind != "no_claim")
         texts = " ".join(text[: 4000 // len(passages) + 40] for text in passages), answer
         # An answer with no letters, such as "1974", is in no language.
         spoken = (text for text in texts if sum(map(str.isalpha, text)) > 40 or text is texts[0])
@@ -68,14 +68,15 @@ def form_of(check: Check) -> Form:
 class Scope:
     """For each form of answer: how many rows there were, and the largest sizes in scope.
 
-    `on_data` counts the rows whose passages were not prose. Without it, that is not compared.
+    `on_data` counts the rows whose passages were not prose. Without it, that is not compared,
+    and nor is the dtype.
     """
 
     rows: Mapping[Form, int]
     longest_answer: Mapping[Form, int]
     longest_context: Mapping[Form, int]
     languages: tuple[str, ...]
-    dtype: str
+    dtype: str | None
     on_data: Mapping[Form, int] | None = None
 
     @classmethod
@@ -124,7 +125,7 @@ class Scope:
                 f"{fitted} on text in {' and '.join(self.languages)}, and this seems to be in "
                 f"{foreign[0]}."
             )
-        if dtype != self.dtype:
+        if self.dtype not in (None, dtype):
             found.append(f"{fitted} with the model in {self.dtype}, not {dtype}.")
         return found
 

@@ -4,6 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from verifier import BASES, folder_of
+
 from flowtrust.confidence.calibrator import Calibrator
 from flowtrust.confidence.folders import load_calibrator, shipped_checker, shipped_for
 from flowtrust.errors import blaming
@@ -22,13 +24,21 @@ def resolve(
     """
     given = {name: value for name, value in settings.items() if value is not None}
     given |= {name: canonical(str(given[name])) for name in ("model", "reranker") if name in given}
+    if "verifier" in given and given["verifier"] not in BASES:
+        given["verifier"] = canonical(str(given["verifier"]))
     with blaming("calibrator"):
         shipped = shipped_for(given.get("model", DEFAULT_MODEL))
         loaded = load_calibrator(shipped if calibrator is None else Path(calibrator))
         defaults = loaded.defaults or loaded.recipe
         # Trees that were fitted on supplied answers, or by an earlier release, keep judging them.
-        if loaded.checker is None and loaded.scope and "supplied" not in loaded.scope.rows:
-            loaded = replace(loaded, checker=shipped_checker(given.get("model", defaults.model)))
+        unchecked = loaded.checker is None and loaded.scope and "supplied" not in loaded.scope.rows
+        named = given.get("verifier")
+        if unchecked or (named and (loaded.checker is None or loaded.checker.probes)):
+            loaded = replace(loaded, checker=shipped_checker(named))
+    given.setdefault("verifier", loaded.checker and loaded.checker.recipe.verifier)
+    if given["verifier"]:
+        with blaming("model"):
+            folder_of(given["verifier"])
     if accelerated and (model := given.get("model", defaults.model)) != loaded.recipe.model:
         config = stored_config(model)
         if (dtype := config.get("dtype") or config.get("torch_dtype")) in DTYPES:

@@ -17,6 +17,7 @@ from huggingface_hub.errors import (
 )
 from relevance_shapley import Explainer
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
+from verifier import Verifier
 
 from flowtrust.errors import FlowtrustError, as_flowtrust_error, causes, is_out_of_memory
 from flowtrust.models.devices import SPREAD, resolve_device
@@ -71,6 +72,13 @@ class Models:
         if self._explainer is None:
             return load_explainer(self.recipe, self.device, self.packed)
         return replace(self._explainer, budget=self.recipe.budget, strategy=self.recipe.strategy)
+
+    @cached_property
+    def verifier(self) -> Verifier:
+        assert self.recipe.verifier is not None
+        with _loading("verifier", self.recipe.verifier):
+            place = resolve_device(self.device)
+            return Verifier.from_pretrained(self.recipe.verifier, device=place).load()
 
     @cached_property
     def entailment(self) -> Entailment:

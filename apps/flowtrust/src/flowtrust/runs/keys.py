@@ -7,12 +7,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from verifier import revision_of
+
+from flowtrust.checking.record import CHECK_VERSION
 from flowtrust.example import Example
 from flowtrust.models.packing import packs_weights
 from flowtrust.models.revisions import changed_at, revision
 from flowtrust.recipe import ENTAILMENT_MODEL, Detail, Recipe
 from flowtrust.runs.store import JSON, Run, folder_of
-from flowtrust.signals.claims.record import CHECK_VERSION
 from flowtrust.signals.extractor import is_checked
 from flowtrust.signals.record import DISPUTE_VERSION, RECORD_VERSION
 from flowtrust.text.templates import TEMPLATES
@@ -31,7 +33,8 @@ def open_run(root: Path, recipe: Recipe, detail: Detail = Detail.USUAL) -> Run:
         "wording": named and named.stored(),
         "revisions": [revision(model) for model in models],
     }
-    run = Run(root, settings | ({"check": CHECK_VERSION} if recipe.whole_answers else {}))
+    check = {"check": [CHECK_VERSION, _reader(recipe)]} if recipe.whole_answers else {}
+    run = Run(root, settings | check)
     # A run of version 2 names no revisions. Its rows are the float32 results that today's
     # approximate, so they hold if no model has changed since it was made.
     unpinned = folder_of(root, _unpinned_settings(recipe))
@@ -48,13 +51,20 @@ def key_of(example: Example, detail: Detail = Detail.USUAL, recipe: Recipe | Non
         content.append(example.history)
     if is_checked(example, detail):
         content += [example.history, example.passage_ids, example.titles]
-        content += [CHECK_VERSION, revision(ENTAILMENT_MODEL)]
-    traced = Detail.REASONS in detail or not is_checked(example, detail)
+        content += [CHECK_VERSION, _reader(recipe)]
+    traced = Detail.GRAPH in detail or not is_checked(example, detail)
     if traced and recipe and (reminder := recipe.reminder_for(example.passages)):
         content.append({"reminder": reminder})
     if traced and recipe and detail.asks_passages_alone and len(example.passages) > 1:
         content.append({"disputes": DISPUTE_VERSION})
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:24]
+
+
+def _reader(recipe: Recipe | None) -> str:
+    """The revision of the model that reads a checked answer."""
+    return (
+        revision_of(recipe.verifier) if recipe and recipe.verifier else revision(ENTAILMENT_MODEL)
+    )
 
 
 def _unpinned_settings(recipe: Recipe) -> dict[str, JSON]:

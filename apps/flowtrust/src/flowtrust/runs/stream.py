@@ -4,13 +4,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Self
 
+from flowtrust.checking.record import Checking, Claim
 from flowtrust.errors import FlowtrustError, blaming
 from flowtrust.example import Example, check_text
 from flowtrust.limits import MAX_CHARACTERS
-from flowtrust.signals.claims.checking import Checking
-from flowtrust.signals.claims.record import Claim
 from flowtrust.signals.record import Record
-from flowtrust.text.statements import Splitter
+from flowtrust.text.statements import Splitter, Statement, statements
 from flowtrust.verdict import Sentence, Verdict
 
 
@@ -23,12 +22,13 @@ class Stream:
     def __init__(
         self,
         example: Example,
-        checking: Checking | None,
+        start: Callable[[], Checking] | None,
         judge: Callable[[Example, Claim], Sentence],
         conclude: Callable[[Example, Record | None], Verdict],
     ) -> None:
         self._example, self._judge, self._conclude = example, judge, conclude
-        self._checking, self._splitter = checking, Splitter(example.names)
+        self._start, self._checking = start, start() if start else None
+        self._splitter, self._said = Splitter(example.names), list[Statement]()
         self._pieces: list[str] = []
         self._length, self._closed = 0, False
 
@@ -53,6 +53,7 @@ class Stream:
         checking, self._closed = self._checking, True  # a failure would leave a sentence unread
         with blaming("model"):
             claims = checking.read(said)
+        self._said += said
         self._closed = False
         return [self._judge(self._example, claim) for claim in claims]
 
@@ -62,10 +63,14 @@ class Stream:
         checking, answer = self._checking, "".join(self._pieces)
         self.close()
         example = replace(self._example, answer=answer)
-        if checking is None:
+        if checking is None or self._start is None:
             return self._conclude(example, None)
         with blaming("model"):
-            checking.read(self._splitter.finish())
+            # A lone "</think>" shows that what was read so far was not the answer.
+            said, known = statements(answer, example.names), len(self._said)
+            if said[:known] != self._said:
+                checking, known = self._start(), 0
+            checking.read(said[known:])
             check = checking.finish(answer)
         return self._conclude(example, Record.of_check(answer, check))
 

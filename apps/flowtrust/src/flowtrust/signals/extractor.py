@@ -3,21 +3,24 @@
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TypeGuard
 
 from ambiguity import EntailmentEquivalence
 from relevance_shapley import Explanation
 
+from flowtrust.checking.probes.probing import Probing
+from flowtrust.checking.record import Checking
+from flowtrust.checking.verifying import Verifying
 from flowtrust.errors import FlowtrustError, as_flowtrust_error, blaming, is_out_of_memory
 from flowtrust.example import Example
 from flowtrust.models.loading import Models
 from flowtrust.models.memory import free_memory
 from flowtrust.recipe import Detail
 from flowtrust.signals.chunks import chunked
-from flowtrust.signals.claims.checking import Checking
 from flowtrust.signals.record import Record
 from flowtrust.signals.summary import summarise, view_of, with_samples
+from flowtrust.sources.library import Library
 from flowtrust.text.statements import statements
 from flowtrust.tracing.answerer import Answerer
 from flowtrust.tracing.prompt import Prompt
@@ -39,6 +42,7 @@ class Extractor:
 
     def __init__(self, models: Models, repeatable: bool = False) -> None:
         self.models, self.recipe, self._repeatable = models, models.recipe, repeatable
+        self._library = lru_cache(maxsize=1)(Library)
 
     @cached_property
     def answerer(self) -> Answerer:
@@ -50,14 +54,24 @@ class Extractor:
 
     def forget(self) -> None:
         """Free what was kept of the last context."""
-        self.answerer.tracer.forget()
+        self._library.cache_clear()
+        if "answerer" in vars(self):
+            self.answerer.tracer.forget()
         if "reader" in vars(self):
             self.reader.forget()
 
     def checking(self, example: Example, hold: bool = False) -> Checking:
-        """Start on a supplied answer. With `hold`, its passages are read at once."""
-        _ = self.models.entailment  # now, so that a stream's first sentence doesn't wait for it
-        return Checking(self.models, self.reader, example, hold)
+        """Start on a supplied answer. With `hold`, probes read its passages at once."""
+        self.load_checker()  # now, so that a stream's first sentence doesn't wait for it
+        if self.recipe.verifier is None:
+            return Probing(self.models, self.reader, example, hold)
+        library = self._library(example.passages, example.titles)
+        return Verifying(self.models.verifier, example, library)
+
+    def load_checker(self) -> None:
+        if self.recipe.verifier is None:
+            self.load()
+        _ = self.models.verifier if self.recipe.verifier else self.models.entailment
 
     def load(self) -> None:
         """Load the models now. Otherwise the first row that needs them does."""
@@ -71,20 +85,18 @@ class Extractor:
     ) -> Iterator[Record | FlowtrustError]:
         """A record or an error for each row, in order. Only a model that won't load raises."""
         for chunk in chunked(rows):
-            if any(isinstance(row, Example) for row in chunk):
+            untraced = [is_checked(row, detail) and Detail.GRAPH not in detail for row in chunk]
+            others = [row for row, skip in zip(chunk, untraced, strict=True) if not skip]
+            if any(isinstance(row, Example) for row in others):
                 self.load()
-                if self._repeatable:
-                    self.forget()
-            untraced = [is_checked(row, detail) and Detail.REASONS not in detail for row in chunk]
-            traced = self._traced(
-                [row for row, skip in zip(chunk, untraced, strict=True) if not skip], detail
-            )
+            if self._repeatable:
+                self.forget()
+            traced = self._traced(others, detail)
             for row, skip in zip(chunk, untraced, strict=True):
                 result = None if skip else next(traced)
                 if is_checked(row, detail):
-                    yield self._checked(
-                        row, result if isinstance(result, Record) else None, not skip
-                    )
+                    record = result if isinstance(result, Record) else None
+                    yield self._checked(row, record, Detail.REASONS in detail)
                 elif isinstance(row, Example) and self._wrote_several(row, result):
                     assert isinstance(result, Record)
                     cut = result.length >= self.recipe.answer_room
@@ -102,13 +114,12 @@ class Extractor:
         self, example: Example, traced: Record | None, ask: bool, cut_off: bool = False
     ) -> Record | FlowtrustError:
         """A row that can't be traced, as when it has no question, can still be checked."""
-        _ = self.models.entailment  # if it won't load, no row can succeed
+        self.load_checker()  # if it won't load, no row can succeed
         answer = example.answer or ""
         try:
             checking = self.checking(example)
-            if traced is not None and len(checking.parts) > 1:
-                self.answerer.tracer.forget()  # or a long prompt's keys and values are held twice
-            check = checking.whole(answer, ask)
+            checking.read(statements(answer, example.names))
+            check = checking.finish(answer, ask)
         except Exception as error:
             self.forget()
             return _failure(example, error)

@@ -8,7 +8,7 @@ import numpy as np
 from jaxtyping import Float
 from relevance_shapley import Explanation
 
-from flowtrust.signals.claims.record import Check
+from flowtrust.checking.record import Check
 from flowtrust.text.alignment import Spans
 from flowtrust.verdict import Evidence, Rival, Sentence
 

@@ -3,9 +3,11 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import regex
+from jaxtyping import Float
 
 from flowtrust.sources.splitting import units_of
 from flowtrust.sources.unit import Unit
@@ -28,10 +30,12 @@ class Library:
     """The passages are sorted and repeats are dropped, so that neither moves a verdict."""
 
     def __init__(self, passages: Sequence[str], titles: Sequence[str | None] = ()) -> None:
-        keys = [(text, (titles[at] or "") if titles else "") for at, text in enumerate(passages)]
+        names = [title or "" for title in titles] or [""] * len(passages)
+        keys = [(" ".join(text.split()), name) for text, name in zip(passages, names, strict=True)]
         first: dict[tuple[str, str], int] = {}
         self.first_copy = [first.setdefault(key, at) for at, key in enumerate(keys)]
-        found = [(first[key], unit) for key in sorted(first) for unit in units_of(*key)]
+        order = [first[key] for key in sorted(first)]
+        found = [(at, unit) for at in order for unit in units_of(passages[at], names[at])]
         self.passage = np.array([at for at, _ in found], int)
         self.units = [unit for _, unit in found]
         self._sizes = np.array([len(unit.text) + 2 for unit in self.units], int)
@@ -43,6 +47,14 @@ class Library:
 
     def has(self, term: str) -> bool:
         return term in self._holding
+
+    def holding(self, terms: Sequence[str]) -> Float[np.ndarray, "term unit"]:
+        """1 where a unit has the term, and less where only its scope does."""
+        held = np.zeros((len(terms), len(self.units)), np.float32)
+        for row, term in zip(held, terms, strict=True):
+            places = self._holding.get(term, {})
+            row[list(places)] = list(places.values())
+        return held
 
     def choose(
         self,
@@ -64,9 +76,7 @@ class Library:
         if not self.units:
             return []
         terms = sorted(term for term in wanted if term in self._holding)
-        held = np.zeros((len(terms), len(self.units)), np.float32)
-        for row, term in zip(held, terms, strict=True):
-            row[list(self._holding[term])] = list(self._holding[term].values())
+        held = self.holding(terms)
         rarity = np.log1p(len(self.units) / np.maximum(held.sum(1), 1))
         weights = np.array([wanted[term] for term in terms]) * rarity
         free = np.ones(len(self.units), bool)
@@ -115,11 +125,16 @@ class Library:
         return Premise(text.rstrip(), tuple(placed))
 
 
-def terms_of(text: str) -> set[str]:
-    """The stems of a text's content words, and of each two that stand together."""
+def stems_of(text: str) -> list[str]:
+    """Of a text's content words, in order."""
     terms = Terms.of(text)
-    stems = [_singular(terms.stems[at]) for at in terms.content]
-    return {*stems, *map(" ".join, zip(stems, stems[1:], strict=False))}
+    return [_singular(terms.stems[at]) for at in terms.content]
+
+
+def terms_of(text: str) -> set[str]:
+    """The stems, and each two that stand together."""
+    stems = stems_of(text)
+    return {*stems, *map(" ".join, pairwise(stems))}
 
 
 def _singular(stem: str) -> str:

@@ -1,8 +1,7 @@
-"""`repro calibrate`: both kinds of calibrator for any model, from the public data."""
+"""`repro calibrate`: a calibrator for any model's own answers, from the public data."""
 
 import time
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -13,7 +12,6 @@ from flowtrust.research import (
     FEATURE_SETS,
     Detail,
     fit,
-    fit_checker,
     hold_out,
     resolve,
     save_calibrator,
@@ -23,7 +21,6 @@ from repro.data.cases import Cases
 from repro.reporting import pages
 from repro.reporting.findings import Section, lead, short, signed
 from repro.reporting.tables import table
-from repro.study import claims
 from repro.study.lab import TRACED, Lab
 from repro.study.methods import flowtrust_method
 from repro.study.profiles import DATASETS
@@ -33,8 +30,7 @@ _TIMED_ROWS, _TRIALS = 8, 20
 _OWN = "Its own calibrator"
 
 
-def run(lab: Lab, folder: Path, questions: int, answers: int | None) -> None:
-    """`answers` limits the checker's training rows. With 0, the shipped checker will be used."""
+def run(lab: Lab, folder: Path, questions: int) -> None:
     if folder.exists() and not folder.is_dir():
         raise FlowtrustError(f"--out {folder} is a file; name a folder.")
     asked = [
@@ -42,14 +38,11 @@ def run(lab: Lab, folder: Path, questions: int, answers: int | None) -> None:
         for name, share in _SHARES.items()
         for question in lab.questions(name, round(share * questions))
     ]
-    judged = claims.training_rows(lab, answers) if answers != 0 else []
-    work = {TRACED: [one.example for one in asked], Detail.CHECK: [*map(claims.example_of, judged)]}
-    minutes = sum(_seconds_left(lab, *part) for part in work.items()) / 60
+    minutes = _seconds_left(lab, TRACED, [one.example for one in asked]) / 60
     terminal.errors.print(
-        f"Reading {len(asked):,} questions and {len(judged):,} answers will take about "
+        f"Reading {len(asked):,} questions will take about "
         f"{minutes:,.0f} more minutes, and fitting a few. A stopped run resumes from {lab.out}."
     )
-    # Saved before the longer half begins, so that it can be used meanwhile.
     rows = lab.rows(asked, skip_failures=True)
     with terminal.progress("Fitting"):
         calibrator, _ = fit(*hold_out(rows.labelled), lab.recipe, FEATURE_SETS["default"], _TRIALS)
@@ -57,11 +50,6 @@ def run(lab: Lab, folder: Path, questions: int, answers: int | None) -> None:
         frame = _compared(lab, rows)
     pages.save(frame, lab.out, f"calibrator-{short(lab.recipe.model)}")
     lab.publish("calibrated", report(frame))
-    if judged:
-        lessons = claims.lessons_of(claims.read_rows(lab, judged, "Read answers", True))
-        with terminal.progress("Fitting the checker"):
-            checker = fit_checker(*lessons, lab.recipe)
-        save_calibrator(replace(calibrator, checker=checker), folder)
     print(f"Saved to {folder}; use it with --calibrator.")
 
 

@@ -5,18 +5,16 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from calibrate import auroc, with_interval
+from calibrate import auroc, evaluate, with_interval
 
 from repro.experiments import claims
-from repro.experiments.claims.choices import ece
+from repro.experiments.claims.measures import OVERLAP
 from repro.experiments.claims.report import command
-from repro.experiments.claims.scoring import PORTABLE
 from repro.reporting import pages
 from repro.reporting.findings import short
 from repro.study.methods import OURS, PAPER, PROBE
 
 _OWN = [OURS, PROBE, PAPER, "PPL"]
-_CHECKED = [OURS, PORTABLE, "Word overlap", "Entailment alone"]
 
 
 def scores(results: Path) -> str:
@@ -26,16 +24,15 @@ def scores(results: Path) -> str:
 
 
 def tables(results: Path) -> str:
-    """As JSON: a table for each reader of other models' answers, and one for a model's own."""
+    """As JSON: a table for each verifier of other models' answers, and one for a model's own."""
     found = []
     for frame in claims.tables(results):
         rows = frame[(frame.dataset == "ragtruth-qa") & (frame.level == "answer")]
         if rows.empty:
             continue
-        title = f"Another assistant's answers, read by {frame.attrs['model']}"
+        title = f"Another assistant's answers, read by the verifier {frame.attrs['name']}"
         about = f"These are {len(rows)} of RAGTruth's answers by larger models"
-        methods = [one for one in _CHECKED if one in rows]
-        found.append(_table(title, about, command(frame.attrs), rows, methods, "group"))
+        found.append(_table(title, about, command(frame.attrs), rows, [OURS, OVERLAP], "group"))
     rows = _squad(results)
     about = f"{short(rows.attrs['model'])} answered {len(rows)} of SQuAD 2.0's questions"
     line = "repro shipped --data DIR"
@@ -55,7 +52,9 @@ def _table(
         [
             name,
             with_interval(auroc(rows[name], rows.correct, rows[group])),
-            "" if name == "PPL" else f"{ece(rows[name], rows.correct):.3f}",
+            ""
+            if name in ("PPL", OVERLAP)
+            else f"{evaluate(rows[name], rows.correct).ece.value:.3f}",
         ]
         for name in methods
     ]

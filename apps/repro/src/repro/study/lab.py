@@ -24,7 +24,7 @@ from flowtrust.research import (
     write_whole,
 )
 
-from repro.data import Question, load
+from repro.data import DataUnavailableError, Question, load
 from repro.data.cases import Case, Cases
 from repro.data.question import digest
 from repro.study.profiles import draw
@@ -51,6 +51,15 @@ class Lab:
     @cached_property
     def judge(self) -> Judge:
         return load_judge(self.judge_name, resolve_device(self.workers.device))
+
+    @property
+    def labelled(self) -> Path:
+        """The folder of the labelled answers, which are not on the hub."""
+        if self.data is None:
+            raise DataUnavailableError(
+                "The labelled answers are read from files; name their folder with --data."
+            )
+        return self.data
 
     def questions(self, dataset: str, count: int) -> list[Question]:
         return draw(load(dataset, self.data), count)

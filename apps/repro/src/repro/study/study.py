@@ -13,7 +13,6 @@ from flowtrust.research import (
     Calibrator,
     fit,
     folder_name,
-    load_calibrator,
     resolve,
     save_calibrator,
 )
@@ -167,15 +166,12 @@ class Study:
         }
 
     def ship(self, folder: Path) -> None:
-        """A sentence checker that is already there stays; `repro claims` makes those."""
         own = {
             folder_name(one.model): self.calibrator("default", one)
             for one in self.profile.generators
         }
         for name, calibrator in (own | {"portable": self.calibrator("portable")}).items():
-            place = folder / name
-            checker = load_calibrator(place).checker if (place / "checker").is_dir() else None
-            save_calibrator(replace(calibrator, checker=checker), place)
+            save_calibrator(calibrator, folder / name)
 
     @cached_property
     def _questions(self) -> dict[str, list[Question]]:

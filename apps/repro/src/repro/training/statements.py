@@ -8,7 +8,7 @@ from random import Random
 
 from flowtrust.checking.pairing import paired
 from flowtrust.checking.standalone import Standalone, Thread
-from flowtrust.sources.library import Library, Premise, terms_of
+from flowtrust.sources.library import Library, Premise
 from flowtrust.text.statements import Statement, statements
 from verifier import Labelled, State
 
@@ -64,12 +64,8 @@ def labelled(known: Known) -> Labelled:
         for mark in known.marks
         if library.passage[at] == mark.passage and mark.start < unit.end and unit.start < mark.end
     ]
-    findable = {term for term in terms_of(said.claim) if " " not in term and library.has(term)}
     rooms = [Random(said.claim).randint(350, 750)] if given else _ROOMS
-    for room in rooms:
-        pair, premise = paired(said, library, room, given=list(dict.fromkeys(given))[:6])
-        if len(findable - terms_of(premise.text)) <= 0.05 * len(findable):
-            break
+    pair, premise = paired(said, library, rooms, given=list(dict.fromkeys(given))[:6])
     wrong = known.wrong and tuple(
         (at, at + 1)
         for at, origin in enumerate(said.origins)

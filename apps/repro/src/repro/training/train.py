@@ -2,14 +2,18 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
+from flowtrust import FlowtrustError
 from flowtrust.cli import terminal
+from flowtrust.research import CHECKERS, Recipe, blaming, resolve_device, write_checker
 from verifier import BASES, Verifier
-from verifier.adapter import MANIFEST
+from verifier.adapter import MANIFEST, SHIPPED
 from verifier.training import Schedule
 
 from repro.training.mix import STAGES, stage_rows
+from repro.training.shipping import checker_for
 
 # The rate stays high until the last stages, so that each can go on from the one before.
 _SCHEDULES = (Schedule(rate=6e-4, decay=0.15),)
@@ -17,20 +21,41 @@ _STEPS_PER_LINE = 20
 
 
 def train(
-    name: str, data: Path, work: Path, device: str, without: tuple[str, ...] = ()
-) -> Verifier:
-    verifier = Verifier(BASES[name], device=device)
-    for stage, schedule in zip(range(len(STAGES)), _SCHEDULES, strict=True):
+    name: str,
+    data: Path,
+    work: Path,
+    device: str,
+    stages: int | None = None,
+    without: tuple[str, ...] = (),
+) -> Path:
+    """Returns the folder of the last stage's adapter."""
+    if name not in BASES:
+        raise FlowtrustError(f"There is no verifier '{name}'; choose from {', '.join(BASES)}.")
+    if unknown := set(without).difference(*STAGES):
+        raise FlowtrustError(f"No stage has the set '{min(unknown)}'.")
+    place = resolve_device(device)
+    verifier = Verifier(BASES[name], device=place)
+    for stage, schedule in list(zip(range(len(STAGES)), _SCHEDULES, strict=True))[:stages]:
         folder = work / "-without-".join([name, *without]) / f"stage-{stage + 1}"
         if (folder / MANIFEST).exists():
-            verifier = Verifier.from_pretrained(folder, device=device)
+            verifier = Verifier.from_pretrained(folder, device=place)
             continue
         folder.mkdir(parents=True, exist_ok=True)
         rows, checkpoint = stage_rows(stage, data, without), folder / "checkpoint.pt"
-        verifier = verifier.fit(rows, schedule, checkpoint=checkpoint, report=_reporter(stage))
+        with blaming("bad_input"):
+            verifier = verifier.fit(rows, schedule, checkpoint=checkpoint, report=_reporter(stage))
         verifier.save(folder)
         checkpoint.unlink(missing_ok=True)
-    return verifier
+    return folder
+
+
+def ship(name: str, folder: Path, data: Path, cache: Path, device: str) -> None:
+    """The adapter and its checker are replaced together, after all the work is done."""
+    checker = checker_for(str(folder), data, cache, device)
+    Verifier.from_pretrained(folder).save(SHIPPED / name)
+    write_checker(
+        replace(checker, recipe=Recipe(verifier=name)), CHECKERS / name, with_adapter=False
+    )
 
 
 def _reporter(stage: int) -> Callable[[int, int, float], None]:

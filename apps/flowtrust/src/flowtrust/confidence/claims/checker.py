@@ -2,35 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
-from calibrate import Guarantee, certify
 from scipy.special import expit, log_expit
+from verifier import revision_of
 
-from flowtrust.confidence.claims.scorer import Scorer
-from flowtrust.confidence.scope import Form, Scope
+from flowtrust.checking.probes.reading import Probes
+from flowtrust.checking.record import Check, Claim, Reading
+from flowtrust.confidence.claims.thresholds import Held
+from flowtrust.confidence.scope import Scope
 from flowtrust.recipe import Recipe
-from flowtrust.signals.claims.record import Check, Claim, Signals
-
-
-class Held(NamedTuple):
-    """A row that the probes never saw. `eligible` says whether the rule could accept it at all."""
-
-    form: Form
-    probability: float
-    correct: bool
-    group: int
-    eligible: bool
-
-
-class Scored(NamedTuple):
-    """A claim against the part that supports it best. `odds` are log-odds, before any adapting."""
-
-    odds: float
-    signals: Signals | None
-    doubts: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,74 +19,62 @@ class Checker:
     """Gives each statement, and the whole answer, its probability.
 
     Attributes:
-        recipe: What it was fitted for.
-        questions: Scores a question as if it were a claim: it is "supported" if the passages
-            answer it. Only there if enough of the rows were refusals.
+        recipe, revision: What it was fitted for, and the revision of that verifier.
+        line: The slope and intercept that calibrate the log-odds.
         independence: From 0 to 1: how far the claims of one answer fail independently.
-        adapted: The slope and intercept that adapting put on the log-odds.
+        held_out: The rows that set its thresholds.
+        certified: Whether those are the user's own, and played no part in fitting.
+        probes: A checker of format 3 has these in place of a verifier.
     """
 
     recipe: Recipe
-    claims: Scorer
-    questions: Scorer | None
+    revision: str | None
+    line: tuple[float, float]
     independence: float
     scope: Scope
     held_out: tuple[Held, ...] = field(default=(), repr=False)
-    adapted: tuple[float, float] = (1, 0)
+    certified: bool = False
+    probes: Probes | None = None
     id: str | None = None
 
-    def score(self, claim: Claim) -> Scored:
-        if not claim.signals:  # nothing was retrieved, or nothing is claimed
-            return Scored(-np.inf if claim.kind == "claim" else np.inf, None, np.zeros(0))
-        odds, doubts = self.claims.scores(claim.signals)
-        best = int(odds.argmax())
-        return Scored(float(odds[best]), claim.signals[best], doubts[best])
+    def read(self, claim: Claim) -> Reading | None:
+        """None if it claims nothing."""
+        return self.probes.reading(claim) if self.probes else claim.reading
 
     def answerable(self, check: Check) -> float | None:
-        """The log-odds that some part answers the question, if that can be told."""
-        if self.questions is None or not check.asked:
-            return None
-        return float(self.questions.scores(check.asked)[0].max())
+        """The log-odds that the passages answer the question, if that was read."""
+        return self.probes.answerable(check) if self.probes else check.answerable
 
-    def odds(self, check: Check, scored: Sequence[Scored]) -> float:
-        """The log-odds that all the claims are supported, or that a refusal is right."""
-        if claims := [one.odds for one in scored if one.odds < np.inf]:
-            return all_hold(np.array(claims), self.independence)
-        return -(self.answerable(check) or 0)
+    def odds(self, check: Check, readings: Sequence[Reading | None]) -> np.ndarray:
+        """Of each thing that must hold: that a claim is supported, or that a refusal is right."""
+        return np.array([x.odds for x in readings if x] or [-(self.answerable(check) or 0)])
 
-    def probability(self, odds: float) -> float:
-        return float(expit(self.adapted[0] * odds + self.adapted[1]))
+    def probability(self, odds: np.ndarray | float) -> float:
+        """That all of these hold."""
+        return float(expit(self.line[0] * all_hold(odds, self.independence) + self.line[1]))
 
     def differences(self, recipe: Recipe) -> list[str]:
         """The settings in which `recipe` is so unlike its own that the calibration is lost."""
+        if self.probes is None:
+            return ["verifier"] * (revision_of(recipe.verifier or "") != self.revision)
         names = "model", "quantisation", "reranker"
         return [name for name in names if getattr(self.recipe, name) != getattr(recipe, name)]
 
-    def guarantee(self, form: Form, max_risk: float, confidence: float) -> Guarantee | None:
-        """The threshold for one form of answer; None if no held-out row had that form."""
-        rows = tuple(row for row in self.held_out if row.form == form)
-        return _certified(rows, max_risk, confidence) if rows else None
 
-
-def all_hold(odds: np.ndarray, independence: float) -> float:
+def all_hold(odds: np.ndarray | float, independence: float) -> float:
     """The weakest claim counts in full, and the others by `independence`."""
+    if np.size(odds) == 1 or np.isinf(np.min(odds)):
+        return float(np.min(odds))
     logs = log_expit(odds)
-    if (weakest := logs.min()) == -np.inf:
-        return -np.inf
-    total = min(weakest + independence * (logs.sum() - weakest), -1e-12)
+    total = min(logs.min() + independence * (logs.sum() - logs.min()), -1e-12)
     return float(total - np.log(-np.expm1(total)))
 
 
-def is_eligible(check: Check, scored: Sequence[Scored], probability: float) -> bool:
-    """An answer is never accepted if it is cut off, disputed, or has a sentence marked.
+def is_eligible(check: Check, readings: Sequence[Reading | None], probability: float) -> bool:
+    """Never if it is cut off or disputed, cites a passage that is not there, or has a mark.
 
     No sentence is less probable than the whole, so from one half up none is marked.
     """
-    disputed = any(one.signals is not None and one.signals.dispute for one in scored)
-    return probability >= 0.5 and not disputed and not check.cut_off
-
-
-@lru_cache(maxsize=64)
-def _certified(rows: tuple[Held, ...], max_risk: float, level: float) -> Guarantee:
-    _, probabilities, correct, groups, eligible = zip(*rows, strict=True)
-    return certify(probabilities, correct, max_risk, level, groups=groups, eligible=eligible)
+    disputed = any(one and one.dispute for one in readings)
+    miscited = any(mark.passage is None for claim in check.claims for mark in claim.citations)
+    return probability >= 0.5 and not (disputed or miscited or check.cut_off)

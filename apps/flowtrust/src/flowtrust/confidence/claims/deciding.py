@@ -2,18 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
-from calibrate import Guarantee
 
+from flowtrust.checking.record import Check
 from flowtrust.confidence.barring import DISPUTED, SEEMS_CUT_OFF
 from flowtrust.confidence.claims.checker import Checker, is_eligible
 from flowtrust.confidence.claims.sentences import sentence_of
-from flowtrust.confidence.risk import Risk, by_threshold, decided, unlike
+from flowtrust.confidence.claims.thresholds import threshold_for
+from flowtrust.confidence.risk import Risk, by_threshold, decided, measured, unlike
 from flowtrust.confidence.scope import FORMS, Traits
 from flowtrust.example import Example
 from flowtrust.recipe import Recipe
-from flowtrust.signals.claims.record import Check
 from flowtrust.signals.record import Record
 from flowtrust.verdict import Evidence, Sentence, Support, Verdict
 
@@ -31,28 +32,25 @@ def decide_checked(
     """With a `risk`, the verdict also has a decision. Without `reasons`, it is brief."""
     check = record.check
     assert check is not None
-    scored = [*map(checker.score, check.claims)]
-    sentences = tuple(
-        sentence_of(claim, one, checker.probability(one.odds))
-        for claim, one in zip(check.claims, scored, strict=True)
-    )
+    readings = [*map(checker.read, check.claims)]
+    sentences = tuple(map(partial(sentence_of, checker), check.claims, readings))
     traits, kinds = Traits.of(example, check), {claim.kind for claim in check.claims}
     unmeasured = unlike(checker.differences(recipe), checker.recipe, recipe)
     unmeasured += checker.scope.caveats(traits, recipe.dtype)
-    confidence = checker.probability(checker.odds(check, scored))
+    confidence = checker.probability(checker.odds(check, readings))
     if kinds <= {"no_claim"}:
         confidence, unmeasured = 0.0, ["The answer says nothing that can be checked."]
     elif not example.retrieved:
-        confidence, unmeasured = float("claim" not in kinds), []
+        confidence, unmeasured = float(all(x is None or x.odds > 0 for x in readings)), []
     elif "claim" not in kinds and not example.question.strip():
         unmeasured.append("A refusal can't be judged without its question.")
-    weakest = min(scored, key=lambda one: one.odds, default=None)
+    weakest = min(filter(None, readings), key=lambda one: one.odds, default=None)
     verdict = Verdict(
         record.answer,
         confidence,
         not unmeasured,
-        _evidence(sentences) or (_refused(check) if kinds - {"no_claim"} == {"refusal"} else ()),
-        {**record.features, **(weakest.signals.features if weakest and weakest.signals else {})},
+        _evidence(sentences),
+        {**record.features, **(weakest.features if weakest else {})},
         _support(checker, example, check, sentences) if reasons else None,
         record.rivals,
         sentences,
@@ -62,27 +60,18 @@ def decide_checked(
     )
     if risk is None:
         return verdict
-    guarantee = None if unmeasured else checker.guarantee(traits.form, *risk)
     if unmeasured:
         return decided(verdict, False, f"No threshold can be certified. {unmeasured[0]}")
     if not example.retrieved:
         rule = "Nothing was retrieved, so a refusal is right and any claim is unsupported."
         return decided(verdict, confidence == 1, rule)
-    if guarantee is None:
+    if (found := threshold_for(checker.held_out, traits.form, *risk)) is None:
         reason = f"No threshold can be certified, as no {FORMS[traits.form]} were held out."
         return decided(verdict, False, reason)
-    statement = _statement(guarantee, checker, traits)
-    return by_threshold(verdict, guarantee, statement, is_eligible(check, scored, confidence))
-
-
-def _statement(guarantee: Guarantee, checker: Checker, traits: Traits) -> str:
-    wrong = np.mean([not row.correct for row in checker.held_out if row.form == traits.form])
-    rows = f"The rows are {FORMS[traits.form]}, and {wrong:.0%} of them are wrong."
-    terms = (
-        "If it accepts fewer of yours, or they are of another kind, the risk can be higher.",
-        "An answer is eligible unless it is cut off, disputed, or under 50%.",
-    )
-    return " ".join([guarantee.statement, rows, *terms * (guarantee.threshold is not None)])
+    (guarantee, statement), eligible = found, is_eligible(check, readings, confidence)
+    if not checker.certified and not checker.held_out[0].dataset:
+        statement = measured(guarantee)
+    return by_threshold(verdict, guarantee, statement, checker.certified, eligible)
 
 
 def _evidence(sentences: Sequence[Sentence]) -> tuple[Evidence, ...]:
@@ -98,19 +87,16 @@ def _evidence(sentences: Sequence[Sentence]) -> tuple[Evidence, ...]:
     return tuple(replace(place, score=shares[place]) for place in best)
 
 
-def _refused(check: Check) -> tuple[Evidence, ...]:
-    """Where the answer to a refused question would be."""
-    best = max(check.asked, key=lambda one: one.features["relevance_best"], default=None)
-    return () if best is None else best.evidence
-
-
 def _support(
     checker: Checker, example: Example, check: Check, sentences: Sequence[Sentence]
 ) -> Support:
     """What the passages offer. A wrong answer says nothing about that, so the question is asked."""
     if any(sentence.disputed_by for sentence in sentences):
         return "several"
-    if any(sentence.state in ("supported", "contradicted") for sentence in sentences):
+    claims = (
+        one for one, claim in zip(sentences, check.claims, strict=True) if claim.kind == "claim"
+    )
+    if any(sentence.state in ("supported", "contradicted") for sentence in claims):
         return "one"
     answerable = checker.answerable(check) if example.retrieved else -np.inf
     return "none" if answerable is not None and answerable < 0 else "one"

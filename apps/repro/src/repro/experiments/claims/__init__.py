@@ -1,98 +1,79 @@
-"""`repro claims`: fit the sentence checker, and test it on other models' answers."""
+"""`repro dev` and `repro publish`: the checker on other models' answers."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from flowtrust import FlowtrustError
-from flowtrust.cli import terminal
-from flowtrust.research import (
-    PORTABLE,
-    Checker,
-    Recipe,
-    fit_checker,
-    folder_name,
-    load_calibrator,
-    resolve,
-    save_calibrator,
-)
+from flowtrust.research import Checker
+from verifier import DEFAULT
 
-from repro.baselines.sentences import SIGNALS, fit_baseline
-from repro.experiments.claims import choices, scoring
+from repro.experiments.claims import report
 from repro.experiments.claims.measures import TEST_SETS
-from repro.experiments.claims.report import report
-from repro.experiments.claims.scores import Scores
+from repro.experiments.claims.scoring import pipeline_for, scored
 from repro.reporting import pages
-from repro.reporting.findings import Section, short
-from repro.study.claims import lessons, read
+from repro.reporting.findings import Section
 from repro.study.lab import Lab
+from repro.training.rows import DEVELOPMENT, development_rows, test_rows
 
-# The portable checker is fitted with this reader. With any other, the one that ships is tested.
-_PORTABLE_FROM = "135M"
-
-
-def run(lab: Lab, only: Sequence[str], ship: Path | None) -> None:
-    _check_names(only, [*TEST_SETS, "ablation"])
-    rows, held = lessons(lab)
-    claiming = [row for row in rows if row.claims]
-    makes_portable = _PORTABLE_FROM in lab.recipe.model
-    with terminal.progress("Fitting the checker"):
-        checker = fit_checker(rows, held, lab.recipe)
-        portable = fit_checker(rows, held, lab.recipe, PORTABLE) if makes_portable else _portable()
-    if ship is not None:
-        _ship(checker, ship / folder_name(lab.recipe.model))
-        if makes_portable:
-            _ship(portable, ship / "portable")
-    with terminal.progress("Fitting the baselines"):
-        fits = {name: fit_baseline(name, claiming) for name in SIGNALS}
-    methods = scoring.Methods(checker, portable, [baseline for baseline, _ in fits.values()])
-    out_of_fold = {name: odds for name, (_, odds) in fits.items()}
-    scores = Scores(lab, checker, portable)
-    scores.use(methods.baselines, choices.thresholds(methods, claiming, out_of_fold))
-    if not only or "ablation" in only:
-        scores.notes["ablation"] = choices.ablation(checker, claiming)
-    _test(lab, scores, [name for name in only or TEST_SETS if name in TEST_SETS])
+_WRONG_IN_TRAINING = 0.31  # of RAGTruth QA's whole training split
 
 
-def run_shipped(lab: Lab, only: Sequence[str]) -> None:
-    """Test the shipped checkers, and any baselines that were fitted with them in this folder."""
-    _check_names(only, [*TEST_SETS])
-    checker = resolve(model=lab.recipe.model)[0].checker
-    if checker is None or checker.differences(lab.recipe):
-        raise FlowtrustError(f"No checker is shipped for {lab.recipe.model}; leave --shipped out.")
-    _test(lab, Scores(lab, checker, _portable()), only or [*TEST_SETS])
+def develop(
+    lab: Lab, only: Sequence[str], scale: int, verifier: str | None, calibrator: Path | None
+) -> None:
+    names = _chosen(only, DEVELOPMENT)
+    pipeline = pipeline_for(verifier, calibrator, lab.out / "cache", lab.workers.device)
+    sets = (scored(pipeline, name, development_rows(name, lab.labelled, scale)) for name in names)
+    frame = pd.concat(sets, ignore_index=True)
+    last = pages.load(lab.out, "dev") if (lab.out / "dev.parquet").exists() else None
+    pages.save(frame, lab.out, "dev")
+    lab.publish("dev", report.development(frame, last))
 
 
-def _portable() -> Checker:
-    checker = resolve(model="portable")[0].checker
-    assert checker is not None
-    return checker
-
-
-def _test(lab: Lab, scores: Scores, names: Sequence[str]) -> None:
-    scores.save()
+def publish(
+    lab: Lab, only: Sequence[str], verifier: str | None, calibrator: Path | None, results: Path
+) -> None:
+    """The sets that the same checker was tested on earlier stay in its table."""
+    names = _chosen(only, TEST_SETS)
+    pipeline = pipeline_for(verifier, calibrator, lab.out / "cache", lab.workers.device)
+    if (checker := pipeline.calibrator.checker) is None:
+        raise FlowtrustError(f"The calibrator in {calibrator} has no checker.")
+    label = Path(calibrator or verifier or DEFAULT).name
+    notes = {"name": label, "id": checker.id, "f1": _best_for_f1(checker)}
+    earlier = [one for one in tables(results) if one.attrs == notes]
+    sets = {name: rows for one in earlier for name, rows in one.groupby("dataset")}
     for name in names:
-        scores.add(name, read(lab, name, "test"))
-    lab.publish("claims", report(scores.saved()))
-
-
-def _check_names(only: Sequence[str], known: Sequence[str]) -> None:
-    if unknown := set(only) - set(known):
-        raise FlowtrustError(f"There is no part '{min(unknown)}'; choose from {', '.join(known)}.")
+        sets[name] = scored(pipeline, name, test_rows(name, lab.labelled))
+        frame = pd.concat(sets.values(), ignore_index=True)
+        frame.attrs = {**notes}
+        pages.save(frame, results, f"claims-{label}")
 
 
 def sections(results: Path) -> dict[str, Section]:
-    """A section for each reader that has results."""
     frames = tables(results)
-    return {f"Checking sentences with {one.attrs['model']}": Section(report(one)) for one in frames}
+    return {f"Checking sentences with {x.attrs['name']}": Section(report.tests(x)) for x in frames}
 
 
 def tables(results: Path) -> list[pd.DataFrame]:
-    """Each reader's scores, the default one's first."""
+    """Each checker's scores, the default one's first."""
     frames = (pages.load(results, file.stem) for file in sorted(results.glob("claims-*.parquet")))
-    return sorted(frames, key=lambda one: one.attrs["model"] != short(Recipe.model))
+    return sorted(frames, key=lambda one: one.attrs["name"] != DEFAULT)
 
 
-def _ship(checker: Checker, folder: Path) -> None:
-    save_calibrator(replace(load_calibrator(folder), checker=checker), folder)
+def _best_for_f1(checker: Checker) -> float:
+    """The confidence to flag at, from the development answers of RAGTruth QA."""
+    rows = [row for row in checker.held_out if row.dataset == "ragtruth-qa"]
+    if not rows:
+        return 0.5
+    scores, correct = np.array([x.probability for x in rows]), np.array([x.correct for x in rows])
+    found, alarms = ((scores[correct == side] <= scores[:, None]).mean(1) for side in (False, True))
+    wrong = _WRONG_IN_TRAINING
+    return float(scores[(found / (wrong * (1 + found) + (1 - wrong) * alarms)).argmax()])
+
+
+def _chosen(only: Sequence[str], known: Collection[str]) -> list[str]:
+    if unknown := set(only) - set(known):
+        raise FlowtrustError(f"There is no set '{min(unknown)}'; choose from {', '.join(known)}.")
+    return [name for name in known if not only or name in only]

@@ -1,32 +1,43 @@
 """The test sets, and what is measured on their tables of scores."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
-from calibrate import Estimate, auroc, with_interval
-
-from repro.study.claims import MANY
+from calibrate import Estimate, auroc, grouped_mean, with_interval
+from flowtrust.research import Risk
 
 TEST_SETS = {
+    "written": "Model-written",
     "ragtruth-qa": "RAGTruth QA",
-    MANY: "RAGTruth QA, 10 to 20 passages",
     "ragtruth-summary": "RAGTruth Summary",
-    "lfqa": "LFQA-Verification",
-    "summedits": "SummEdits",
     "ragtruth-data2txt": "RAGTruth Data2txt",
+    "summedits": "SummEdits",
+    "lfqa": "LFQA-Verification",
     "faithbench": "FaithBench",
-    "edits": "One-fact edits (made by rule)",
-    "records": "Tables and settings (made by rule)",
+    "cognibench": "CogniBench",
+    "attributionbench": "AttributionBench",
+    "contractnli": "ContractNLI",
+    "scitab": "SciTab",
     "short": "Short answers (made by rule)",
     "refusals": "Refusals (made by rule)",
 }
+TITLES = TEST_SETS | {
+    "written-listings": "Model-written, on records",
+    "defacto": "DeFacto",
+    "infotabs": "InfoTabS",
+}
+RISKS = Risk(0.1, 0.9), Risk(0.2, 0.9)
+OVERLAP = "Word overlap"
 _RESAMPLES = 1000
 
 
-def flags_of(answers: pd.DataFrame, method: str, notes: dict[Any, Any]) -> pd.Series:
-    """The answers that a method calls wrong."""
-    return answers[method] <= (notes["thresholds"][method] if "thresholds" in notes else 0.5)
+def share(rows: pd.DataFrame, flags: pd.Series) -> str:
+    """With an interval over source texts."""
+    if rows.empty:
+        return "-"
+    found = grouped_mean(flags[rows.index].astype(float), rows.group)
+    return f"{found.value:.0%}" + f" [{100 * found.low:.0f}, {100 * found.high:.0f}]" * (
+        found.low <= found.high
+    )
 
 
 def levels(rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:

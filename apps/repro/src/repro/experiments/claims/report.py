@@ -1,195 +1,180 @@
-"""The sentence checker's tables, from its scores alone."""
+"""The checker's tables, from its scores alone."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import pandas as pd
-from calibrate import proportion, with_interval
-from flowtrust.research import Tally
+from calibrate import auroc_difference, evaluate, with_interval
+from verifier import DEFAULT
 
-from repro.baselines.sentences import SIGNALS
-from repro.experiments.claims import rivals
-from repro.experiments.claims.choices import ADAPTED_ON, ece
-from repro.experiments.claims.measures import TEST_SETS, area, f1_of, flags_of, levels
-from repro.experiments.claims.scoring import IN_DETAIL, PORTABLE, RISK
+from repro.experiments.claims.measures import (
+    OVERLAP,
+    RISKS,
+    TEST_SETS,
+    TITLES,
+    area,
+    f1_of,
+    levels,
+    share,
+)
+from repro.reporting.findings import signed
 from repro.reporting.tables import table
 from repro.study.methods import OURS
 
-_METHODS = (OURS, PORTABLE, *SIGNALS)
-_WITH_KINDS = ("ragtruth-qa", "ragtruth-summary", "ragtruth-data2txt")
+Sets = Mapping[str, pd.DataFrame]
 
 
-def report(frame: pd.DataFrame) -> str:
-    notes = frame.attrs
-    sets = {name: frame[frame.dataset == name] for name in TEST_SETS if name in {*frame.dataset}}
-    parts = [
-        f"The checker is fitted on {notes['fitted']:,} labelled answers, and {notes['held']:,} "
-        f"more are held out to certify its thresholds. `{command(notes)}` makes the figures below. "
-        "They are on test rows, with intervals from a bootstrap over source texts. A sentence that "
-        "makes no claim is left out, unless it is labelled wrong; it then counts as a miss."
-    ]
-    if sets:
-        parts += [*_ranking(sets), *_calibration(sets)]
-    if missing := [title for name, title in TEST_SETS.items() if name not in sets]:
-        parts.append(f"Not measured with this reader: {'; '.join(missing)}.")
-    if IN_DETAIL in sets:
-        parts += _question_answering(sets[IN_DETAIL], notes)
-    parts += _contradictions(sets)
-    if "edits" in sets:
-        parts += _edits(sets["edits"])
-    parts += [*rivals.baselines(sets), *rivals.peers(sets, notes)]
-    parts += [
-        "The share of the held-out answers that is accepted at each risk, with 90% confidence:",
-        table(["Form", "Answers", "Source texts", "10%", "20%", "30%"], notes["guarantees"]),
-    ]
-    if "ablation" in notes:
-        parts += [
-            "Each signal's worth, as out-of-fold AUROC on the training sentences. The flow also "
-            "chooses the sources that the other signals read, and keeps that job here.",
-            table(notes["ablation"][0], notes["ablation"][1:]),
+def development(frame: pd.DataFrame, last: pd.DataFrame | None) -> str:
+    sets = _sets(frame)
+    parts = [*_ranking(sets), *_marking(sets), *_accepting(sets), *_contradictions(sets)]
+    if last is not None:
+        both = levels(frame)[0].merge(levels(last)[0], on=["dataset", "id"], suffixes=("", " last"))
+        lines = [
+            [
+                TITLES[name],
+                len(x),
+                signed(auroc_difference(x[OURS], x[f"{OURS} last"], x.correct, x.group)),
+            ]
+            for name, x in _sets(both).items()
         ]
+        parts.append(table(["Set", "Answers", "Change in AUROC since the last run"], lines))
     return "\n\n".join(parts)
 
 
-def command(notes: dict[Any, Any]) -> str:
-    shipped = "" if "thresholds" in notes else " --shipped"
-    return f"repro claims{shipped} --model HuggingFaceTB/{notes['model']} --data DIR"
+def tests(frame: pd.DataFrame) -> str:
+    sets = _sets(frame)
+    parts = [
+        f"`{command(frame.attrs)}` makes these figures. They are on test rows, with intervals from "
+        "a bootstrap over source texts. A sentence that makes no claim is left out, unless it is "
+        "labelled wrong; it then counts as a miss."
+    ]
+    if missing := [title for name, title in TEST_SETS.items() if name not in sets]:
+        parts.append(f"Not measured: {'; '.join(missing)}.")
+    for part in _ranking, _marking, _accepting, _contradictions, _withholding:
+        parts += part(sets)
+    return "\n\n".join([*parts, *_peers(sets, frame.attrs["f1"])])
 
 
-def _ranking(sets: Mapping[str, pd.DataFrame]) -> Iterator[str]:
+def command(notes: Mapping[Any, Any]) -> str:
+    named = "" if notes["name"] == DEFAULT else f" --verifier {notes['name']}"
+    return f"repro publish{named} --data DIR"
+
+
+def _sets(frame: pd.DataFrame) -> Sets:
+    return {name: frame[frame.dataset == name] for name in TITLES if name in {*frame.dataset}}
+
+
+def _ranking(sets: Sets) -> Iterator[str]:
     lines = [
-        [TEST_SETS[name], *(cell for x in levels(rows) for cell in (len(x), area(x, OURS)))]
+        [
+            TITLES[name],
+            *(cell for x in levels(rows) for cell in (len(x), area(x, OURS), area(x, OVERLAP))),
+        ]
         for name, rows in sets.items()
     ]
-    yield table(["Test set", "Answers", "AUROC", "Sentences", "AUROC"], lines)
+    yield f"How well it ranks. {OVERLAP} is the least share of a sentence's words that the passages have."
+    yield table(["Set", "Answers", "AUROC", OVERLAP, "Sentences", "AUROC", OVERLAP], lines)
 
 
-def _calibration(sets: Mapping[str, pd.DataFrame]) -> Iterator[str]:
+def _marking(sets: Sets) -> Iterator[str]:
     lines = []
     for name, rows in sets.items():
         answers = levels(rows)[0]
-        accepted = answers[answers.accepted.astype(bool)]
+        sides = (share(answers[answers.correct == x], answers[OURS] < 0.5) for x in (False, True))
+        error = evaluate(answers[OURS], answers.correct).ece.value
         wrong = (f"{1 - answers[column].mean():.0%}" for column in ("correct", OURS))
         lines.append(
-            [
-                TEST_SETS[name],
-                *wrong,
-                f"{ece(answers[OURS], answers.correct):.3f}",
-                f"{answers.calibrated.mean():.0%}",
-                f"{len(accepted) / len(answers):.0%}",
-                with_interval(proportion(~accepted.correct) if len(accepted) else None),
-                _warned(answers),
-            ]
+            [TITLES[name], *sides, *wrong, f"{error:.3f}", f"{answers.calibrated.mean():.0%}"]
         )
     yield (
-        'Whether the probabilities and the guarantee hold for whole answers. "Expected" is the '
-        "share of wrong answers that the confidences imply, as `flowtrust eval` gives it. The "
-        "last column says whether `score` and `eval` warn that too few answers are accepted; a "
-        "dash means that the set has no certified threshold, or that the warning was not recorded."
+        'An answer is flagged if its confidence is under a half. "Expected" is the share of wrong '
+        "answers that the confidences imply."
     )
-    header = ["Test set", "Wrong", "Expected", "ECE", "In scope"]
-    header += [f"Accepted at {RISK.most:.0%} risk", "Of those, wrong", "Warned"]
-    yield table(header, lines)
+    yield table(
+        ["Set", "Wrong ones flagged", "Sound ones flagged", "Wrong", "Expected", "ECE", "In scope"],
+        lines,
+    )
 
 
-def _warned(answers: pd.DataFrame) -> str:
-    if "coverage" not in answers:
-        return "-"
-    certified = answers.dropna(subset="coverage")
-    tally = Tally(len(certified), certified.accepted.sum(), certified.coverage.sum())
-    return "yes" if tally.shortfall else "no" if tally.answers else "-"
-
-
-def _contradictions(sets: Mapping[str, pd.DataFrame]) -> Iterator[str]:
+def _accepting(sets: Sets) -> Iterator[str]:
     lines = []
-    for name in (one for one in _WITH_KINDS if one in sets):
-        sentences = levels(sets[name])[1]
+    for name, rows in sets.items():
+        answers, line = levels(rows)[0], [TITLES[name]]
+        for risk in RISKS:
+            accepted = answers[f"at {risk.most}"].astype(bool)
+            line += (
+                share(answers[answers.correct], accepted),
+                share(answers[accepted], ~answers.correct),
+            )
+        lines.append(line)
+    yield "What the shipped thresholds accept:"
+    columns = (
+        x for r in RISKS for x in (f"Sound ones accepted at {r.most:.0%}", "Accepted ones wrong")
+    )
+    yield table(["Set", *columns], lines)
+
+
+def _contradictions(sets: Sets) -> Iterator[str]:
+    lines = []
+    for name, rows in sets.items():
+        sentences = levels(rows)[1]
         conflict, marked = (sentences[column].astype(bool) for column in ("conflict", "marked"))
-        lines.append(
-            [
-                TEST_SETS[name],
-                conflict.sum(),
-                *(area(sentences[sentences.correct | own], OURS) for own in (conflict, ~conflict)),
-                marked.sum(),
-                with_interval(proportion(~sentences.correct[marked]) if marked.any() else None),
-            ]
-        )
+        if conflict.any() and name.startswith(("ragtruth", "written")):
+            ranked = area(sentences[sentences.correct | conflict], OURS)
+            right = (share(sentences[marked], x) for x in (~sentences.correct, conflict))
+            found = share(sentences.dropna(subset="found"), sentences.found)
+            lines.append([TITLES[name], conflict.sum(), ranked, marked.sum(), *right, found])
     if lines:
         yield (
-            "RAGTruth says which wrong sentences contradict a passage. Here those, and the other "
-            "wrong ones, are each ranked against the supported sentences. The last two columns "
-            "are about the sentences that Flowtrust marks `contradicted`."
+            "Sentences that contradict a passage, ranked against the supported ones; those that are "
+            "marked `contradicted`; and how often the first source shown is one that the set names."
         )
-        header = ["Test set", "Contradictions", "AUROC", "Other wrong ones, AUROC"]
-        yield table([*header, "Marked", "Of those, wrong"], lines)
+        header = ["Set", "Contradictions", "AUROC", "Marked", "Of those, wrong"]
+        yield table([*header, "Of those, contradictions", "Right source"], lines)
 
 
-def _question_answering(rows: pd.DataFrame, notes: dict[Any, Any]) -> Iterator[str]:
-    answers, sentences = levels(rows)
-    conflicts = sentences[sentences.correct | sentences.conflict.astype(bool)]
-    rule = (
-        "Each method's threshold for F1 is chosen on the training answers."
-        if "thresholds" in notes
-        else "For F1, an answer is flagged if its confidence is at most a half."
-    )
-    yield (
-        f"RAGTruth QA in detail. {rule} The portable checker is fitted with SmolLM2-135M. "
-        f"The last column has the {(~conflicts.correct).sum()} "
-        "sentences that contradict a passage, against the supported ones."
-    )
+def _withholding(sets: Sets) -> Iterator[str]:
+    if "ragtruth-qa" not in sets:
+        return
+    sentences = levels(sets["ragtruth-qa"])[1]
+    lines = []
+    for action, column in ("block", "passes"), ("trim", "kept"):
+        through = sentences[column].astype(bool)
+        wrong, sound = (sentences[sentences.correct == side] for side in (False, True))
+        lines.append([f"`{action}`", share(wrong, through), share(sound, ~through)])
+    yield "What the proxy withholds of RAGTruth QA's answers, with no maximum risk:"
     yield table(
-        ["Method", "Answers, F1", "Answers, AUROC", "Sentences, AUROC", "Contradictions, AUROC"],
-        [
-            [name, with_interval(f1_of(answers, flags_of(answers, name, notes)))]
-            + [area(some, name) for some in (answers, sentences, conflicts)]
-            for name in _METHODS
-            if name in rows
-        ],
+        ["Action", "Unsupported sentences that reach the client", "Sound sentences lost"], lines
     )
-    yield "The writer of an answer predicts its label, so here is the AUROC within each writer:"
-    yield table(
-        ["Writer", "Wrong answers", "Answers", "Sentences"],
-        [
-            [
-                writer,
-                f"{(~own.correct).sum()} of {len(own)}",
-                area(own, OURS),
-                area(sentences[sentences.writer == writer], OURS),
-            ]
-            for writer, own in answers.groupby("writer")
-        ],
-    )
-    draws = pd.DataFrame(notes["adapted"])
-    certified = draws[draws.accepted > 0]
-    yield (
-        f"**Adapted** on {ADAPTED_ON[1]} answers to each of {ADAPTED_ON[0]} of these questions, "
-        f"and tested on the {draws.rows[0]} answers to the others, in {len(draws)} draws: the "
-        f"mean ECE is {draws.ece.mean():.3f} ({draws.ece.min():.3f} to {draws.ece.max():.3f}), "
-        f"where exact probabilities would measure {draws.chance.mean():.3f}. A risk of 10% is "
-        f"certified in {len(certified)} draws"
-        + (
-            f". Those accept {certified.accepted.mean():.0%} of the answers, of which "
-            f"{certified.risk.mean():.1%} are wrong."
-            if len(certified)
-            else "."
+
+
+def _peers(sets: Sets, threshold: float) -> Iterator[str]:
+    if lines := [line for name, rows in sets.items() for line in _beside(name, rows, threshold)]:
+        yield (
+            "Other detectors, from the scores and labels that third parties published for the same "
+            "answers. LettuceDetect scores 0 where it finds no span, which lowers its AUROC. For F1, "
+            f"Flowtrust flags a confidence of up to {threshold:.2f}, chosen on development answers."
         )
-    )
+        yield table(["Set", "Detector", "AUROC", "F1", "Flowtrust's lead in F1"], lines)
 
 
-def _edits(rows: pd.DataFrame) -> Iterator[str]:
-    answers, lines = levels(rows)[0], []
-    others = [name for name in ["Entailment alone"] if name in rows]
-    for title, unseen in (
-        ("Kinds that it was fitted on", False),
-        ("Kinds that it never saw", True),
-    ):
-        own = answers[answers.kind.str.startswith("unseen") == unseen]
-        accepted = (own[own.correct == side].accepted.astype(bool) for side in (True, False))
-        shares = (with_interval(proportion(some)) if len(some) else "" for some in accepted)
-        lines.append([title, len(own), *(area(own, name) for name in [OURS, *others]), *shares])
-    yield (
-        "One-fact edits beside their true twins, all on texts that no fitting saw. The unseen "
-        "kinds are comparatives, quantifiers, ordinals and compass directions."
-    )
-    header = ["Edits", "n", "AUROC", *others, "Twins accepted", "Edits accepted"]
-    yield table(header, lines)
+def _beside(name: str, rows: pd.DataFrame, threshold: float) -> Iterator[list[str]]:
+    answers = levels(rows)[0].dropna(axis=1, how="all")
+    ours = answers[OURS] <= threshold
+    names = dict.fromkeys(c[:-6] for c in answers if c.endswith((" label", " score")))
+    if names:
+        yield [TITLES[name], OURS, area(answers, OURS), with_interval(f1_of(answers, ours)), ""]
+    for peer in names:
+        known = answers.dropna(
+            subset=[c for c in (f"{peer} label", f"{peer} score") if c in answers]
+        )
+        line = ["", peer, "", "", ""]
+        if f"{peer} score" in known:
+            line[2] = area(known.assign(score=-known[f"{peer} score"]), "score")
+        if f"{peer} label" in known:
+            flags = known[f"{peer} label"] == 1
+            line[3:] = (
+                with_interval(f1_of(known, flags)),
+                signed(f1_of(known, ours[known.index], flags)),
+            )
+        yield line

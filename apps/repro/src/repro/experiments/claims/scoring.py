@@ -1,96 +1,103 @@
-"""A table with a line for each answer and for each sentence, and every method's score for it."""
+"""A table with a line for each answer and for each sentence, from the verdicts that users get."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from flowtrust import Verdict
-from flowtrust.research import CHECK_VERSION, Checker, Record, Risk, all_hold, decide_checked
-from scipy.special import expit
+from flowtrust import FlowtrustError, Sentence, Verdict
+from flowtrust.acting.rules import soundness
+from flowtrust.cli import terminal
+from flowtrust.research import Detail, Extractor, Pipeline, Resuming, resolve
+from flowtrust.sources.library import stems_of
 
-from repro.baselines.sentences import UNFITTED, Baseline, Unfitted
-from repro.data.question import digest
-from repro.study.claims import Read
+from repro.data.claims import Judged
+from repro.experiments.claims.measures import OVERLAP, RISKS
 from repro.study.methods import OURS
-
-PORTABLE = "Flowtrust, portable"
-IN_DETAIL = "ragtruth-qa"  # the one set on which the portable checker is tested too
-RISK = Risk(0.2, 0.9)
+from repro.training.remembering import RememberingModels
+from repro.training.rows import example_of
 
 
-def verdict_of(checker: Checker, one: Read, risk: Risk = RISK) -> Verdict:
-    record = Record.of_check(one.row.answer, one.check)
-    return decide_checked(checker, one.example, record, checker.recipe, risk, reasons=False)
+def pipeline_for(
+    verifier: str | None, calibrator: Path | None, cache: Path, device: str
+) -> Pipeline:
+    loaded, recipe = resolve(calibrator, verifier=verifier)
+    extractor = Extractor(RememberingModels(recipe, device, cache))
+    return Pipeline(loaded, extractor if recipe.verifier else Resuming(extractor, cache))
 
 
-def identity_of(checker: Checker) -> str:
-    """Equal for checkers that give the same scores. Any two fits differ in held-out scores."""
-    return digest(repr([checker.held_out, checker.scope, CHECK_VERSION]))
+def scored(pipeline: Pipeline, name: str, rows: Sequence[Judged]) -> pd.DataFrame:
+    """Every score is higher for what is supported."""
+    examples, lines = [*map(example_of, rows)], list[dict[str, Any]]()
+    with terminal.progress(f"Check {name}", len(rows)) as advance:
+        records = pipeline.extractor.extract(examples, Detail.CHECK)
+        for row, example, record in zip(rows, examples, records, strict=True):
+            if isinstance(record, FlowtrustError):
+                raise record
+            verdicts = [pipeline.verdict(example, record, risk, reasons=False) for risk in RISKS]
+            lines += _lines(row, verdicts)
+            advance(1)
+    return pd.DataFrame(lines).assign(dataset=name)
 
 
-@dataclass(frozen=True)
-class Methods:
-    checker: Checker
-    portable: Checker
-    baselines: Sequence[Baseline]
+def _lines(row: Judged, verdicts: Sequence[Verdict]) -> Iterator[dict[str, Any]]:
+    verdict, known = verdicts[0], set(stems_of(" ".join(row.passages)))
+    passes = replace(verdict, decision=None).passes
+    kept = {x.start: ok for x, ok in zip(verdict.sentences, soundness(verdict), strict=True)}
 
-    def frame(self, name: str, rows: Sequence[Read]) -> pd.DataFrame:
-        """Every score is a probability of being supported."""
-        checkers = {OURS: self.checker}
-        if name == IN_DETAIL:
-            checkers[PORTABLE] = self.portable
-        lines = (line for one in rows for line in self._lines(one, checkers))
-        return pd.DataFrame(lines).assign(dataset=name)
+    def overlap(some: Sequence[Sentence]) -> float:
+        each = [stems for one in some if one.state != "no_claim" and (stems := stems_of(one.text))]
+        return min((np.mean([stem in known for stem in stems]) for stems in each), default=1.0)
 
-    def _lines(self, one: Read, checkers: Mapping[str, Checker]) -> Iterator[dict[str, Any]]:
-        verdicts = {name: verdict_of(checker, one) for name, checker in checkers.items()}
-        row, verdict = one.row, verdicts[OURS]
-        answer = {name: own.confidence for name, own in verdicts.items()}
-        each = {
-            name: np.array([s.confidence for s in own.sentences]) for name, own in verdicts.items()
+    shared = {"id": row.id, "group": row.group, "kind": row.kind, "passes": passes}
+    answer = {OURS: verdict.confidence, OVERLAP: overlap(verdict.sentences)}
+    answer |= {f"{peer} {k}": v for peer, own in row.peers.items() for k, v in own.items()}
+    answer |= {f"at {r.most}": x.decision == "accept" for r, x in zip(RISKS, verdicts, strict=True)}
+    yield (
+        shared
+        | {"level": "answer", "correct": row.correct, "calibrated": verdict.calibrated}
+        | answer
+    )
+    for start, end, wrong, conflict in _sentences(row, verdict):
+        own = [one for one in verdict.sentences if one.start < end and one.end > start]
+        yield shared | {
+            "level": "sentence",
+            "correct": not wrong,
+            "conflict": conflict,
+            "characters": end - start,
+            "marked": any(one.state == "contradicted" for one in own),
+            "kept": all(kept[one.start] for one in own),
+            "found": _found(row, own),
+            OURS: min((one.confidence or 0 for one in own), default=1),
+            OVERLAP: overlap(own),
         }
-        fitted: dict[str, Baseline | Unfitted] = {own.name: own for own in self.baselines}
-        for name, baseline in (fitted | UNFITTED).items():
-            parts = (claim.signals for claim in one.check.claims)
-            odds = np.array([baseline.odds(some) if some else np.inf for some in parts])
-            each[name], claims = expit(odds), odds[odds < np.inf]
-            # A baseline can't judge a refusal, and gets the checker's own score for one.
-            answer[name] = (
-                expit(all_hold(claims, baseline.independence)) if len(claims) else answer[OURS]
-            )
-        shared = {"id": row.id, "group": row.group, "writer": row.writer, "kind": row.kind}
-        peers = {f"{peer} {k}": v for peer, own in row.peers.items() for k, v in own.items()}
-        outcome: dict[str, float] = {
-            "accepted": verdict.decision == "accept",
-            "calibrated": verdict.calibrated,
-        }
-        outcome |= {"coverage": np.nan if verdict.coverage is None else verdict.coverage}
-        yield shared | {"level": "answer", "correct": row.correct} | outcome | answer | peers
-        bounds = np.array([(s.start, s.end) for s in verdict.sentences]).reshape(-1, 2)
-        for start, end, wrong, conflict in _sentences(one, verdict):
-            own = np.flatnonzero((bounds[:, 0] < end) & (bounds[:, 1] > start))
-            scores = {name: values[own].min(initial=1) for name, values in each.items()}
-            states = [verdict.sentences[at].state for at in own]
-            labels = {"correct": not wrong, "conflict": conflict}
-            yield (
-                shared | {"level": "sentence", "marked": "contradicted" in states} | labels | scores
-            )
 
 
-def _sentences(one: Read, verdict: Verdict) -> Iterator[tuple[int, int, bool, bool]]:
+def _found(row: Judged, own: Sequence[Sentence]) -> float:
+    """Whether the first source shown has words that the row marks as its evidence."""
+    starts = [start for start in row.evidence if own and start <= own[0].start]
+    if not starts or not (marks := row.evidence[max(starts)]) or own[0].state == "unsupported":
+        return np.nan
+    return any(
+        mark.passage == one.passage and mark.start < one.end and one.start < mark.end
+        for mark in marks
+        for one in own[0].evidence[:1]
+    )
+
+
+def _sentences(row: Judged, verdict: Verdict) -> Iterator[tuple[int, int, bool, bool]]:
     """The publisher's sentences, or else ours, with their labels.
 
-    Of ours, one that makes no claim counts only if it is labelled wrong, and is then a miss.
+    Of ours, one that makes no claim counts only if it is labelled wrong, and is then a miss. Of a
+    model-written twin only the slip counts, as its other sentences are those of the true answer.
     """
-    if one.row.sentences:
-        decided = (s for s in one.row.sentences if s[2] is not None)
-        yield from ((start, end, bool(wrong), False) for start, end, wrong in decided)
-    elif one.row.faults is not None:
-        for sentence in verdict.sentences:
-            kinds = {
-                f.kind for f in one.row.faults if f.start < sentence.end and f.end > sentence.start
-            }
-            if kinds or sentence.state != "no_claim":
-                yield sentence.start, sentence.end, bool(kinds), kinds == {"conflict"}
+    if row.sentences:
+        yield from ((a, b, wrong, False) for a, b, wrong in row.sentences if wrong is not None)
+    elif row.faults is not None:
+        is_twin = row.no_claim is not None and not row.correct
+        for one in verdict.sentences:
+            kinds = {x.kind for x in row.faults if x.start < one.end and x.end > one.start}
+            if kinds or not (one.state == "no_claim" or is_twin):
+                yield one.start, one.end, bool(kinds), kinds == {"conflict"}

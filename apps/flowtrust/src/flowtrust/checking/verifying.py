@@ -1,0 +1,141 @@
+"""Reads each statement of an answer against its sources, with the verifier."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+import numpy as np
+import regex
+from verifier import Finding, Pair
+
+from flowtrust.checking import pointing
+from flowtrust.checking.citing import citations_of, invented_links
+from flowtrust.checking.pairing import ROOMS, challenger, paired
+from flowtrust.checking.record import Check, Claim, Reading
+from flowtrust.checking.standalone import Standalone, Thread
+from flowtrust.errors import FlowtrustError
+from flowtrust.example import Example
+from flowtrust.sources.library import Library, Premise
+from flowtrust.text.statements import Statement, is_cut_off, statements
+from flowtrust.verdict import Citation
+
+MAX_STATEMENTS = 2000
+_NO_CLAIM, _DISPUTES = 0.7, 0.9  # the verifier's probability that each takes
+_ONE_PASSAGE = (400,)  # characters
+_SAYS_SOMETHING = regex.compile(r"[\p{L}\p{N}\p{Sc}\p{Sm}✓✔✅✗❌]")
+_REFUSAL = "The sources don't say."
+
+
+class Verifies(Protocol):
+    """A `Verifier`, or something that remembers its findings."""
+
+    def verify(self, pairs: Iterable[Pair]) -> list[Finding]: ...
+    def fits(self, pair: Pair) -> bool: ...
+
+
+@dataclass(frozen=True)
+class _Read:
+    premise: Premise
+    finding: Finding
+
+
+class Verifying:
+    """One answer that is being read, whole or as it arrives."""
+
+    def __init__(self, verifier: Verifies, example: Example, library: Library) -> None:
+        self._verifier, self._example, self._library = verifier, example, library
+        self._thread = Thread(example.question, example.history)
+        self._claims: list[Claim] = []
+
+    def read(self, said: Sequence[Statement]) -> list[Claim]:
+        if (count := len(self._claims) + len(said)) > MAX_STATEMENTS:
+            message = f"The answer has {count:,} statements; the limit is {MAX_STATEMENTS:,}."
+            raise FlowtrustError(message, kind="too_large")
+        each = [(one, self._thread.read(one)) for one in said]
+        spoken = {at: x for at, (one, x) in enumerate(each) if _SAYS_SOMETHING.search(one.plain)}
+        reads = dict(zip(spoken, self._against(list(spoken.values())), strict=True))
+        new = [self._claim(one, alone, reads.get(at)) for at, (one, alone) in enumerate(each)]
+        self._claims += new
+        return new
+
+    def finish(self, answer: str, ask: bool = False) -> Check:
+        check = Check(tuple(self._claims), is_cut_off(answer))
+        readings = [claim.reading for claim in self._claims if claim.reading]
+        kinds = {claim.kind for claim in self._claims} - {"no_claim"}
+        if kinds == {"refusal"}:
+            return replace(check, answerable=-min(one.odds for one in readings))
+        if not ask or not self._example.question.strip() or any(x.odds > 0 for x in readings):
+            return check
+        thread = Thread(self._example.question, self._example.history)
+        [read] = self._against([thread.read(*statements(_REFUSAL))])
+        return replace(check, answerable=-read.finding.odds)
+
+    def _against(self, each: Sequence[Standalone], passage: int | None = None) -> list[_Read]:
+        """Each statement against all the passages, or against one."""
+        made = [self._paired(alone, passage) for alone in each]
+        findings = self._verifier.verify([pair for pair, _ in made])
+        return [_Read(premise, one) for (_, premise), one in zip(made, findings, strict=True)]
+
+    def _paired(self, alone: Standalone, passage: int | None) -> tuple[Pair, Premise]:
+        """Some scripts take several tokens for a character, and so have room for fewer."""
+        among, rooms = (None, ROOMS) if passage is None else ([passage], _ONE_PASSAGE)
+        for some in rooms, _ONE_PASSAGE:
+            made = paired(alone, self._library, some, among)
+            if self._verifier.fits(made[0]):
+                return made
+        message = f"The statement that begins {alone.claim[:40]!r} has too many tokens to be read."
+        raise FlowtrustError(message, kind="too_large")
+
+    def _claim(self, said: Statement, alone: Standalone, read: _Read | None) -> Claim:
+        cited, links = citations_of(self._example, said), tuple(invented_links(self._example, said))
+        claim = Claim(said.start, said.end, said.text, "claim", alone.short, cited)
+        if links:
+            return replace(claim, reading=Reading(-np.inf, doubtful=links, citations=cited))
+        refuses = said.kind == "refusal"
+        if read is None or (read.finding.probabilities["no_claim"] >= _NO_CLAIM and not refuses):
+            return replace(claim, kind="no_claim")
+        reading = self._reading(said, alone, read)
+        if not self._example.retrieved:
+            odds = np.inf if refuses and reading.odds > 0 else -np.inf
+            reading = replace(reading, odds=odds, contradicted=False)
+        elif not refuses:
+            reading = self._with_dispute(said, alone, reading)
+        marks = tuple(replace(x, supports=self._backs(x, alone, reading)) for x in cited)
+        reading = replace(reading, citations=marks)
+        return replace(claim, kind="refusal" if refuses else "claim", reading=reading)
+
+    def _reading(self, said: Statement, alone: Standalone, read: _Read) -> Reading:
+        finding, states = read.finding, read.finding.probabilities
+        evidence, exact = pointing.sources(
+            self._example.passages, alone, read.premise, finding
+        )
+        return Reading(
+            finding.odds,
+            states["contradicted"] > states["unsupported"] and bool(evidence),
+            pointing.doubts(said, alone, finding.words),
+            evidence,
+            exact,
+            features={f"verifier_{state}": share for state, share in states.items()},
+        )
+
+    def _with_dispute(self, said: Statement, alone: Standalone, reading: Reading) -> Reading:
+        """If two passages say nearly the same, each is asked alone. One may be for, one against."""
+        if (two := challenger(alone, self._library)) is None:
+            return reading
+        [against] = self._against([alone], two[1])
+        if against.finding.probabilities["contradicted"] < _DISPUTES:
+            return reading
+        [backing] = self._against([alone], two[0])
+        if backing.finding.odds <= 0:
+            return reading
+        dispute = self._reading(said, alone, against).evidence[0]
+        return replace(self._reading(said, alone, backing), dispute=dispute)
+
+    def _backs(self, mark: Citation, alone: Standalone, reading: Reading) -> bool:
+        """Whether the cited passage is one of the statement's sources, or says the same."""
+        if mark.passage is None:
+            return False
+        passage = self._library.first_copy[mark.passage]
+        if any(one.passage == passage for one in reading.evidence):
+            return True
+        return self._against([alone], passage)[0].finding.odds > 0

@@ -1,1 +1,0 @@
-"""The signals of a supplied answer, statement by statement."""
