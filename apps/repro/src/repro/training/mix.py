@@ -11,24 +11,29 @@ from repro.data.claims import Judged
 from repro.training.rows import training_rows
 from repro.training.statements import Known, known_statements, labelled
 
-_FIRST_DOMAINS = (
-    *("agents", "government", "health", "howto", "listings"),
-    *("news", "pricing", "software", "workplace"),
+_DOMAINS = (
+    *("agents", "dialogues", "government", "health", "howto"),
+    *("listings", "news", "pricing", "software", "workplace"),
 )
+_MIX = {
+    "ragtruth-qa": 1250,
+    "ragtruth-summary": 120,
+    "written": 250,
+    "written-asides": 200,
+    "written-premises": 140,
+    **{f"written-{name}": 170 for name in _DOMAINS},
+    "bump": 40,
+    "defacto": 90,
+    "factcg": 40,
+    "infotabs": 70,
+    "quintd": 70,
+    "refusals": 90,
+    "short": 110,
+    "summedits": 130,
+    "wice-extra": 20,
+}
 # No statement is drawn twice. A stage goes on from the one before it, so a new one can be added.
-STAGES: tuple[dict[str, int], ...] = (
-    {
-        "ragtruth-qa": 1100,
-        "written": 300,
-        **{f"written-{name}": 200 for name in _FIRST_DOMAINS},
-        "defacto": 80,
-        "infotabs": 80,
-        "quintd": 80,
-        "refusals": 80,
-        "short": 120,
-        "summedits": 100,
-    },
-)
+STAGES: tuple[dict[str, int], ...] = _MIX, _MIX | {"written-listings": 300}
 _WRONG_SHARE = 0.45
 
 
