@@ -79,7 +79,7 @@ def _segment(text: str, tokens: Encoding, start: int) -> Segment:
     # A token's offsets take in the space before it.
     offsets[:, 0] += np.array([text[first:last][:1].isspace() for first, last in offsets], int)
     joined = [
-        at > 0 and 0 < first < len(text) and text[first - 1 : first + 1].isalnum()
+        at > 0 and (first < offsets[at - 1, 1] or text[max(first - 1, 0) : first + 1].isalnum())
         for at, first in enumerate(offsets[:, 0])
     ]
     return Segment(
