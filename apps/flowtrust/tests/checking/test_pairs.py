@@ -36,7 +36,9 @@ def test_a_yes_is_read_with_its_question_even_after_a_greeting():
 
 def test_the_question_the_turns_and_the_sentence_before_are_context_and_no_source():
     turns = [("system", "Be brief."), ("user", "What is Flex?"), ("assistant", "A fare.")]
-    said = last("Flex is the dearest of our fares. You can get it refunded in full.", "Refunds?", turns)
+    said = last(
+        "Flex is the dearest of our fares. You can get it refunded in full.", "Refunds?", turns
+    )
     pair, _ = paired(said, Library(["Flex is refundable."]))
     assert pair.source == "Flex is refundable."
     assert pair.context == (

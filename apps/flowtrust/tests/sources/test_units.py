@@ -71,7 +71,24 @@ def test_a_wrapped_sentence_is_one_unit():
     assert read(text) == [("", text.replace("\n", " "))]
 
 
-PIECES = ['{"a": ', '"x"', "[", "]", "}", ",", "|", "\n", "\r", "# ", "- ", "'", "\\", " ", "é", ":"]
+PIECES = [
+    '{"a": ',
+    '"x"',
+    "[",
+    "]",
+    "}",
+    ",",
+    "|",
+    "\n",
+    "\r",
+    "# ",
+    "- ",
+    "'",
+    "\\",
+    " ",
+    "é",
+    ":",
+]
 
 
 @settings(derandomize=True, deadline=None, max_examples=400, database=None)
@@ -80,7 +97,11 @@ def test_any_text_gives_units_within_it(passage):
     library = Library([passage])
     assert all(0 <= unit.start <= unit.end <= len(passage) for unit in library.units)
     premise = library.premise(library.choose({"x": 1}, 500))
-    assert all(premise.text[at:].startswith(unit.text.strip()) for _, unit, at in premise.placed if unit.text[:1].strip())
+    assert all(
+        premise.text[at:].startswith(unit.text.strip())
+        for _, unit, at in premise.placed
+        if unit.text[:1].strip()
+    )
 
 
 def test_the_row_that_matters_is_found_in_a_long_table():

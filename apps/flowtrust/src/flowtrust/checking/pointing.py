@@ -7,7 +7,7 @@ import regex
 from verifier import Finding, Words
 
 from flowtrust.checking.standalone import Standalone
-from flowtrust.sources.library import Premise, terms_of
+from flowtrust.sources.library import Premise, stems_of, terms_of
 from flowtrust.sources.unit import Unit
 from flowtrust.text.statements import Statement
 from flowtrust.verdict import Doubt, Evidence
@@ -40,8 +40,7 @@ def sources(
     A unit's score is the mean of its highest word's, and of the share of the statement's terms that
     it has and no better unit does.
     """
-    words, known = finding.evidence, terms_of(alone.claim)
-    open_terms = {term for term in known if " " not in term}
+    words, open_terms = finding.evidence, set(stems_of(alone.claim))
     count, left = max(1, len(open_terms)), list(premise.placed)
     held = {placed: terms_of(placed[1].text) for placed in left}
 
@@ -63,7 +62,7 @@ def sources(
         if found and share < _WORTH_SHOWING * found[0].score:
             break
         text = passages[passage]
-        if not found and (span := _deciding(text, unit, inside(best), known if finding.odds < 0 else set())):
+        if not found and (span := _deciding(text, unit, inside(best), alone, finding.odds > 0)):
             exact = Evidence(passage, *span, text[slice(*span)], share)
         if all((one.passage, one.start) != (passage, unit.start) for one in found):
             found.append(
@@ -73,17 +72,34 @@ def sources(
     return tuple(found), exact
 
 
-def _deciding(passage: str, unit: Unit, words: Words, known: set[str]) -> tuple[int, int] | None:
-    """Where in the passage the run of words is around the highest that is not `known`.
+def _deciding(
+    passage: str, unit: Unit, words: Words, alone: Standalone, supports: bool
+) -> tuple[int, int] | None:
+    """Where in the passage the deciding run of words is.
 
-    A row or a field is read in other words than it is written, so the run is looked for.
+    If it supports the statement, that is the statement's own words where the unit has them, and
+    otherwise it is around a word that the statement lacks. A row or a field is read in other words
+    than it is written, so the run is looked for.
     """
     if not len(words.scores):
         return None
-    texts = (unit.text[start:end] for start, end in words.spans)
-    is_new = np.array([bool(_TRIMMED.search(x)) and not terms_of(x) <= known for x in texts])
-    peak = int((words.scores + is_new).argmax())
-    run = next(one for one in _runs(words.scores >= words.scores[peak] / 2) if peak in one)
+    stems, scores = (
+        [set(stems_of(unit.text[start:end])) for start, end in words.spans],
+        words.scores,
+    )
+    if supports:
+        own = (x for x, origin in zip(alone.claim, alone.origins, strict=True) if origin >= 0)
+        said = set(stems_of("".join(own)))
+        preferred = np.array([bool(one & said) for one in stems])
+        if preferred.any():  # the small words between them are taken too
+            at = np.flatnonzero(preferred)
+            between = [not one and at[0] < n < at[-1] for n, one in enumerate(stems)]
+            scores = (preferred | between) * (1 + scores)
+    else:
+        said = set(stems_of(alone.claim))
+        preferred = np.array([not one <= said for one in stems])
+    peak = int((scores + preferred).argmax())
+    run = next(one for one in _runs(scores >= scores[peak] / 2) if peak in one)
     for first in run[run <= peak]:
         start, end = words.spans[first, 0], words.spans[run[-1], 1]
         if not (quote := _TRIMMED.search(unit.text, start, end)):

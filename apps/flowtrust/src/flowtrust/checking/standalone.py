@@ -38,6 +38,11 @@ class Standalone:
         named = ("Question", self.question), ("Answer so far", self.before)
         return " ".join([*(f"{name}: {text}" for name, text in named if text), "Sources:"])
 
+    def touched_by(self, spans: Sequence[tuple[int, int]]) -> tuple[tuple[int, int], ...]:
+        """The characters of `claim` that are within these spans of the answer."""
+        inside = (any(start <= origin < end for start, end in spans) for origin in self.origins)
+        return tuple((at, at + 1) for at, is_inside in enumerate(inside) if is_inside)
+
 
 class Thread:
     """Follows an answer's statements in order."""

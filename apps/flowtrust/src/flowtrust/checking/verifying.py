@@ -106,9 +106,7 @@ class Verifying:
 
     def _reading(self, said: Statement, alone: Standalone, read: _Read) -> Reading:
         finding, states = read.finding, read.finding.probabilities
-        evidence, exact = pointing.sources(
-            self._example.passages, alone, read.premise, finding
-        )
+        evidence, exact = pointing.sources(self._example.passages, alone, read.premise, finding)
         return Reading(
             finding.odds,
             states["contradicted"] > states["unsupported"] and bool(evidence),

@@ -217,7 +217,7 @@ def fit(
     features: Annotated[str, typer.Option(help="default, brief, paper or portable.")] = "default",
     trials: Annotated[int, typer.Option(min=1, help="Settings that the tuner tries.")] = 50,
     adapt: Annotated[
-        bool, typer.Option("--adapt", help="Keep the shipped probes, and only recalibrate them.")
+        bool, typer.Option("--adapt", help="Tune nothing: only recalibrate and certify.")
     ] = False,
     thorough: Thorough = False,
     judge: Judge = "entailment",

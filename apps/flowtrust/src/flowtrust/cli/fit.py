@@ -1,21 +1,18 @@
 """`flowtrust fit`: extract, label, tune, report on held-out rows, save."""
 
-import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from calibrate import evaluate
-from verifier import DEFAULT, revision_of
+from verifier import DEFAULT
 
 from flowtrust.cli import terminal
 from flowtrust.cli.display import describe
+from flowtrust.cli.fit_checker import fit_checker
 from flowtrust.cli.options import Options
 from flowtrust.confidence import fitting
 from flowtrust.confidence.adapting import adapt_trees
-from flowtrust.confidence.claims.checker import Checker
-from flowtrust.confidence.claims.fitting import Checked, calibrated
-from flowtrust.confidence.claims.thresholds import threshold_for
+from flowtrust.confidence.claims.fitting import Checked
 from flowtrust.confidence.feature_sets import feature_set_named
 from flowtrust.confidence.folders import save_calibrator, shipped_checker
 from flowtrust.confidence.probes import Labelled
@@ -25,7 +22,7 @@ from flowtrust.example import Example
 from flowtrust.files.outputs import refuse_to_overwrite
 from flowtrust.files.reading import read_examples
 from flowtrust.labels.judgement import Judge, label
-from flowtrust.recipe import Detail, Recipe
+from flowtrust.recipe import Detail
 from flowtrust.runs.resuming import Resuming
 from flowtrust.signals.record import Record
 
@@ -79,15 +76,20 @@ def fit(
             # Unless the checker will judge every answer that these figures are for.
             if not answers or any(one.answer is None for one in traced):
                 report.append(describe(metrics))
-        if answers:
-            checker = _checker(
-                base.checker or shipped_checker(recipe.verifier), answers, recipe, adapting
-            )
-            calibrator = replace(calibrator, checker=checker)
-            report += _report(checker)
+    if answers:
+        start = base.checker or shipped_checker(recipe.verifier)
+        checker, lines = fit_checker(
+            start, answers, recipe, adapting, extractor.root, options.device
+        )
+        calibrator, report = replace(calibrator, checker=checker), report + lines
     save_calibrator(calibrator, out)
+    for one in calibrator if rows else None, calibrator.checker if answers else None:
+        if one and one.scope and sum(one.scope.rows.values()) < ENOUGH_ROWS:
+            report.append(
+                f"With fewer than {ENOUGH_ROWS} rows, its verdicts will not count as calibrated."
+            )
     labels = {example: correct for example, (_, correct) in (traced | checked).items()}
-    _summarise([*labels.values()], report, out, extractor.root)
+    _summarise([*labels.values()], [*dict.fromkeys(report)], out, extractor.root)
     if failed := len(given) - sum(example in labels for example in examples):
         terminal.errors.print(f"Rows that failed, and were left out: {failed}.")
     return failed
@@ -95,7 +97,7 @@ def fit(
 
 def _answers(checked: Mapping[Example, tuple[Record, bool]]) -> list[Checked]:
     every = (
-        Checked(example, record.check, correct, _group(example))
+        Checked(example, record.answer, record.check, correct, example.origin)
         for example, (record, correct) in checked.items()
         if record.check
     )
@@ -105,14 +107,19 @@ def _answers(checked: Mapping[Example, tuple[Record, bool]]) -> list[Checked]:
 def _worth_fitting(
     rows: list[Labelled], answers: list[Checked]
 ) -> tuple[list[Labelled], list[Checked]]:
-    """Each kind, if it has enough right and wrong answers. One of the two must."""
-    if not (_enough(rows) or _enough(answers)):
+    """Each kind, if it has enough answers. One of the two must.
+
+    Rows that were drawn to certify are enough as they are: a good pipeline's may all be right.
+    """
+    drawn = any(one.example.use == "certify" for one in answers)
+    enough = _enough(rows), drawn or _enough(answers)
+    if not any(enough):
         labels = [one.correct for one in rows], [one.correct for one in answers]
         fitting.require_both_labels(max(labels, key=len))
-    for name, some in (("model's own", rows), ("checked", answers)):
-        if some and not _enough(some):
+    for name, some, usable in zip(("model's own", "checked"), (rows, answers), enough, strict=True):
+        if some and not usable:
             terminal.errors.print(f"Too few of the {name} answers are right, or wrong, to fit on.")
-    return rows * _enough(rows), answers * _enough(answers)
+    return rows * enough[0], answers * enough[1]
 
 
 def _summarise(labels: Sequence[bool], report: Sequence[str], out: Path, kept: Path) -> None:
@@ -120,8 +127,6 @@ def _summarise(labels: Sequence[bool], report: Sequence[str], out: Path, kept: P
     print(
         f"{len(labels)} rows: {correct} correct, {len(labels) - correct} wrong.", *report, sep="\n"
     )
-    if len(labels) < ENOUGH_ROWS:
-        print(f"With fewer than {ENOUGH_ROWS} rows, its verdicts will not count as calibrated.")
     print(f"Saved to {out}; use it with --calibrator. The extracted rows are kept in {kept}.")
 
 
@@ -135,7 +140,8 @@ def _for_trees(examples: Sequence[Example], checks: bool, adapting: bool) -> lis
         for one in examples
         if one.question.strip() and one.retrieved and len(one.answer or "") <= _SHORT
     ]
-    return short if own or len(short) == len(examples) else []
+    drawn = any(one.use for one in examples)  # from a log of supplied answers
+    return short if own or (len(short) == len(examples) and not drawn) else []
 
 
 def _extracted(
@@ -158,35 +164,12 @@ def _extracted(
 
 def _labelled(example: Example, record: Record, correct: bool) -> Labelled:
     answerable = None if example.answers is None else bool(example.answers)
-    return Labelled(record, correct, _group(example), answerable, Traits.of(example))
+    return Labelled(record, correct, example.origin, answerable, Traits.of(example))
 
 
 def _enough(rows: Sequence[Labelled] | Sequence[Checked]) -> bool:
     correct = sum(row.correct for row in rows)
     return min(correct, len(rows) - correct) >= fitting.MIN_PER_LABEL
-
-
-def _checker(base: Checker, answers: Sequence[Checked], recipe: Recipe, adapting: bool) -> Checker:
-    """A row that was picked to learn from never certifies, and nor does its group."""
-    picked = {one.group for one in answers if one.example.use == "learn"}
-    if others := [one for one in answers if one.group not in picked]:
-        fitted, held = fitting.hold_out(others, fitting.FOR_A_LINE) if not picked else ([], others)
-    else:
-        raise FlowtrustError("Every group has a row whose 'use' is \"learn\", so none can certify.")
-    fitted += [one for one in answers if one.group in picked]
-    revision = revision_of(recipe.verifier) if recipe.verifier else None
-    checker = replace(base, recipe=recipe, revision=revision, certified=True)
-    return calibrated(checker, fitted, held, keep_order=adapting)
-
-
-def _report(checker: Checker) -> Iterator[str]:
-    forms, probabilities, correct, groups, *_ = zip(*checker.held_out, strict=True)
-    if len(set(correct)) == 2:
-        yield describe(evaluate(probabilities, correct, groups=groups))
-    form = max(forms, key=forms.count)
-    for risk in (0.1, 0.2):
-        if found := threshold_for(checker.held_out, form, risk, 0.9):
-            yield found[0].statement
 
 
 def _labellable(rows: Sequence[Example | FlowtrustError]) -> list[Example]:
@@ -195,7 +178,7 @@ def _labellable(rows: Sequence[Example | FlowtrustError]) -> list[Example]:
     for row in rows:
         if isinstance(row, FlowtrustError):
             _skip(row)
-        elif row.correct is None and row.answers is None and row.unsupported is None:
+        elif row.label is None and row.answers is None:
             _skip(
                 FlowtrustError("It has neither 'answers' nor 'correct' nor 'unsupported'.").about(
                     row.id
@@ -203,7 +186,9 @@ def _labellable(rows: Sequence[Example | FlowtrustError]) -> list[Example]:
             )
         else:
             examples.append(row)
-    ready = [example.correct for example in examples if example.correct is not None]
+    if any(example.use == "certify" for example in examples):
+        return examples
+    ready = [example.label for example in examples if example.label is not None]
     if len(ready) == len(examples):
         fitting.require_both_labels(ready)
     elif len(examples) < 2 * fitting.MIN_PER_LABEL:
@@ -212,11 +197,6 @@ def _labellable(rows: Sequence[Example | FlowtrustError]) -> list[Example]:
             f"wrong answers, but there are only {len(examples)} usable rows."
         )
     return examples
-
-
-def _group(example: Example) -> str:
-    """Rows without a group are grouped by their context, so that no passage is on both sides."""
-    return example.group or hashlib.sha256("\n".join(example.passages).encode()).hexdigest()
 
 
 def _skip(row: FlowtrustError) -> None:

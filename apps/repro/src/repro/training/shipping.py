@@ -48,5 +48,5 @@ def _checked(extractor: Extractor, name: str, data: Path) -> Iterator[Checked]:
             if isinstance(record, FlowtrustError):
                 raise record
             assert record.check is not None
-            yield Checked(example, record.check, row.correct, row.group, dataset=name)
+            yield Checked(example, row.answer, record.check, row.correct, row.group, dataset=name)
             advance(1)

@@ -66,11 +66,7 @@ def labelled(known: Known) -> Labelled:
     ]
     rooms = [Random(said.claim).randint(350, 750)] if given else _ROOMS
     pair, premise = paired(said, library, rooms, given=list(dict.fromkeys(given))[:6])
-    wrong = known.wrong and tuple(
-        (at, at + 1)
-        for at, origin in enumerate(said.origins)
-        if any(start <= origin < end for start, end in known.wrong)
-    )
+    wrong = known.wrong and said.touched_by(known.wrong)
     evidence = tuple(_in_premise(known.row.passages, known.marks, premise)) or None
     return Labelled(pair, known.states, wrong, evidence)
 

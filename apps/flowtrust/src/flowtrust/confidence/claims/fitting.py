@@ -1,5 +1,6 @@
 """Calibrate a checker on labelled answers."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -22,6 +23,7 @@ class Checked:
     """A labelled answer, and what was read of it."""
 
     example: Example
+    answer: str
     check: Check
     correct: bool
     group: str
@@ -33,15 +35,23 @@ class Checked:
         """Not if a rule alone settles it, as when nothing was retrieved."""
         return self.example.retrieved and any(x.kind != "no_claim" for x in self.check.claims)
 
+    def odds(self, checker: Checker) -> np.ndarray:
+        return checker.odds(self.check, [*map(checker.read, self.check.claims)])
+
 
 def calibrated(
-    checker: Checker, rows: Sequence[Checked], held: Sequence[Checked], keep_order: bool = False
+    checker: Checker,
+    rows: Sequence[Checked],
+    held: Sequence[Checked],
+    keep_order: bool = False,
+    earlier: Scope | None = None,
 ) -> Checker:
     """Fit the line and the independence on `rows`. `held` then sets the thresholds.
 
-    With `keep_order` the independence stays, and so the answers keep their ranks.
+    With `keep_order` the independence stays, and so the answers keep their ranks. The rows of
+    an `earlier` scope count too.
     """
-    odds = [checker.odds(row.check, [*map(checker.read, row.check.claims)]) for row in rows]
+    odds = [row.odds(checker) for row in rows]
     signs = np.array([-1 if row.correct else 1 for row in rows])
     weights, start = np.array([row.weight for row in rows]), [*checker.line, checker.independence]
 
@@ -57,10 +67,21 @@ def calibrated(
     )
     if checker.probes is None:  # the verifier reads as much of long sources as of short ones
         scope = replace(scope, longest_context={}, dtype=None)
+    if earlier:
+        scope = _joined(scope, earlier)
     checker = replace(
         checker, line=(slope, intercept), independence=independence, scope=scope, id=None
     )
     return replace(checker, held_out=as_held(checker, held))
+
+
+def _joined(own: Scope, earlier: Scope) -> Scope:
+    return replace(
+        earlier,
+        rows=dict(Counter(own.rows) + Counter(earlier.rows)),
+        longest_answer=dict(Counter(own.longest_answer) | Counter(earlier.longest_answer)),
+        languages=own.languages,
+    )
 
 
 def as_held(checker: Checker, rows: Sequence[Checked]) -> tuple[Held, ...]:

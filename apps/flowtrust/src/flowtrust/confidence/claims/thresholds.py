@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from calibrate import Guarantee, certify
 
-from flowtrust.confidence.scope import FORMS, Form
+from flowtrust.confidence.scope import Form
 
 
 class Held(NamedTuple):
@@ -27,14 +27,17 @@ class Held(NamedTuple):
 def threshold_for(
     held: tuple[Held, ...], form: Form, max_risk: float, level: float
 ) -> tuple[Guarantee, str] | None:
-    """The threshold for a form of answer, and what it rests on. None if no row had that form."""
+    """The threshold, and what it rests on. None if no row had this form of answer.
+
+    A user's rows certify together, as their mix of forms is that of the user's answers.
+    """
     if held and held[0].dataset:
         return cautious([x for x in held if (x.form == "refusal") == (form == "refusal")], max_risk)
-    if not (rows := [row for row in held if row.form == form]):
+    if all(row.form != form for row in held):
         return None
-    _, probabilities, correct, groups, eligible, _ = zip(*rows, strict=True)
+    _, probabilities, correct, groups, eligible, _ = zip(*held, strict=True)
     found = certify(probabilities, correct, max_risk, level, groups=groups, eligible=eligible)
-    kind = f"The rows are {FORMS[form]}, and {1 - np.mean(correct):.0%} of them are wrong."
+    kind = f"Of all those rows, {1 - np.mean(correct):.0%} are wrong."
     terms = (
         "If it accepts fewer of yours, or they are of another kind, the risk can be higher.",
         "An answer is eligible unless it is cut off, disputed, miscited, or under 50%.",
