@@ -3,20 +3,50 @@ import signal
 import socket
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from flowtrust.confidence.claims.checker import Checker
+from flowtrust.confidence.claims.thresholds import Held
+from flowtrust.confidence.folders import save_calibrator
+from flowtrust.confidence.scope import FORMS, Scope
+from flowtrust.confidence.settings import resolve
+from verifier import revision_of
 
 # Before any test imports Gradio or its client.
 os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
 
 
 @pytest.fixture(scope="session")
-def address():
-    """Runs `demo` with its default models as a user would, until its page is up."""
+def calibrator(tiny, tmp_path_factory):
+    """The portable one, with a checker for the tiny verifier that accepts from a risk of 20%."""
+    loaded, recipe = resolve(
+        model=tiny["model"], reranker=tiny["reranker"], verifier=tiny["verifier"]
+    )
+    rows = [(0.999, False), (0.6, False)] * 3 + [(0.6, True)] * 20 + [(0.1, False)] * 28
+    held = tuple(Held("long", *row, at, row[0] > 0.5, "made up") for at, row in enumerate(rows))
+    scope = Scope(dict.fromkeys(FORMS, 100), {}, {}, ("English",), None)
+    checker = Checker(recipe, revision_of(tiny["verifier"]), (1, 0), 0.2, scope, held)
+    folder = tmp_path_factory.mktemp("demo") / "calibrator"
+    save_calibrator(replace(loaded, checker=checker), folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def options(tiny, calibrator):
+    return {name: tiny[name] for name in ("model", "reranker", "verifier")} | {
+        "calibrator": calibrator
+    }
+
+
+@pytest.fixture(scope="session")
+def address(options):
+    """Runs `demo` on the tiny models as a user would, until its page is up."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     line = [Path(sys.executable).with_name("demo"), "--port", str(port)]
+    line += [f"--{name}={value}" for name, value in options.items()]
     # In a background job, a child would otherwise inherit a deafness to Ctrl-C.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     with subprocess.Popen(line, stderr=subprocess.PIPE, encoding="utf-8") as server:

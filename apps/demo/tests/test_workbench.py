@@ -10,7 +10,7 @@ from demo import plots
 from demo.cuts import Cuts
 from demo.service import DEFAULT_RISK, RISKS, Service, from_form
 from demo.workbench import Workbench
-from flowtrust import Assessor, Evidence, Example, FlowtrustError
+from flowtrust import Evidence, Example, FlowtrustError
 from flowtrust.confidence.settings import resolve
 
 pytestmark = pytest.mark.filterwarnings("ignore::flowtrust.CalibrationWarning")
@@ -26,21 +26,21 @@ def bench():
     return asyncio.run(build())
 
 
-def test_a_visitor_who_comes_early_sees_progress_and_then_a_verdict(bench, tiny):
+def test_a_visitor_who_comes_early_sees_progress_and_then_a_verdict(bench, options):
     updates = bench.check(*FORM)
     assert "Loading the models" in next(updates)[bench.status]
-    bench.service.load(tiny["model"], tiny["reranker"], None, "cpu")
+    bench.service.load(**options)
     assert "Answering" in next(updates)[bench.status]
     last = next(updates)
     assert last[bench.status] == ""
     assert all(f'data-risk="{risk}"' in last[bench.result] for risk in RISKS)
 
 
-def test_removals_add_up_and_can_be_undone(bench, tiny):
+def test_removals_add_up_and_can_be_undone(bench, options):
     def after(updates):
         return [*updates][-1][bench.shown]
 
-    bench.service.load(tiny["model"], tiny["reranker"], None, "cpu")
+    bench.service.load(**options)
     whole = after(bench.check(FORM[0], FORM[1] * 4, ""))
     once = after(bench.remove_evidence(whole))
     twice = after(bench.remove_evidence(once))
@@ -58,8 +58,8 @@ def test_a_second_cut_is_placed_in_the_original_passage():
         cuts.without(Evidence(0, 0, 3, "two", 1))
 
 
-def test_passages_past_the_models_window_get_the_pages_own_words(bench, tiny):
-    bench.service.load(tiny["model"], tiny["reranker"], None, "cpu")
+def test_passages_past_the_models_window_get_the_pages_own_words(bench, options):
+    bench.service.load(**options)
     status = [*bench.check("Who?", "鱻" * 7500, "")][-1][bench.status]
     assert "Shorten them" in status
     assert "token" not in status
@@ -67,25 +67,23 @@ def test_passages_past_the_models_window_get_the_pages_own_words(bench, tiny):
 
 def test_models_that_fail_to_load_leave_a_sentence(bench, tmp_path):
     with pytest.raises(FlowtrustError, match="no calibrator"):
-        bench.service.load(None, None, tmp_path, "cpu")
+        bench.service.load(None, calibrator=tmp_path)
     assert "The models did not load" in [*bench.check(*FORM)][-1][bench.status]
 
 
-def test_the_model_still_answers_if_the_one_that_only_checks_need_fails(bench, tiny, monkeypatch):
-    def unreachable(**_):
-        raise FlowtrustError("Can't load the entailment model.", kind="model")
+def test_answers_are_still_checked_if_the_generator_fails(bench, options, monkeypatch, caplog):
+    def unreachable(*_):
+        raise FlowtrustError("Can't load the model.", kind="model")
 
-    load = Assessor.from_pretrained
-    small = {"reranker": tiny["reranker"]}
-    monkeypatch.setattr(Assessor, "from_pretrained", lambda *_, **__: load(tiny["model"], **small))
-    monkeypatch.setattr("flowtrust.models.entailment.Entailment.from_pretrained", unreachable)
-    bench.service.load(None, None, None, "cpu")
-    assert [*bench.check(*FORM)][-1][bench.status] == ""
-    assert "The models failed" in [*bench.check(*FORM[:2], "Rollo did.")][-1][bench.status]
+    monkeypatch.setattr("flowtrust.models.loading.load_generator", unreachable)
+    bench.service.load(**options)
+    assert "Can't load the model. Pasted answers are still checked." in caplog.text
+    assert [*bench.check(*FORM[:2], "Rollo did.")][-1][bench.status] == ""
+    assert "did not load" in [*bench.check(*FORM)][-1][bench.status]
 
 
 def test_an_unexpected_fault_goes_to_the_terminal_and_not_to_the_page(bench, monkeypatch, caplog):
-    monkeypatch.setattr(bench.service, "assessor_for", lambda _: 1 / 0)
+    monkeypatch.setattr(bench.service, "assessor", lambda _: 1 / 0)
     status = [*bench.check(*FORM)][-1][bench.status]
     assert "terminal has the details" in status
     assert "division" not in status

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 import typer
-from flowtrust.cli import CalibratorFolder, Device, Model, Reranker, listening, terminal
+from flowtrust.cli import CalibratorFolder, Device, Model, Reranker, Verifier, listening, terminal
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
@@ -15,6 +15,7 @@ def demo(
     ] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=1, max=65535)] = 7860,
     browser: Annotated[bool, typer.Option(help="Open the page, if run at a terminal.")] = True,
+    verifier: Verifier = None,
     model: Model = None,
     reranker: Reranker = None,
     calibrator: CalibratorFolder = None,
@@ -29,7 +30,7 @@ def demo(
     page = serve(service, host, port, browser and terminal.errors.is_terminal)
     try:
         terminal.errors.print(f"The page is at {page.local_url} (Ctrl-C stops it).")
-        service.load(model, reranker, calibrator, device)
+        service.load(model, device, verifier=verifier, reranker=reranker, calibrator=calibrator)
         terminal.errors.print("The models are loaded.")
         page.block_thread()
     finally:

@@ -4,8 +4,6 @@ import logging
 import re
 from collections.abc import Sequence
 from concurrent.futures import Future
-from contextlib import suppress
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from flowtrust import Example, FlowtrustError, Verdict
@@ -16,8 +14,6 @@ if TYPE_CHECKING:
 # Room for twenty passages, and no more, because visitors wait for one another.
 MAX_CHARACTERS = {"question": 1_000, "context": 40_000, "answer": 8_000}
 RISKS, DEFAULT_RISK = range(5, 61, 5), 40  # in percent
-# Unless a model is named, supplied answers go to the faster of the two calibrated readers.
-_READER = "HuggingFaceTB/SmolLM2-135M-Instruct"
 _TOO_LONG = (
     "These passages are more than the model can answer from at once. Shorten them, or paste an "
     "answer to check, which works with all of them."
@@ -28,46 +24,43 @@ class Service:
     """Holds nothing about any visitor. A call made while the models load waits for them."""
 
     def __init__(self) -> None:
-        self._reader: Future[Assessor] = Future()
-        self._answerer: Future[Assessor] = Future()
+        self._checks: Future[Assessor] = Future()
+        self._answers: Future[Assessor] = Future()
 
-    def load(
-        self, model: str | None, reranker: str | None, calibrator: Path | None, device: str
-    ) -> None:
-        """As for the `flowtrust` command, a setting that is left out comes from the calibrator."""
+    def load(self, model: str | None, device: str = "auto", **options: Any) -> None:
+        """The verifier comes first, and checks go on even if the other models then fail to load.
+
+        As for the `flowtrust` command, a setting that is left out comes from the calibrator.
+        """
         try:
             from flowtrust import Assessor
 
-            options: dict[str, Any] = {"reranker": reranker, "calibrator": calibrator}
-            options |= {"device": device, "dtype": None}
-            if model is None and calibrator is None:
-                self._reader.set_result(reader := Assessor.from_pretrained(_READER, **options))
-                # Models load in turn, so those that a check needs must not queue behind the next.
-                # If one fails, each check will say so, and the answerer can still work.
-                with suppress(FlowtrustError):
-                    reader.assess(None, "It opens at nine.", "It opens.", brief=True)
-                self._answerer.set_result(Assessor.from_pretrained(None, **options))
-            else:
-                self._reader.set_result(Assessor.from_pretrained(model, **options))
-                self._answerer.set_result(self._reader.result())
+            assessor = Assessor.from_pretrained(model, device=device, dtype=None, **options)
+            self._checks.set_result(assessor.load(generator=False))
+            try:
+                self._answers.set_result(assessor.load())
+            except FlowtrustError as error:
+                logging.getLogger(__name__).warning("%s Pasted answers are still checked.", error)
         finally:
-            for future in self._reader, self._answerer:
+            for future in self._checks, self._answers:
                 if not future.done():
                     failure = "The models did not load; the demo's terminal says why."
                     future.set_exception(FlowtrustError(failure))
 
-    def assessor_for(self, example: Example) -> "Future[Assessor]":
-        return self._answerer if example.answer is None else self._reader
+    def assessor(self, generator: bool) -> "Future[Assessor]":
+        """The one assessor, once its verifier is loaded, and the `generator` too if asked for."""
+        return self._answers if generator else self._checks
 
     def assess(self, example: Example, max_risk: float | None) -> Verdict:
         if max_risk is not None and not (isinstance(max_risk, int | float) and 0 < max_risk < 1):
             raise FlowtrustError(f"The risk must be a share between 0 and 1; got {max_risk!r}.")
-        [verdict] = self.assessor_for(example).result().assess_many([example], max_risk=max_risk)
+        assessor = self.assessor(example.answer is None).result()
+        [verdict] = assessor.assess_many([example], max_risk=max_risk)
         return verdict
 
     def assess_at(self, example: Example, risks: Sequence[int], brief: bool) -> dict[int, Verdict]:
         """The verdict at each risk, in percent."""
-        assessor = self.assessor_for(example).result()
+        assessor = self.assessor(example.answer is None).result()
         try:
             verdicts = assessor.assess_at(example, [risk / 100 for risk in risks], brief=brief)
         except FlowtrustError as error:

@@ -144,7 +144,7 @@ class Workbench:
         """Show progress, and then the verdict on what `ask` gives, or an error message."""
         try:
             example = (cuts := ask()).example
-            if not (assessor := self.service.assessor_for(example)).done():
+            if not (assessor := self.service.assessor(whole or example.answer is None)).done():
                 step = "Loading the models. The first start also downloads them…"
                 yield {self.status: fragment("working", step)}
             model, own = str(assessor.result().describe()["model"]), example.answer is None
