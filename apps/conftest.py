@@ -9,7 +9,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, processors, trainers
+from tokenizers import (
+    Tokenizer,
+    decoders,
+    models,
+    normalizers,
+    pre_tokenizers,
+    processors,
+    trainers,
+)
 from transformers import (
     AutoConfig,
     AutoModelForCausalLM,
@@ -99,9 +107,9 @@ def tiny(tmp_path_factory):
 
 
 def build_verifier(root):
-    """A tiny DeBERTa whose heads are set by hand: it doubts any known word that the source lacks."""
-    words = "rollo emma odo gunnor tancred sibyl drogo mill river nine fourteen forty".split()
-    vocabulary = {word: at for at, word in enumerate(["[UNK]", "[CLS]", "[SEP]", *words])}
+    """A tiny DeBERTa with heads set by hand: it doubts any known word that the source lacks."""
+    words = "rollo emma odo gunnor tancred sibyl drogo mill river nine fourteen forty"
+    vocabulary = {word: at for at, word in enumerate(["[UNK]", "[CLS]", "[SEP]", *words.split()])}
     core = Tokenizer(models.WordLevel(vocabulary, "[UNK]"))
     core.normalizer, core.pre_tokenizer = normalizers.Lowercase(), pre_tokenizers.Whitespace()
     config = AutoConfig.for_model(
@@ -121,7 +129,7 @@ def build_verifier(root):
     heads = {"roles": (6, 16), "pooled.weight": (4, 16), "pooled.bias": (4,)}
     heads |= {"claim.weight": (4, 16), "tokens.weight": (2, 16), "tokens.bias": (2,)}
     heads = {name: torch.zeros(shape) for name, shape in heads.items()}
-    # Each role drowns its token. Only a claim's own words leave the first dimension above the second.
+    # Each role drowns its token. Only a claim's own words put the first dimension above the second.
     heads["roles"][:, 2], heads["roles"][2], heads["roles"][4] = 1e4, *1e4 * torch.eye(16)[[0, 3]]
     heads["claim.weight"][2, :2] = torch.tensor([60, -60])
     heads["pooled.bias"][:] = torch.tensor([3, -6, 0, -6])

@@ -1,13 +1,17 @@
+import io
 import json
 import shutil
 import sys
 import warnings
+from contextlib import redirect_stdout
 from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
 from flowtrust import Assessor, CalibrationWarning, cli
 from flowtrust.confidence.folders import load_calibrator, save_calibrator
+
+NAMES = ["Rollo", "Emma", "Odo", "Gunnor", "Tancred", "Sibyl", "Drogo"]
 
 
 @pytest.fixture
@@ -25,23 +29,58 @@ def flowtrust(monkeypatch, capsys):
     return run
 
 
+def output_of(*arguments):
+    """What a command prints, for the fixtures that outlive `capsys`."""
+    quiet = warnings.catch_warnings(action="ignore", category=CalibrationWarning)
+    with quiet, redirect_stdout(io.StringIO()) as out:
+        assert not cli.app([*map(str, arguments)], standalone_mode=False)
+    return out.getvalue()
+
+
+def written(folder, rows):
+    (folder / "rows.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return folder / "rows.jsonl"
+
+
+@pytest.fixture(scope="session")
+def with_gold(tmp_path_factory):
+    """Makes rows with no answer. Every other context is about the town, and so has a gold one.
+
+    A random model is never right, so its own answer is taken as that.
+    """
+
+    def file(count, *flags):
+        folder, rows = tmp_path_factory.mktemp("rows"), []
+        for at in range(count):
+            town, name = at // 2, NAMES[at // 2 % 7]
+            context = f"{name} sold {at} maps." if at % 2 else f"{name} founded town {town}."
+            rows.append(
+                {"question": f"Who founded town {town}?", "context": context, "answers": []}
+            )
+        asked = written(folder, [row | {"answers": None} for row in rows[::2]])
+        output_of("score", asked, "--brief", "--out", folder / "out.json", *flags)
+        verdicts = json.loads((folder / "out.json").read_text())
+        for row, verdict in zip(rows[::2], verdicts, strict=True):
+            row["answers"] = [verdict["answer"] or "nothing"]
+        return written(folder, rows)
+
+    return file
+
+
 @pytest.fixture(scope="session")
 def labelled(tmp_path_factory):
     """Rows whose supplied answer is correct exactly when it is the name in the context."""
-    names = ["Rollo", "Emma", "Odo", "Gunnor", "Tancred", "Sibyl", "Drogo"]
     rows = [
         {
             "id": f"row-{at}",
             "question": f"Who founded town {at // 2}?",
-            "context": f"{names[at // 2 % 7]} founded town {at // 2}. It has a mill.",
-            "answer": names[(at // 2 + at % 2) % 7],
+            "context": f"{NAMES[at // 2 % 7]} founded town {at // 2}. It has a mill.",
+            "answer": NAMES[(at // 2 + at % 2) % 7],
             "correct": not at % 2,
         }
         for at in range(100)
     ]
-    file = tmp_path_factory.mktemp("rows") / "labelled.jsonl"
-    file.write_text("".join(json.dumps(row) + "\n" for row in rows))
-    return file
+    return written(tmp_path_factory.mktemp("rows"), rows)
 
 
 @pytest.fixture(scope="session")

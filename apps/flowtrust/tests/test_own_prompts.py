@@ -1,7 +1,5 @@
 """A user's own template and limit, through the commands and into a calibrator."""
 
-import json
-
 import pytest
 from calibrate import Guarantee
 from flowtrust import Assessor, FlowtrustError
@@ -46,16 +44,13 @@ def test_bad_settings_are_named(settings, message):
 
 
 def test_a_calibrator_keeps_its_template_and_certifies_no_cut_off_answer(
-    flowtrust, tiny, labelled, tmp_path
+    flowtrust, tiny, with_gold, tmp_path
 ):
-    rows = [json.loads(line) for line in labelled.read_text().splitlines()[:40]]
-    for at, row in enumerate(rows):
-        row |= {"answer": None, "question": f"Who {at}?"}
-    (file := tmp_path / "rows.json").write_text(json.dumps(rows))
     (template := tmp_path / "prompt.txt").write_bytes(b"\xef\xbb\xbf{question}\r\n{context}\r\n")
-    models = "--model", tiny["model"], "--reranker", tiny["reranker"], "--trials", 1
+    models = "--model", tiny["model"], "--reranker", tiny["reranker"]
     own = "--template", f"@{template}", "--system", "Be brief.", "--max-new-tokens", 1
-    assert flowtrust("fit", file, "--out", tmp_path / "out", *models, *own).status == 0
+    file, quick = with_gold(40, *models, *own), ("--trials", 1, "--judge", "match")
+    assert flowtrust("fit", file, "--out", tmp_path / "out", *models, *own, *quick).status == 0
     calibrator = load_calibrator(tmp_path / "out")
     recipe = calibrator.recipe
     assert (recipe.template, recipe.system) == ("{question}\n{context}", "Be brief.")

@@ -106,7 +106,9 @@ class Assessor:
         """With a model from the hub or a folder. `options` are those of the constructor.
 
         Each model loads when it is first needed, so checking supplied answers loads the verifier
-        alone. On a CPU, the generator's weights are packed as 16-bit integers, which is faster and needs less memory.
+        alone. On a CPU, the generator's weights are packed as 16-bit integers, which is faster and
+        needs less memory.
+
         A `model` or `dtype` of None is the one that the calibrator was fitted with; on a GPU, any
         other model then keeps its checkpoint's dtype. The device "spread" uses all the GPUs, and
         offloads what they can't hold. `quantisation` is "bitsandbytes-8bit", "bitsandbytes-4bit"
@@ -156,7 +158,7 @@ class Assessor:
         answer needs no question, and gets a verdict on each of its sentences.
 
         With `max_risk`, the verdict also says whether to accept the answer. If it is `certified`,
-        then with probability `confidence_level`, accepted answers are wrong no more often than that.
+        then with probability `confidence_level`, accepted answers are wrong at most that often.
 
         With `brief`, only the confidence, the decision and the evidence are computed.
         """

@@ -85,7 +85,7 @@ def test_an_unsupported_or_mismatched_model_is_named(ask, tiny):
 @pytest.mark.parametrize(
     ("file", "content", "message"),
     [
-        ("flowtrust.json", '{"format": 4}', "has format 4"),
+        ("flowtrust.json", '{"format": 99}', "has format 99"),
         ("flowtrust.json", "{", "is damaged"),
         ("trees.safetensors", "", "is damaged"),
     ],
@@ -133,12 +133,12 @@ def test_score_writes_a_file_and_never_its_input(flowtrust, fitted, tmp_path):
 
 def test_fit_reports_held_out_rows_and_saves_no_pickle(fitted, tiny):
     assert "100 rows: 50 correct, 50 wrong" in fitted.report
-    assert "On 20 held-out rows" in fitted.report
+    assert "On 74 held-out rows" in fitted.report
     assert float(re.search(r"AUROC +([\d.]+)", fitted.report)[1]) > 0.9
     files = [path for path in fitted.folder.rglob("*") if path.is_file()]
     assert {path.suffix for path in files} == {".json", ".safetensors"}
     manifest = json.loads((fitted.folder / "flowtrust.json").read_text())
-    assert manifest["format"] == 3
+    assert manifest["format"] == 4
     assert (manifest["recipe"]["model"], manifest["recipe"]["template"]) == (tiny["model"], "paper")
 
 

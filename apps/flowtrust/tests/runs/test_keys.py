@@ -1,15 +1,13 @@
 """A run serves its rows only while all that affects them stays the same."""
 
-import os
 import shutil
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import pytest
 from flowtrust.labels.judges import judge_identity
 from flowtrust.recipe import ENTAILMENT_MODEL, Detail, Recipe
 from flowtrust.runs import keys
 from flowtrust.runs.keys import open_run
-from flowtrust.runs.store import Run
 from flowtrust.text.templates import TEMPLATES
 from huggingface_hub import constants
 
@@ -22,11 +20,10 @@ def download(tmp_path, monkeypatch):
     """Puts a revision of a model in a hub cache of the test's own, as a download would."""
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
 
-    def put(name, commit, when=1e9):
+    def put(name, commit):
         folder = tmp_path / "hub" / f"models--{name.replace('/', '--')}"
         (folder / "snapshots" / commit).mkdir(parents=True)
-        (config := folder / "snapshots" / commit / "config.json").write_text("{}")
-        os.utime(config, (when, when))
+        (folder / "snapshots" / commit / "config.json").write_text("{}")
         (folder / "refs").mkdir(exist_ok=True)
         (folder / "refs" / "main").write_text(commit)
 
@@ -63,16 +60,3 @@ def test_so_does_a_folders_new_tokenizer_but_not_its_log(tiny, tmp_path):
     assert open_run(tmp_path, recipe).keys() == {"k"}
     (model / "tokenizer.json").write_text("{}")
     assert not open_run(tmp_path, recipe).keys()
-
-
-@pytest.mark.parametrize("newer", [False, True])
-def test_a_run_that_names_no_revision_is_used_unless_a_model_is_newer(download, tmp_path, newer):
-    later = "system", "max_new_tokens", "quantisation", "remind_after"
-    released = {name: value for name, value in asdict(RECIPE).items() if name not in later}
-    unpinned = Run(tmp_path, released | {"features": 2})
-    unpinned.append([{"key": "k", "answer": "Rollo"}])
-    if newer:
-        download(RECIPE.model, "b" * 40, when=4e9)
-    rows = list(open_run(tmp_path, RECIPE).rows())
-    assert rows == ([] if newer else [{"key": "k", "answer": "Rollo"}])
-    assert unpinned.folder.exists() == newer

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import torch
 from flowtrust import Example
 from flowtrust.checking.record import CHECK_VERSION
 from flowtrust.models.loading import Models
@@ -36,10 +37,20 @@ def extractor():
     return Extractor(Models(Recipe("HuggingFaceTB/SmolLM2-135M-Instruct"), "cpu", packed=False))
 
 
+def test_checks_are_those_of_their_version(tiny, pinned, monkeypatch):
+    monkeypatch.setattr("verifier.model.fastest_dtype", lambda _: torch.float32)  # on any processor
+    passages = "Odo built the mill. It opens at nine.", '{"river": {"depth": "forty"}}'
+    answers = "Odo built it [1]. It opens at fourteen.", "The river is forty deep.", "I don't know."
+    examples = [Example("Who built the mill?", passages, answer=one) for one in answers]
+    verifying = Extractor(Models(Recipe(verifier=tiny["verifier"]), "cpu"))
+    records = verifying.extract(examples, Detail.CHECK)
+    pinned("check", CHECK_VERSION, [record.to_stored()["check"] for record in records])
+
+
 @pytest.mark.real
-def test_checks_are_those_of_their_version(extractor, pinned):
+def test_the_probes_signals_are_those_of_their_version(extractor, pinned):
     records = extractor.extract(EXAMPLES[2:4], Detail.CHECK)
-    pinned("check", CHECK_VERSION, [in_brief(record.to_stored()["check"]) for record in records])
+    pinned("probes", CHECK_VERSION, [in_brief(record.to_stored()["check"]) for record in records])
 
 
 @pytest.mark.real

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol, Self
 
-from flowtrust.checking.probes.signals import Signals
+from flowtrust.checking.signals import Signals
 from flowtrust.text.statements import Kind, Statement
 from flowtrust.verdict import Citation, Doubt, Evidence
 

@@ -186,7 +186,7 @@ def evaluate(
         if share is not None and not 0 <= share <= 1:
             raise typer.BadParameter("it must be from 0 to 1.", param_hint=f"--max-{flag}")
     from flowtrust.cli.evaluate import Grader, evaluate
-    from flowtrust.confidence.gate import Gate
+    from flowtrust.cli.gate import Gate
 
     grader = Grader(_columns(column), judge, options, own_answers)
     gate = Gate(max_unsupported, max_out_of_scope)

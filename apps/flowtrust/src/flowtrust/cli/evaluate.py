@@ -13,11 +13,11 @@ from rich.console import Console
 from flowtrust import report
 from flowtrust.cli import terminal
 from flowtrust.cli.display import show_audit
+from flowtrust.cli.gate import Gate
 from flowtrust.cli.options import Options
 from flowtrust.confidence.audit import audit
 from flowtrust.confidence.comparing import Comparison, compare
 from flowtrust.confidence.correcting import corrected, with_labels
-from flowtrust.confidence.gate import Gate
 from flowtrust.errors import FlowtrustError
 from flowtrust.example import Example
 from flowtrust.files.outputs import refuse_to_overwrite, replacing

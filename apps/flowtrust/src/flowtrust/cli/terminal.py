@@ -16,7 +16,10 @@ from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 from flowtrust.errors import FlowtrustError
 
 errors = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
-_FLAGS = {"columns": "The flag for that is --column FIELD=COLUMN."}
+_FLAGS = {
+    "columns": "The flag for that is --column FIELD=COLUMN.",
+    "port": "Choose another --port.",
+}
 _LOG_EVERY = 50  # rows between lines of progress where there is no terminal to draw a bar on
 
 

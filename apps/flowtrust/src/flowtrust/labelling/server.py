@@ -33,7 +33,7 @@ class Server(ThreadingHTTPServer):
         try:
             super().__init__(("127.0.0.1", port), _Handler)
         except OSError as error:
-            raise FlowtrustError(f"Can't listen on port {port}; choose another --port.") from error
+            raise FlowtrustError(f"Can't listen on port {port}.", setting="port") from error
         self.labeller, self.lock, self.secret = labeller, threading.Lock(), secrets.token_hex(16)
         self.address = f"http://127.0.0.1:{self.server_port}/{self.secret}/"
 

@@ -33,15 +33,6 @@ def revision(name: str) -> str:
     return "" if snapshot is None else snapshot.name
 
 
-def changed_at(name: str) -> float:
-    """When the model that has this name on this machine last changed."""
-    if Path(name).is_dir():
-        files = [file for pattern in _PARTS for file in Path(name).glob(pattern)]
-    else:
-        files = [] if (snapshot := _snapshot(name)) is None else [*snapshot.iterdir()]
-    return max((file.lstat().st_mtime for file in files), default=0)
-
-
 def is_downloaded(name: str) -> bool:
     """Whether a hub model's weights and tokenizer are all here. The hub is then not asked."""
 

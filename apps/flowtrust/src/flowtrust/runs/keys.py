@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,9 +11,9 @@ from verifier import revision_of
 from flowtrust.checking.record import CHECK_VERSION
 from flowtrust.example import Example
 from flowtrust.models.packing import packs_weights
-from flowtrust.models.revisions import changed_at, revision
+from flowtrust.models.revisions import revision
 from flowtrust.recipe import ENTAILMENT_MODEL, Detail, Recipe
-from flowtrust.runs.store import JSON, Run, folder_of
+from flowtrust.runs.store import Run
 from flowtrust.signals.extractor import is_checked
 from flowtrust.signals.record import DISPUTE_VERSION, RECORD_VERSION
 from flowtrust.text.templates import TEMPLATES
@@ -34,14 +33,7 @@ def open_run(root: Path, recipe: Recipe, detail: Detail = Detail.USUAL) -> Run:
         "revisions": [revision(model) for model in models],
     }
     check = {"check": [CHECK_VERSION, _reader(recipe)]} if recipe.whole_answers else {}
-    run = Run(root, settings | check)
-    # A run of version 2 names no revisions. Its rows are the float32 results that today's
-    # approximate, so they hold if no model has changed since it was made.
-    unpinned = folder_of(root, _unpinned_settings(recipe))
-    with suppress(FileNotFoundError):
-        if (unpinned / "run.json").stat().st_mtime > max(map(changed_at, models)):
-            run.take_over(unpinned)
-    return run
+    return Run(root, settings | check)
 
 
 def key_of(example: Example, detail: Detail = Detail.USUAL, recipe: Recipe | None = None) -> str:
@@ -65,12 +57,3 @@ def _reader(recipe: Recipe | None) -> str:
     return (
         revision_of(recipe.verifier) if recipe and recipe.verifier else revision(ENTAILMENT_MODEL)
     )
-
-
-def _unpinned_settings(recipe: Recipe) -> dict[str, JSON]:
-    weights = [
-        (file.name, file.stat().st_size, file.stat().st_mtime_ns)
-        for folder in map(Path, (recipe.model, recipe.reranker))
-        for file in sorted([*folder.glob("model*.safetensors"), *folder.glob("pytorch_model*.bin")])
-    ]
-    return recipe.stored() | {"features": 2} | ({"weights": weights} if weights else {})

@@ -39,7 +39,8 @@ class Run:
     """
 
     def __init__(self, root: Path, settings: Mapping[str, JSON]) -> None:
-        canonical, self.folder = _canonical(settings), folder_of(root, settings)
+        canonical = _canonical(settings)
+        self.folder = root / hashlib.sha256(canonical.encode()).hexdigest()[:16]
         self._places: dict[str, tuple[Path, int]] = {}  # a key's part, and its row number there
         self._parts: set[Path] = set()
 
@@ -96,13 +97,6 @@ class Run:
         found = {row["key"]: row for row in _read({places[key] for key in keys})}
         return [found[key] for key in keys]
 
-    def take_over(self, other: Path) -> None:
-        """Move in the rows of the run in the folder `other`, and remove that folder."""
-        for part in other.glob("part-*.parquet"):
-            with suppress(FileNotFoundError):  # another process is doing the same
-                part.replace(self.folder / part.name)
-        shutil.rmtree(other, ignore_errors=True)
-
     def delete(self) -> None:
         """Remove the run, and its root too if that holds nothing else."""
         shutil.rmtree(self.folder, ignore_errors=True)
@@ -118,10 +112,6 @@ class Run:
         self._parts.add(part)
         for index, key in enumerate(keys):
             self._places[key] = min((part, index), self._places.get(key, (part, index)))
-
-
-def folder_of(root: Path, settings: Mapping[str, JSON]) -> Path:
-    return root / hashlib.sha256(_canonical(settings).encode()).hexdigest()[:16]
 
 
 def _canonical(settings: Mapping[str, JSON]) -> str:

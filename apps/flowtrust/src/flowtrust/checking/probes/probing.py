@@ -12,9 +12,9 @@ import numpy as np
 from flowtrust.checking.citing import citations_of
 from flowtrust.checking.probes import evidence
 from flowtrust.checking.probes.features import statement_features, word_features
-from flowtrust.checking.probes.signals import Signals
 from flowtrust.checking.probes.sources import Match, averaging
 from flowtrust.checking.record import Check, Claim
+from flowtrust.checking.signals import Signals
 from flowtrust.example import Example
 from flowtrust.models.entailment import Inference
 from flowtrust.models.loading import Models

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from flowtrust.checking.probes.scorer import Scorer
-from flowtrust.checking.probes.signals import Signals
 from flowtrust.checking.record import Check, Claim, Reading
+from flowtrust.checking.signals import Signals
 from flowtrust.verdict import Doubt
 
 # A word is doubtful if it is doubted at least this much, relative to the most doubted one.
@@ -15,7 +15,7 @@ _NEARLY = 0.6
 
 @dataclass(frozen=True, eq=False)
 class Probes:
-    """`questions` scores a question as if it were a claim: "supported" if the passages answer it."""
+    """`questions` scores a question as a claim, which is "supported" if the passages answer it."""
 
     claims: Scorer
     questions: Scorer | None

@@ -11,7 +11,7 @@ from jaxtyping import Float
 from layer_ensemble import NetworkProbe
 from scipy.special import expit, logsumexp
 
-from flowtrust.checking.probes.signals import Signals
+from flowtrust.checking.signals import Signals
 from flowtrust.errors import FlowtrustError
 
 
