@@ -1,4 +1,4 @@
-"""The shipped sentence checkers, on the answers that a checker most needs to get right."""
+"""The default verifier, as it ships, on the answers that a checker most needs to get right."""
 
 import json
 
@@ -18,28 +18,110 @@ TRUE = (
     "The Vell dam was completed in 1962. The engineer Ilse Korda designed it. "
     "Its reservoir supplies three towns."
 )
-
-
-@pytest.fixture(scope="module", params=["135M", "360M"])
-def size(request):
-    return request.param
-
-
-@pytest.fixture
-def missed_by(size, request):
-    """Marks a test as one that a reader is known to fail. The results page says so too."""
-
-    def mark(reader, reason):
-        request.applymarker(pytest.mark.xfail(size == reader, reason=reason, strict=True))
-
-    return mark
+LOCKERS = "Bags may be left in the lockers. Umbrellas may be too. Food must not be left there."
+PLANS = "The Flex fare can be refunded until departure. The Saver fare can't be refunded."
+# A question, its sources, an answer with a gap, and what makes it true and false.
+TWINS = {
+    "negation": (
+        "Who can use the sauna?",
+        "The sauna is open to all members. Members with a pacemaker must not use it.",
+        "Members with a pacemaker {} use the sauna.",
+        ("shouldn't", "can"),
+    ),
+    "roles": (
+        "Who signs the budget?",
+        "The treasurer drafts the budget, and the chair signs it.",
+        "The {} signs the budget.",
+        ("chair", "treasurer"),
+    ),
+    "condition": (
+        "Is delivery free?",
+        "Delivery is free on orders over 50 euros. Other orders cost 4 euros to deliver.",
+        "Delivery is free on {}.",
+        ("orders above 50 euros", "all orders"),
+    ),
+    "range": (
+        "How long does it dry?",
+        "Let the glue dry for 12-24 hours.",
+        "The glue needs between {} hours to dry.",
+        ("12 and 24", "24 and 48"),
+    ),
+    "sum": (
+        "What do three adults pay?",
+        MUSEUM,
+        "Three single tickets come to {} euros.",
+        ("42", "48"),
+    ),
+    "header": (
+        "What can I leave?",
+        LOCKERS,
+        "| May be left in the lockers |\n|---|\n| {} |\n| Bags |",
+        ("Umbrellas", "Food"),
+    ),
+    "lead-in": (
+        "What can I leave?",
+        LOCKERS,
+        "You may leave these in the lockers:\n- Bags\n- {}",
+        ("Umbrellas", "Food"),
+    ),
+    "heading": (
+        "When does it open?",
+        MUSEUM,
+        "## Tickets cost {} euros\nThe museum opens at nine.",
+        ("14", "40"),
+    ),
+    "offer": (
+        "When does it open?",
+        MUSEUM,
+        "The museum opens at nine. Shall I book you a ticket for {} euros?",
+        ("14", "4"),
+    ),
+    "absence": (
+        "When does it open, and what else should I know?",
+        MUSEUM,
+        "The museum opens at nine. The documents don't mention {}.",
+        ("a car park", "the price of a ticket"),
+    ),
+    "pronoun": (
+        "Can I get my money back on the Saver fare?",
+        PLANS,
+        "It {} be refunded.",
+        ("can't", "can"),
+    ),
+    "yes-or-no": ("Can my four-year-old get in free?", MUSEUM, "{}.", ("Yes", "No")),
+    "row": ("What is the admin port?", PORTS, "{}", ("9090", "8000")),
+    "nested": (
+        "Is there parking?",
+        json.dumps({"shop": {"parking": {"street": True, "garage": False}, "wifi": None}}),
+        "The shop has {} parking.",
+        ("street", "garage"),
+    ),
+    "tool": (
+        "Cancel my order.",
+        json.dumps({"tool": "cancel_order", "ok": False, "error": "order already shipped"}),
+        "Your order {}.",
+        ("has already shipped, so it wasn't cancelled", "has been cancelled"),
+    ),
+}
 
 
 @pytest.fixture(scope="module")
-def check(size):
-    assessor = Assessor.from_pretrained(f"HuggingFaceTB/SmolLM2-{size}-Instruct")
-    # The lowest risk at which every form of answer has a threshold, so that abstaining is a choice.
-    return lambda *row, **more: assessor.assess(*row, **{"max_risk": 0.3, "brief": True} | more)
+def check():
+    assessor = Assessor.from_pretrained()
+    return lambda *row, **more: assessor.assess(*row, **{"max_risk": 0.3} | more)
+
+
+def marked(verdict):
+    return [one.text for one in verdict.sentences if one.state in ("unsupported", "contradicted")]
+
+
+@pytest.mark.parametrize("kind", TWINS)
+def test_a_slip_is_marked_and_its_true_twin_is_not(check, kind):
+    question, source, answer, words = TWINS[kind]
+    true, false = (check(question, source, answer.format(one)) for one in words)
+    assert (marked(true), true.calibrated) == ([], True)
+    [sentence] = marked(false)
+    assert (words[1] in sentence, false.decision) == (True, "abstain")
 
 
 def test_a_wrong_number_is_shown_beside_the_passages_own(check):
@@ -47,54 +129,48 @@ def test_a_wrong_number_is_shown_beside_the_passages_own(check):
     assert (right.decision, wrong.decision) == ("accept", "abstain")
     [sentence] = wrong.sentences
     assert sentence.state == "contradicted"
-    assert [one.text for one in sentence.doubtful] == ["41"]
-    assert sentence.evidence[0].text == "14 euros"
+    assert "41" in sentence.doubtful[0].text
+    assert "14 euros" in sentence.evidence[0].text
 
 
-def test_the_wrong_row_of_a_table_is_not_accepted(check):
-    right, wrong = (check("What is the admin port?", PORTS, one) for one in ("9090", "8000"))
-    assert wrong.decision == "abstain"
-    assert right.confidence > 0.5 > wrong.confidence
-
-
-def test_several_sentences_about_a_table_are_outside_the_scope(check):
-    one, several = (
-        check(None, PORTS, "The admin service listens on port 9090." + more)
-        for more in ("", " The web service listens on port 8000.")
-    )
-    assert (one.calibrated, several.calibrated, several.decision) == (True, False, "abstain")
-    assert "whose passages are tables, JSON or settings" in several.caveats[0]
-
-
-@pytest.mark.parametrize(
-    "row",
-    [("How much is a ticket?", MUSEUM, "14 euros"), ("What is the admin port?", PORTS, "9090")],
-)
-def test_a_right_short_answer_is_accepted_at_a_risk_of_a_fifth(check, row, missed_by):
-    missed_by("135M", "It can't certify that risk for a short answer.")
-    assert check(*row, max_risk=0.2).decision == "accept"
-
-
-def test_a_negation_is_a_contradiction(check):
-    verdict = check("What is the timeout?", TIMEOUTS, "The default timeout is not 5 seconds.")
-    assert verdict.sentences[0].state == "contradicted"
+def test_a_shipped_threshold_promises_nothing(check):
+    verdict = check(None, DAM, TRUE, max_risk=0.2)
+    assert (verdict.decision, verdict.certified) == ("accept", False)
+    assert "no guarantee for your answers" in verdict.guarantee
 
 
 def test_of_three_sentences_the_false_one_alone_is_marked(check):
-    question = "What is known of the Vell dam?"
-    true, false = (
-        check(question, DAM, one, max_risk=0.2)
-        for one in (TRUE, TRUE.replace("Ilse Korda", "Jan Roos"))
+    false = check("What is known of the Vell dam?", DAM, TRUE.replace("Ilse Korda", "Jan Roos"))
+    assert (marked(false), false.decision) == (["The engineer Jan Roos designed it."], "abstain")
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "I'm sorry to hear that. {}",
+        "Good question! {} Have a lovely day!",
+        "{}\n\nBest wishes, Ada",
+    ],
+)
+def test_courtesies_change_nothing(check, answer):
+    claim, question = (
+        "A single ticket costs 14 euros.",
+        "I lost my ticket. What does a new one cost?",
     )
-    assert (true.decision, false.decision) == ("accept", "abstain")
-    assert [one.state == "supported" for one in false.sentences] == [True, False, True]
+    bare, polite = (check(question, MUSEUM, one) for one in (claim, answer.format(claim)))
+    assert [one.text for one in polite.sentences if one.state != "no_claim"] == [claim]
+    assert polite.confidence == pytest.approx(bare.confidence, abs=0.02)
+
+
+def test_example_code_may_use_the_callers_own_value(check):
+    source = "Call connect(host, timeout=5) to open a session. The timeout is in seconds."
+    answer = '```python\nconnect("db.local", timeout=30)\n```'
+    assert not marked(check("How do I connect to db.local, waiting 30 seconds?", source, answer))
 
 
 def test_a_short_sentence_after_the_first_need_not_answer_the_question(check):
     answer = "A single ticket costs 14 euros. Children under six go free. It opens at nine."
-    assert {one.state for one in check("How much is a ticket?", MUSEUM, answer).sentences} == {
-        "supported"
-    }
+    assert not marked(check("How much is a ticket?", MUSEUM, answer))
 
 
 @pytest.mark.parametrize(
@@ -103,9 +179,10 @@ def test_a_short_sentence_after_the_first_need_not_answer_the_question(check):
         ("What is the capital of Norway?", "We spent a rainy week in Oslo last June.", "Oslo"),
         ("Boiling point of ethanol", "Boiling point of ethanol", "Jan Roos"),
         ("When was the Vell dam finished?", MUSEUM, "1962"),
+        ("Why does it close on Mondays?", MUSEUM, "The museum closes on Mondays."),
     ],
 )
-def test_a_word_that_is_merely_mentioned_is_not_accepted(check, row):
+def test_what_is_merely_mentioned_or_asked_is_not_accepted(check, row):
     assert check(*row).decision == "abstain"
 
 
@@ -118,30 +195,19 @@ def test_a_refusal_is_right_only_where_the_passages_lack_the_answer(check):
     assert holding.confidence < 0.3
 
 
-@pytest.fixture(scope="module")
-def follow_ups(check):
+def test_a_follow_up_is_read_with_its_history(check):
     history = [
         {"role": "user", "content": "What is the default timeout?"},
         {"role": "assistant", "content": "5 seconds."},
     ]
     answers = "60 seconds", "5 seconds"
-    return [check("And for websockets?", TIMEOUTS, one, history=history) for one in answers]
-
-
-def test_a_follow_up_is_read_with_its_history(follow_ups):
-    right, wrong = follow_ups
-    assert right.confidence > max(0.5, wrong.confidence)
-    assert wrong.decision == "abstain"
-
-
-def test_the_last_turns_answer_is_marked_if_it_is_given_to_a_follow_up(follow_ups, missed_by):
-    missed_by("360M", "It gives that answer a little over a half.")
-    assert follow_ups[1].confidence < 0.5
+    right, wrong = (check("And for websockets?", TIMEOUTS, x, history=history) for x in answers)
+    assert right.confidence > 0.5 > wrong.confidence
 
 
 def test_an_answer_that_another_passage_disputes_is_not_accepted(check):
     passages = [DAM[0], "The Vell dam was finished in 1975."]
-    verdict = check("When was the Vell dam finished?", passages, "1962", brief=False)
+    verdict = check("When was the Vell dam finished?", passages, "1962")
     assert (verdict.decision, verdict.support) == ("abstain", "several")
     assert "1975" in verdict.sentences[0].disputed_by.text
 

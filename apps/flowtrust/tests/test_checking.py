@@ -1,4 +1,4 @@
-"""A supplied answer's verdict, from a tiny verifier that doubts the names which its sources lack."""
+"""A supplied answer's verdict, from a tiny verifier that doubts names which its sources lack."""
 
 import json
 from dataclasses import asdict

@@ -122,7 +122,7 @@ def report(
     out: Annotated[Path | None, typer.Option(help="By default docs/.")] = None,
     demo: Annotated[Path | None, typer.Option(help="Also write the demo's figures here.")] = None,
 ) -> None:
-    """Redraw every table and figure in results.md and paper.md, with no model."""
+    """Redraw results.md, and every table and figure behind it, with no model."""
     from flowtrust.research import write_whole
 
     from repro.experiments import catalogue, for_demo
@@ -213,6 +213,22 @@ def publish(
     claims.publish(_lab(context), only or (), verifier, calibrator, pages.PUBLISHED)
     for path in catalogue.write_pages(pages.PUBLISHED, Path("docs")):
         terminal.errors.print(f"Written to {path}")
+
+
+@app.command(rich_help_panel=_VERIFIER)
+def tune(
+    context: typer.Context,
+    labels: Annotated[
+        list[int] | None, typer.Option(min=16, help="By default 100 and 300.")
+    ] = None,
+    verifier: Verifier = None,
+    data: Data = None,
+    out: Out = None,
+) -> None:
+    """Measure what `flowtrust fit` gains from a few labels, on a domain that training never saw."""
+    from repro.experiments.claims import tuning
+
+    tuning.run(_lab(context), labels or (100, 300), verifier)
 
 
 @app.command()

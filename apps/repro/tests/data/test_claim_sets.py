@@ -4,7 +4,6 @@ from itertools import groupby
 import datasets
 import pytest
 from repro.data.claims import load_claims
-from repro.data.claims.lexicon import mentions
 
 
 def paragraph(title, number):
@@ -62,7 +61,7 @@ def folder(tmp_path, monkeypatch):
     return tmp_path
 
 
-@pytest.mark.parametrize("name", ["edits", "records", "short", "refusals"])
+@pytest.mark.parametrize("name", ["short", "refusals"])
 def test_rule_made_sets_are_repeatable_balanced_and_split_by_source(folder, name):
     rows = load_claims(name, folder)
     assert rows == load_claims(name, folder)
@@ -75,14 +74,3 @@ def test_rule_made_sets_are_repeatable_balanced_and_split_by_source(folder, name
     for row in rows:
         assert row.correct == (row.faults == ())
         assert all(0 <= fault.start < fault.end <= len(row.answer) for fault in row.faults or ())
-
-
-def test_unseen_kinds_are_only_tested(folder):
-    rows = load_claims("edits", folder)
-    assert {row.split for row in rows if row.kind.startswith("unseen:")} == {"test"}
-
-
-def test_a_bare_answer_about_a_record_is_stated_unless_it_is_an_absent_value(tmp_path):
-    for row in load_claims("records", tmp_path):
-        if row.kind in ("right", "wrong-row", "wrong-column") and not row.answer.endswith("."):
-            assert mentions(row.passages[0], row.answer)

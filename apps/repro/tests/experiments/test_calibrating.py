@@ -10,9 +10,8 @@ from flowtrust.labels.judgement import Judgement
 from flowtrust.signals.extractor import Extractor
 from repro import cli
 from repro.data import Question
-from repro.data.claims import Judged
 from repro.experiments import calibrating
-from repro.study import claims, lab
+from repro.study import lab
 
 
 def questions(dataset, _folder):
@@ -22,20 +21,13 @@ def questions(dataset, _folder):
         yield Question(example, dataset, ())
 
 
-def answers(name, _folder):
-    for n in range(40 if name == "summedits" else 0):
-        said, passages = ["Odo", "Emma"][n % 2], (f"Odo built town {n // 2}.",)
-        yield Judged(str(n), name, "train", f"g{n // 2}", "", "", passages, said, not n % 2, None)
-
-
 class Arbitrary:
     def judge(self, question, answer, gold):
         return Judgement(*[crc32(question.encode()) % 2 == 0] * 2)
 
 
-def test_it_fits_both_kinds_skips_bad_rows_and_resumes(tiny, tmp_path, monkeypatch, capsys):
+def test_it_fits_skips_bad_rows_and_resumes(tiny, tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(lab, "load", lambda *given: [*questions(*given)])
-    monkeypatch.setattr(claims, "load_claims", lambda *given: [*answers(*given)])
     monkeypatch.setattr(lab.Lab, "judge", Arbitrary())
     monkeypatch.setattr(tuning, "_MAX_ROUNDS", 5)
     monkeypatch.setattr(calibrating, "_TRIALS", 4)
@@ -49,14 +41,13 @@ def test_it_fits_both_kinds_skips_bad_rows_and_resumes(tiny, tmp_path, monkeypat
         return capsys.readouterr()
 
     first = run()
-    assert "Reading 100 questions and 40 answers will take about" in first.err
+    assert "Reading 100 questions will take about" in first.err
     assert first.err.count("is left out") == 3
     [section] = calibrating.sections(tmp_path / "out.run").values()
     assert "on 97 questions" in section.text
     assert section.text in first.out
     names = Assessor.from_pretrained(None, calibrator=out).describe()
-    assert (names["model"], names["checker"]) == (tiny["model"], names["calibrator"])
+    assert (names["model"], names["verifier"]) == (tiny["model"], "large")
 
     monkeypatch.setattr(Extractor, "_records", None)
-    monkeypatch.setattr(Extractor, "checking", None)
     assert run().out == first.out

@@ -1,43 +1,41 @@
-"""`repro claims` from end to end, on a tiny reader and a few rows made by rule."""
+"""`repro train`, `dev`, `publish` and `tune`, on the tiny verifier and rows made by rule."""
 
-import shutil
 from dataclasses import replace
-from types import SimpleNamespace
+from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 from flowtrust import FlowtrustError
-from flowtrust.confidence.folders import SHIPPED, folder_name, load_calibrator
 from flowtrust.recipe import Recipe
-from flowtrust.research import statements_of
 from flowtrust.runs.workers import Workers
-from repro.baselines.sentences import fit_baseline
+from repro.data import Mark
 from repro.data.claims import Fault, Judged
 from repro.experiments import claims
-from repro.experiments.claims import choices, rivals
+from repro.experiments.claims import tuning
 from repro.experiments.claims.measures import f1_of
-from repro.study import claims as study
 from repro.study.lab import Lab
-from repro.study.methods import OURS
-from scipy.special import expit
+from repro.training import mix, rows, shipping, train
+from repro.training.statements import known_statements, labelled
+from verifier import Base, Verifier, revision_of
+
+pytestmark = pytest.mark.filterwarnings("ignore::flowtrust.CalibrationWarning")
 
 NAMES = ["Rollo", "Emma", "Odo", "Gunnor", "Sibyl"]
 
 
-def rows(name, _):
-    for at in range(90 if name in ("ragtruth-qa", "lfqa") else 0):
+def made_up(name, _=None):
+    for at in range(800 if name in ("ragtruth-qa", "begin-wow") else 0):
         town, wrong = at // 2, at % 2
         founder, said = NAMES[town % 5], NAMES[(town + wrong) % 5]
         row = Judged(
             str(at),
             name,
-            "test" if town % 3 == 0 else "train",
+            "test" if town % 20 == 0 else "train",
             f"town {town}",
             "one model",
-            "Who?",
-            (f"{founder} built town {town}. It has a mill.",),
-            f"{said} built it. It has a mill.",
+            "Who built it?",
+            (f"{founder} built the town of {town} a mill. It has a gate.",),
+            f"{said} built the town of {town} a mill. It has a gate.",
             not wrong,
             (Fault(0, len(said), "conflict"),) * wrong,
         )
@@ -45,69 +43,82 @@ def rows(name, _):
 
 
 @pytest.fixture
-def lab(tiny, tmp_path, monkeypatch):
-    monkeypatch.setattr(study, "load_claims", lambda *given: [*rows(*given)])
-    return Lab(tmp_path, tmp_path, Recipe(tiny["model"], "paper", tiny["reranker"]), Workers("cpu"))
+def lab(tmp_path, monkeypatch):
+    for module in rows, tuning:
+        monkeypatch.setattr(module, "load_claims", lambda *given: [*made_up(*given)])
+    return Lab(tmp_path, tmp_path, Recipe(), Workers("cpu"))
 
 
-def test_it_fits_tests_reports_and_ships(lab, tiny, tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr(choices, "DRAWS", 1)
-    monkeypatch.setattr(choices, "ABLATED", {"RAGTruth QA": "ragtruth-qa"})
-    monkeypatch.setattr(choices, "SIGNALS", ("form", "wording"))
-    folder = shutil.copytree(SHIPPED / "portable", tmp_path / "ship" / folder_name(tiny["model"]))
-    claims.run(lab, ["ragtruth-qa", "ablation"], tmp_path / "ship")
-
-    [section] = claims.sections(tmp_path / "cpu").values()
-    assert section.text == capsys.readouterr().out.strip()
-    lines = {line.split("|")[1].strip(): line for line in section.text.splitlines() if "|" in line}
-    assert "1.000" in lines["Word overlap"]
-    assert "| 15             | 1.000" in section.text.partition("| Contradictions |")[2]
-    assert "-0." in lines["Without `wording`"]
-    assert "Not measured with this reader: RAGTruth QA, 10 to 20" in section.text
-    checker = load_calibrator(folder).checker
-    assert (checker.recipe.model, checker.scope.rows) == (tiny["model"], {"long": 60})
-    held = len(checker.held_out)
-    assert 0 < held < 30
-    assert f"fitted on {60 - held} labelled answers, and {held} more are held out" in section.text
-
-    with pytest.raises(FlowtrustError, match="No checker is shipped"):
-        claims.run_shipped(lab, ["ragtruth-qa"])
-    shipped = {tiny["model"]: checker, "portable": load_calibrator(SHIPPED / "portable").checker}
-
-    def tested(name):
-        claims.run_shipped(lab, [name])
-        return capsys.readouterr().out.strip()
-
-    monkeypatch.setattr(claims, "resolve", lambda model: [SimpleNamespace(checker=shipped[model])])
-    assert tested("ragtruth-qa") == section.text  # the fitted baselines and the ablation are kept
-    both = tested("lfqa")
-    assert ("| RAGTruth QA " in both, "| LFQA-Verification " in both) == (True, True)
-    [table] = claims.tables(tmp_path / "cpu")
-    assert table["Hidden-state probe"].notna().all()
-    assert "The portable checker is fitted with" in both
-    assert tested("lfqa") == both
-
-    shipped["portable"] = replace(shipped["portable"], held_out=shipped["portable"].held_out[1:])
-    tested("lfqa")
-    assert {*claims.tables(tmp_path / "cpu")[0].dataset} == {"lfqa"}
-    assert "is at most a half" in tested("ragtruth-qa")
-
-    shipped[tiny["model"]] = replace(checker, held_out=checker.held_out[1:])
-    anew = tested("ragtruth-qa")
-    assert all(words in anew for words in ("--shipped", "Word overlap, unfitted"))
-    assert not any(words in anew for words in ("| LFQA-Verification ", "probe", "Without"))
+def cells(text, first):
+    lines = [[x.strip() for x in line.split("|")[1:-1]] for line in text.splitlines()]
+    return [line[1:] for line in lines if line[:1] == [first]]
 
 
-def test_a_stored_baseline_gives_odds_that_fit_the_rows_it_learned_from(lab):
-    lessons, _ = study.lessons(lab)
-    baseline, _ = fit_baseline("Word overlap", lessons)
-    taught = [one for lesson in lessons for one in statements_of(lesson, 0)]
-    found = expit([baseline.odds([one.signals]) for one in taught])
-    supported, weights = zip(*((not one.unsupported, one.weight) for one in taught), strict=True)
-    overlaps = np.array([one.signals.features["wording_in_context_mean"] for one in taught])
-    assert list(found > 0.5) == list(overlaps == 1)
-    # A logistic regression's mean probability is the share of its rows that are true.
-    assert np.average(found - supported, weights=weights) == pytest.approx(0, abs=1e-3)
+def test_no_group_is_in_two_of_training_development_and_test(lab):
+    kinds = rows.training_rows, rows.development_rows, rows.test_rows
+    groups = [{row.group for row in kind("ragtruth-qa", lab.data)} for kind in kinds]
+    assert all(groups)
+    assert sum(map(len, groups)) == len(set().union(*groups))
+
+
+def test_a_fault_and_its_evidence_become_spans_of_the_pair():
+    row = replace([*made_up("ragtruth-qa")][1], evidence={0: (Mark(0, 0, 5),)})
+    false, true = map(labelled, known_statements(row))
+    assert (false.states, true.states) == (("contradicted",), ("supported", "no_claim"))
+    assert "".join(false.pair.claim[a:b] for a, b in false.wrong) == "Emma"
+    assert [false.pair.source[a:b] for a, b in false.evidence] == ["Rollo"]
+
+
+def test_training_goes_on_from_finished_stages_and_draws_no_statement_twice(lab, tiny, monkeypatch):
+    stages = tuple({"ragtruth-qa": 12} for _ in mix.STAGES)
+    for module in mix, train:
+        monkeypatch.setattr(module, "STAGES", stages)
+    monkeypatch.setitem(train.BASES, "base", Base.read(Path(tiny["verifier"])))
+    first, second = (set(mix.stage_rows(stage, lab.data)) for stage in (0, 1))
+    assert (len(first), len(second), first & second) == (12, 12, set())
+    early = train.train("base", lab.data, lab.out, "cpu", stages=1)
+    revision, last = revision_of(early), train.train("base", lab.data, lab.out, "cpu")
+    assert revision_of(early) == revision != revision_of(last)
+    monkeypatch.delattr(Verifier, "fit")
+    assert train.train("base", lab.data, lab.out, "cpu") == last
+    with pytest.raises(FlowtrustError, match="No stage has the set 'novels'"):
+        train.train("base", lab.data, lab.out, "cpu", without=("novels",))
+
+
+def test_a_shipped_checker_is_calibrated_on_development_rows_and_promises_nothing(lab, tiny):
+    checker = shipping.checker_for(tiny["verifier"], lab.data, lab.out, "cpu")
+    wanted = rows.development_rows("ragtruth-qa", lab.data, shipping.SCALE)
+    assert [row.correct for row in checker.held_out] == [row.correct for row in wanted]
+    assert all((row.probability > 0.5) == row.correct for row in checker.held_out)
+    assert (checker.certified, checker.revision) == (False, revision_of(tiny["verifier"]))
+
+
+def test_dev_compares_with_the_last_run_and_reads_no_pair_twice(lab, tiny, monkeypatch, capsys):
+    claims.develop(lab, ["ragtruth-qa"], 1, tiny["verifier"], None)
+    assert cells(capsys.readouterr().out, "RAGTruth QA")[0][:2] == ["80", "1.000 [1.000, 1.000]"]
+    monkeypatch.setattr(Verifier, "_network", None)
+    claims.develop(lab, ["ragtruth-qa"], 1, tiny["verifier"], None)
+    assert cells(capsys.readouterr().out, "RAGTruth QA")[-1][1].startswith("+0.000")
+
+
+def test_publish_gives_the_test_rows_figures_and_names_what_was_not_run(lab, tiny):
+    claims.publish(lab, ["ragtruth-qa"], tiny["verifier"], None, lab.out / "published")
+    page = claims.page(frames := claims.tables(lab.out / "published"))
+    assert "Not measured: Model-written; RAGTruth Summary;" in page
+    assert cells(page, "`trim`")[0][0].startswith("0%")
+    assert cells(page, "`block`")[0][1].startswith("33%")  # each wrong answer's sound sentence
+    [line] = cells(claims.summaries(frames)["checking"], "RAGTruth QA")
+    assert line[:2] == ["40", "1.000 [1.000, 1.000]"]
+    assert "Rollo" not in frames[0].to_csv()
+
+
+def test_tune_runs_fit_and_tests_on_other_groups(lab, tiny, monkeypatch, capsys):
+    monkeypatch.setattr(tuning, "_TESTED", 20)
+    tuning.run(lab, [30], tiny["verifier"])
+    assert cells(capsys.readouterr().out, "30")[0][:2] == [
+        "1.000 [1.000, 1.000]",
+        "+0.000 [+0.000, +0.000]",
+    ]
 
 
 def test_f1_and_its_lead_on_a_case_worked_by_hand():
@@ -115,11 +126,3 @@ def test_f1_and_its_lead_on_a_case_worked_by_hand():
     flags = pd.Series([True, False, True, False])
     assert f1_of(answers, flags).value == pytest.approx(0.5)
     assert f1_of(answers, flags, ~answers.correct).value == pytest.approx(-0.5)
-
-
-def test_no_baseline_is_credited_with_the_checkers_own_scores_for_refusals():
-    scores = [0.1, 0.6, 0.4, 0.9]
-    answers = pd.DataFrame({"correct": [False, False, True, True], "group": [1, 2, 3, 4]})
-    answers = answers.assign(level="answer", **{OURS: scores, "Word overlap, unfitted": scores})
-    _, table = rivals.baselines({"lfqa": answers, "refusals": answers})
-    assert [line.split("|")[1].strip() for line in table.splitlines()[2:]] == ["LFQA-Verification"]

@@ -1,22 +1,19 @@
 """The published tables are about the calibrators that ship."""
 
 from dataclasses import replace
-from itertools import compress
 
 import numpy as np
 import pytest
 from flowtrust import FlowtrustError
-from flowtrust.checking.probes.scorer import _STACKED
 from flowtrust.recipe import Recipe
 from flowtrust.research import resolve
 from flowtrust.runs.workers import Workers
-from repro.experiments import guarantee
-from repro.experiments.claims.scoring import identity_of
+from repro.experiments import claims, guarantee
 from repro.reporting import pages
-from repro.reporting.findings import short
 from repro.study.lab import Lab
 from repro.study.profiles import PROFILES, Generator
 from repro.study.study import Study
+from verifier import DEFAULT, revision_of
 
 LARGE, SMALL = (f"HuggingFaceTB/SmolLM2-{size}-Instruct" for size in ("360M", "135M"))
 
@@ -55,16 +52,10 @@ def test_the_guarantees_table_is_the_shipped_calibrators(tmp_path, monkeypatch):
         guarantee.measure(study_of("another/model", tmp_path))
 
 
-@pytest.mark.parametrize("model", [LARGE, SMALL])
-def test_a_checkers_table_is_the_shipped_checkers(model):
-    checker, portable = (resolve(model=name)[0].checker for name in (model, "portable"))
-    notes = pages.load(pages.PUBLISHED, f"claims-{short(model)}").attrs
-    assert (notes["identity"], notes["portable"]) == (identity_of(checker), identity_of(portable))
-
-
-@pytest.mark.parametrize("model", [LARGE, SMALL, "portable"])
-def test_a_shipped_checkers_last_network_reads_what_that_of_a_new_fit_would(model):
-    scorer = resolve(model=model)[0].checker.claims
-    names = scorer.inputs.features
-    read = [*compress(names, np.isfinite(scorer.stack.scale_))]
-    assert read == [name for name in names if name.startswith(_STACKED)]
+def test_each_checkers_table_is_that_of_the_one_that_ships():
+    tables = claims.tables(pages.PUBLISHED)
+    assert tables[0].attrs["name"] == DEFAULT
+    for table in tables:
+        checker = resolve(verifier=table.attrs["name"])[0].checker
+        assert table.attrs["id"] == checker.id
+        assert checker.revision == revision_of(table.attrs["name"])

@@ -1,4 +1,4 @@
-"""An adapter on disk: `verifier.json` names its base model, and `adapter.safetensors` has the rest."""
+"""An adapter on disk: `verifier.json` names its base model, beside `adapter.safetensors`."""
 
 import hashlib
 import json

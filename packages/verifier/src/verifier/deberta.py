@@ -81,7 +81,7 @@ class Block(nn.Module):
         scores = _skewed(k @ queries, n).mT.contiguous().add_(_skewed(q @ keys, n - 1))
         scores[..., length:] = -math.inf
         weights = scores.baddbmm_(q, k.mT, alpha=self.scale).softmax(-1)
-        return (weights @ v).transpose(0, 1)[:length].flatten(1)
+        return torch.bmm(weights, v).transpose(0, 1)[:length].flatten(1)
 
     def _split(self, x: Tensor) -> Float[Tensor, "head token size"]:
         return x.unflatten(1, (self.heads, -1)).transpose(0, 1)
@@ -130,7 +130,7 @@ class Deberta(nn.Module):
         far = torch.log(size / near) / torch.log(torch.tensor((self._farthest - 1) / near))
         far = (torch.ceil(far * (near - 1)).long() + near) * distance.sign()
         bucket = torch.where(distance.abs() <= near, distance, far)
-        return (bucket + self._buckets).clamp(0, 2 * self._buckets - 1)
+        return torch.clamp(bucket + self._buckets, 0, 2 * self._buckets - 1)
 
 
 def padded(length: int) -> int:

@@ -22,7 +22,7 @@ _STEPS_PER_CHECKPOINT = 20
 
 @dataclass(frozen=True)
 class Schedule:
-    """The rate rises for `warmup` steps and stays. In the last `decay` of the pass it falls to 0."""
+    """The rate rises for `warmup` steps, and falls to 0 over the last `decay` of the pass."""
 
     rate: float = 6e-4
     batch: int = 12

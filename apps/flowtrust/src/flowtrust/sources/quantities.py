@@ -44,11 +44,13 @@ _MONTH = rf"(?-i:(?=\p{{Lu}}))(?P<month>{'|'.join(_MONTHS)})(?:[a-z]*(?:ary|ch|i
 _QUANTITY = regex.compile(
     rf"""(?ix)(?<![\w.,])(?:
     (?P<year>\d{{4}})-(?P<month>[01][0-9])-(?P<day>[0-3][0-9])T?
-    | (?:(?P<day>[0-9]{{1,2}})(?:st|nd|rd|th)?\ {_MONTH} | {_MONTH}\ (?P<day>[0-9]{{1,2}})(?:st|nd|rd|th)?\b)
+    | (?:(?P<day>[0-9]{{1,2}})(?:st|nd|rd|th)?\ {_MONTH}
+         | {_MONTH}\ (?P<day>[0-9]{{1,2}})(?:st|nd|rd|th)?\b)
       (?:,?\ (?P<year>[0-9]{{4}})\b)?
     | (?P<hour>[0-9]{{1,2}})(?:[:.](?P<minute>[0-9]{{2}}))?\ ?(?P<half>[ap])\.?m\b
     | (?P<hour>[0-9]{{1,2}}):(?P<minute>[0-9]{{1,2}})\b | (?P<noon>noon|midday|midnight)\b
-    | (?P<sign>[$€£¥₹])?(?P<number>[0-9]{{1,12}}(?:,[0-9]{{3}}){{0,4}}(?:\.[0-9]{{1,6}})?|\L<spelt>\b)
+    | (?P<sign>[$€£¥₹])?
+      (?P<number>[0-9]{{1,12}}(?:,[0-9]{{3}}){{0,4}}(?:\.[0-9]{{1,6}})?|\L<spelt>\b)
       (?P<half_more>\ and\ a\ half)?(?:[ -]?(?P<unit>%|\L<units>s?\b))?
     )""",
     spelt=list(_SPELT),

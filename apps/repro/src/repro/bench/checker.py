@@ -1,42 +1,118 @@
-"""The sentence checker against one pass of ModernBERT-base, which is what LettuceDetect costs."""
+"""A check against one pass of ModernBERT-base, which is what LettuceDetect base costs."""
 
-from collections.abc import Iterator
+import subprocess
+import sys
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
 
 import torch
+from flowtrust import Assessor
+from flowtrust.research import resolve_device
 from transformers import AutoModel, AutoTokenizer
+from verifier import DEFAULT
 
-from repro.bench.measuring import Bench, Result, ratio, seconds
-from repro.data.claims import load_claims
+from repro.bench.measuring import Bench, Result, in_fresh_process, peak_memory, ratio, seconds
+from repro.data.claims import Judged, load_claims
 
 _ENCODER = "answerdotai/ModernBERT-base"
+_MOST = {"base": 0.5, "large": 1.0}
+_SCRIPT = f"""
+import sys, torch
+from transformers import AutoModel, AutoTokenizer
+tokenizer = AutoTokenizer.from_pretrained("{_ENCODER}", local_files_only=True)
+model = AutoModel.from_pretrained("{_ENCODER}", dtype=torch.float32, local_files_only=True)
+with torch.inference_mode():
+    print(model(**tokenizer(*sys.argv[1:], return_tensors="pt"))[0].shape)
+"""
 
 
 def against_encoder(bench: Bench) -> Iterator[Result]:
-    """Each answer is to another question, so no passage has been read before."""
-    work = "A brief check of a RAGTruth answer"
     if bench.data is None:
-        yield Result(work, "not run: pass --data")
+        yield Result("A check of a RAGTruth answer", "not run: pass --data")
         return
+    # Six models answer each question, so every seventh row has new passages and a new writer.
+    every = [row for row in load_claims("ragtruth-qa", bench.data) if row.split == "test"][::7]
+    rows, others = every[: 1 + bench.pairs], [x for row in every[::-1] for x in row.passages]
+    stock, halved = (_encoder(dtype, bench.device) for dtype in (torch.float32, torch.bfloat16))
+    yield _timed("ModernBERT-base itself in bfloat16", rows, halved, stock)
+    checks = {
+        x: Assessor.from_pretrained(verifier=x, device=bench.device) for x in ("base", DEFAULT)
+    }
+    for name, assessor in checks.items():
+        yield _timed(f"A check with `{name}`", rows, partial(_check, assessor), stock, _MOST[name])
+    default = checks[DEFAULT]
+    many, few = partial(_check, default, more=others[:17]), partial(_check, default)
+    yield _timed("Twenty passages, over three", rows, many, few, 1.5)
+    yield _timed("From a stream's last word", rows, partial(_last, default), stock, 0.25)
+    yield _timed("A warm `flowtrust ask --answer`, over a script", rows, _ask, _script, 1.1)
+    peak = in_fresh_process(partial(_peak, rows[0], others), bench)
+    yield Result("Peak memory at 30,000 tokens", f"{peak:.2f} GB", "under 2.5 GB", peak < 2.5)
+
+
+Timer = Callable[[Judged], float]
+
+
+def _timed(
+    work: str, rows: Sequence[Judged], ours: Timer, theirs: Timer, most: float = 0
+) -> Result:
+    """The first pair loads what loads on first use."""
+    value, measured = ratio([(ours(row), theirs(row)) for row in rows][1:])
+    return (
+        Result(work, measured, f"at most {most} x", value <= most)
+        if most
+        else Result(work, measured)
+    )
+
+
+def _encoder(dtype: torch.dtype, device: str) -> Timer:
     tokenizer = AutoTokenizer.from_pretrained(_ENCODER)
-    encoder = AutoModel.from_pretrained(_ENCODER, dtype=torch.float32).to(bench.model.device)
-    # Six models answer each question, so every seventh row has a new question and writer.
-    rows = [row for row in load_claims("ragtruth-qa", bench.data) if row.split == "train"][::7]
-    assessor, whole, last = bench.assessor, [], []
-    for row in rows[: 1 + bench.pairs]:
-        inputs = tokenizer(
-            "\n".join([*row.passages, row.question or ""]), row.answer, return_tensors="pt"
-        )
-        with torch.inference_mode():
-            theirs = seconds(partial(encoder, **inputs.to(encoder.device)))
-        check = partial(assessor.assess, row.question, row.passages, row.answer, brief=True)
-        whole.append((seconds(check), theirs))
-        with assessor.stream(row.question, row.passages) as stream:
-            stream.feed(row.answer)
-            last.append((seconds(stream.finish), theirs))
-    most = 1 if "135M" in bench.recipe.model else 2.5
-    value, measured = ratio(whole[1:])  # the first pair loads what loads on first use
-    yield Result(work, measured, f"at most {most} x ModernBERT-base", value <= most)
-    value, measured = ratio(last[1:])
-    work = "From a stream's last word to its verdict"
-    yield Result(work, measured, "at most 0.25 x ModernBERT-base", value <= 0.25)
+    model: Any = AutoModel.from_pretrained(_ENCODER, dtype=dtype).to(resolve_device(device))
+
+    @torch.inference_mode()
+    def timer(row: Judged) -> float:
+        inputs = tokenizer(*_texts(row), return_tensors="pt").to(model.device)
+        return seconds(partial(model, **inputs))
+
+    return timer
+
+
+def _texts(row: Judged) -> tuple[str, str]:
+    return "\n".join([*row.passages, row.question or ""]), row.answer
+
+
+def _check(assessor: Assessor, row: Judged, more: Sequence[str] = ()) -> float:
+    return seconds(partial(assessor.assess, row.question, [*row.passages, *more], row.answer))
+
+
+def _last(assessor: Assessor, row: Judged) -> float:
+    with assessor.stream(row.question, row.passages) as stream:
+        stream.feed(row.answer)
+        return seconds(stream.finish)
+
+
+def _run(*line: str | Path) -> float:
+    return seconds(partial(subprocess.run, line, check=True, capture_output=True))
+
+
+def _ask(row: Judged) -> float:
+    flags = [f"--question={row.question}", f"--answer={row.answer}"]
+    flags += [f"--context={passage}" for passage in row.passages]
+    return _run(Path(sys.executable).with_name("flowtrust"), "ask", *flags)
+
+
+def _script(row: Judged) -> float:
+    return _run(sys.executable, "-c", _SCRIPT, *_texts(row))
+
+
+def _peak(row: Judged, passages: Sequence[str], bench: Bench) -> float:
+    tokenizer, more = AutoTokenizer.from_pretrained(_ENCODER), list[str]()
+    for passage, size in zip(
+        passages, accumulate(map(len, tokenizer(passages).input_ids)), strict=True
+    ):
+        more += [passage] * (size <= 30_000)
+    with peak_memory() as peak:
+        _check(Assessor.from_pretrained(device=bench.device), row, more)
+    return peak()

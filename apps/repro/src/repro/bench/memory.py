@@ -19,18 +19,15 @@ def long_prompt(bench: Bench) -> Iterator[Result]:
         for example, text in zip(bench.examples, tokens.chunk(_REPEATS), strict=False)
     ]
 
-    def peaks(answer: str | None, stock: bool = False) -> list[float]:
-        works = (partial(_peak, replace(one, answer=answer), stock) for one in examples)
+    def peaks(stock: bool) -> list[float]:
+        works = (partial(_peak, one, stock) for one in examples)
         return [in_fresh_process(work, bench) for work in works]
 
     def listed(values: list[float]) -> str:
         return " and ".join(f"{value:.2f}" for value in values) + " GB"
 
-    work, supplied = f"Peak memory, {_TOKENS:,} tokens", peaks("It was founded in 1879.")
-    yield Result(
-        f"{work}, a supplied answer", listed(supplied), "under 3.5 GB", max(supplied) < 3.5
-    )
-    own, stock = peaks(None), peaks(None, stock=True)
+    work = f"Peak memory, {_TOKENS:,} tokens"
+    own, stock = peaks(stock=False), peaks(stock=True)
     met = all(ours <= theirs + 0.5 for ours, theirs in zip(own, stock, strict=True))
     measured = f"{listed(own)}, against {listed(stock)}"
     yield Result(f"{work}, its own answer", measured, "at most generation's and 0.5 GB", met)
@@ -41,7 +38,7 @@ def _peak(example: Example, stock: bool, bench: Bench) -> float:
         if stock:
             bench.generate(example, 4)()
         else:
-            bench.assessor.assess(example.question, example.passages, example.answer)
+            bench.assessor.assess(example.question, example.passages)
     return peak()
 
 

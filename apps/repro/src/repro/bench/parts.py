@@ -7,6 +7,7 @@ from pathlib import Path
 import torch
 from flowtrust import FlowtrustError
 from flowtrust.cli import terminal
+from flowtrust.research import resolve_device
 
 from repro.bench import (
     agreement,
@@ -56,8 +57,9 @@ def run(
             terminal.errors.print(f"{result.work}: {result.measured}")
             results.append([result.work, result.measured, result.target, result.outcome])
     machine = (
-        f"{lab.recipe.model} in {lab.recipe.dtype} on {bench.model.device}, {platform.machine()} "
-        f"({torch.backends.cpu.get_cpu_capability()}), {torch.get_num_threads()} threads, "
-        f"torch {torch.__version__}; questions from {questions[0].dataset}."
+        f"{lab.recipe.model} in {lab.recipe.dtype} on {resolve_device(lab.workers.device)}, "
+        f"{platform.machine()} ({torch.backends.cpu.get_cpu_capability()}), "
+        f"{torch.get_num_threads()} threads, torch {torch.__version__}; "
+        f"questions from {questions[0].dataset}."
     )
     lab.publish("bench", f"{machine}\n\n{table(['Work', 'Measured', 'Target', 'Met'], results)}")

@@ -28,5 +28,5 @@ TITLES = {
     "judge": "Judge",
 }
 
-# These go on results.md, the page for users. All the others go on paper.md.
+# These go on generated.md, and all the others on paper.md.
 FOR_USERS = ("shipped", "probe", "guarantee", "retrieved", "support", "portable", "languages")

@@ -62,9 +62,10 @@ _MODULES = {
     "languages": languages,
     "judge": judge,
 }
+_GENERATED = "A model's own answers"
 # Each page's file name, its title and its experiments.
 PAGES = {
-    "results": ("Results", FOR_USERS),
+    "generated": (_GENERATED, FOR_USERS),
     "paper": ("The paper, reproduced", tuple(name for name in TITLES if name not in FOR_USERS)),
 }
 
@@ -112,18 +113,28 @@ def page(
     if not frames:
         raise FlowtrustError(f"There are no results in {results}; run `repro --profile cpu`.")
     sections = {TITLES[name]: _MODULES[name].report(one, figures) for name, one in frames.items()}
-    if title == "Results":
-        sections = claims.sections(results) | sections | calibrating.sections(results)
+    if title == _GENERATED:
+        sections |= calibrating.sections(results)
     text = notes.read_text(encoding="utf-8") if notes and notes.exists() else ""
     return pages.page(title, sections, next(iter(frames.values())).attrs["study"], text)
 
 
 def write_pages(results: Path, folder: Path) -> list[Path]:
-    """Write each page that has results. Its notes are the file of the same name in `results`."""
-    written = []
+    """Write each page that has results. Its notes are the file of the same name in `results`.
+
+    results.md is the short page for users, and the full tables go in `tables`.
+    """
+    texts, tables, checked = {}, folder / "tables", claims.tables(results)
     for file, (title, names) in PAGES.items():
         if measured(results, names) or not measured(results):
-            text = page(results, folder / "figures", names, title, results / f"{file}.md")
-            written.append(folder / f"{file}.md")
-            write_whole(written[-1], f"{text}\n".encode())
-    return written
+            notes = results / f"{file}.md"
+            texts[tables / notes.name] = page(results, tables / "figures", names, title, notes)
+    if checked:
+        texts[tables / "checking.md"] = claims.page(checked)
+    if checked and (notes := results / "results.md").exists():
+        own = probe.summary(pages.load(results, "probe"))
+        summary = notes.read_text(encoding="utf-8").format(own=own, **claims.summaries(checked))
+        texts[folder / notes.name] = summary.rstrip()
+    for path, text in texts.items():
+        write_whole(path, f"{text}\n".encode())
+    return [*texts]

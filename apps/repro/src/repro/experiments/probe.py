@@ -37,6 +37,13 @@ def measure(study: Study) -> pd.DataFrame:
     return rows.frame(columns)
 
 
+def summary(frame: pd.DataFrame) -> str:
+    parts = {title: frame[frame.dataset == name] for name, title in DATASETS.items()}
+    header = ["AUROC", *(f"{title} (n = {len(rows):,})" for title, rows in parts.items())]
+    names = OURS, PROBE, "PPL"
+    return table(header, [[x, *(with_interval(area(y, x)) for y in parts.values())] for x in names])
+
+
 def report(frame: pd.DataFrame, _: Path) -> Section:
     parts = {title: frame[frame.dataset == name] for name, title in DATASETS.items()}
     sets = parts.values()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from flowtrust import FlowtrustError
 
-from repro.data.claims import edits, published, ragtruth, records, refusals, short, verify, written
+from repro.data.claims import published, ragtruth, refusals, short, verify, written
 from repro.data.claims.judged import Fault, Judged
 from repro.data.source import DataUnavailableError
 
@@ -17,8 +17,6 @@ _READERS: dict[str, Callable[[Path], Iterable[Judged]]] = {
     **{name: partial(published.read, name=name) for name in published.FILES},
     **{name: partial(verify.read, name=name) for name in (*verify.TRAINING, *verify.TEST_ONLY)},
     **{f"written-{name}": partial(written.read, domain=name) for name in written.DOMAINS},
-    "edits": edits.build,
-    "records": lambda _: records.build(),
     "short": short.build,
     "refusals": refusals.build,
 }

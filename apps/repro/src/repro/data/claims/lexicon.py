@@ -9,7 +9,6 @@ _DATA = json.loads(files("repro.data.claims").joinpath("lexicon.json").read_byte
 LISTS: Mapping[str, list[str]] = _DATA["lists"]
 MAPS: Mapping[str, dict[str, str]] = _DATA["maps"]
 FUNCTION_WORDS = frozenset(LISTS["function"])
-NEGATION = re.compile(r"\b(?:not|no|never|cannot|nor|neither|none)\b|n['’]t\b", re.IGNORECASE)
 # A word after which a sentence is no longer one plain assertion.
 SUBORDINATE = re.compile(
     r"\b(?:that|which|who|whom|whose|when|where|while|if|whether|because|although|though|until"
@@ -22,10 +21,6 @@ def any_of(phrases: Iterable[str]) -> str:
     """A pattern for any of the phrases as whole words, longest first."""
     choices = "|".join(map(re.escape, sorted(phrases, key=len, reverse=True)))
     return rf"(?<![\w'’-])(?:{choices})(?![\w'’-])"
-
-
-def both_ways(name: str) -> dict[str, str]:
-    return {second: first for first, second in MAPS[name].items()} | MAPS[name]
 
 
 def content_words(text: str) -> set[str]:

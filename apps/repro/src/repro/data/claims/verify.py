@@ -13,8 +13,8 @@ from repro.data.source import Item
 from repro.data.twins import CONTRADICTED, UNSUPPORTED
 
 TRAINING = (
-    *("bump", "d2t-eval", "defacto", "factcg", "foolmetwice", "infotabs", "quintd"),
-    *("tabfact-pairs", "vitaminc", "wice-extra", "written"),
+    *("begin-wow", "bump", "defacto", "factcg", "infotabs", "quintd"),
+    *("wice-extra", "written", "written-world"),
 )
 TEST_ONLY = ("attributionbench", "cognibench", "contractnli", "scitab")
 _KINDS: dict[str | None, FaultKind] = {

@@ -5,13 +5,12 @@ from collections.abc import Iterator, Sequence
 from random import Random
 
 from repro.data.claims import number_edits as numbers
-from repro.data.claims.fact_edits import edit
+from repro.data.claims.fact_edits import RULES, edit
 from repro.data.claims.lexicon import LISTS, any_of, content_words, mentions, overlap
 from repro.data.claims.names import find_names, listed_together, may_be_the_same, shape_of
 from repro.data.claims.statements import split_sentences
 from repro.data.question import Question
 
-_EDITS = ("number-digits", "number-near", "date", "unit", "name-elsewhere")
 _TYPES = {
     "date": rf"\b(?:1\d{{3}}|20\d\d)s?\b|{any_of(LISTS['months'])}|century",
     "number": rf"\d|(?i:{any_of(LISTS['numbers'][2:])})",
@@ -77,7 +76,7 @@ def _may_answer(span: str, asked: str, gold: str, text: str) -> bool:
 
 def edited_gold(question: Question, text: str, rng: Random) -> str | None:
     golds = question.example.answers or ()
-    for kind in rng.sample(_EDITS, len(_EDITS)):
+    for kind in rng.sample([*RULES], len(RULES)):
         edited = edit(kind, golds[0], text, rng)
         if edited and not any(mentions(gold, edited.text) for gold in golds):
             return edited.text

@@ -13,7 +13,6 @@ from repro.experiments.claims import report
 from repro.experiments.claims.measures import TEST_SETS
 from repro.experiments.claims.scoring import pipeline_for, scored
 from repro.reporting import pages
-from repro.reporting.findings import Section
 from repro.study.lab import Lab
 from repro.training.rows import DEVELOPMENT, development_rows, test_rows
 
@@ -51,9 +50,14 @@ def publish(
         pages.save(frame, results, f"claims-{label}")
 
 
-def sections(results: Path) -> dict[str, Section]:
-    frames = tables(results)
-    return {f"Checking sentences with {x.attrs['name']}": Section(report.tests(x)) for x in frames}
+def page(frames: Sequence[pd.DataFrame]) -> str:
+    parts = (f"## The verifier `{x.attrs['name']}`\n\n{report.tests(x)}" for x in frames)
+    return "\n\n".join(["# Checking other models' answers", *parts])
+
+
+def summaries(frames: Sequence[pd.DataFrame]) -> dict[str, str]:
+    """The tables of the short page, by their names in its notes."""
+    return {"checking": report.summary(frames), "accepting": report.accepting(frames[0])}
 
 
 def tables(results: Path) -> list[pd.DataFrame]:

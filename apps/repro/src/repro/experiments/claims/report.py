@@ -1,6 +1,6 @@
 """The checker's tables, from its scores alone."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -55,6 +55,22 @@ def tests(frame: pd.DataFrame) -> str:
     return "\n\n".join([*parts, *_peers(sets, frame.attrs["f1"])])
 
 
+def summary(frames: Sequence[pd.DataFrame]) -> str:
+    """A line for each set: each verifier's AUROC, and what the first one flags."""
+    each, lines = [_sets(levels(frame)[0]) for frame in frames], []
+    for name, rows in each[0].items():
+        areas = (area(sets[name], OURS) if name in sets else "" for sets in each)
+        flagged = (share(rows[rows.correct == x], rows[OURS] < 0.5) for x in (False, True))
+        lines.append([TITLES[name], len(rows), *areas, area(rows, OVERLAP), *flagged])
+    names = [f"`{frame.attrs['name']}`" for frame in frames]
+    header = ["Set", "Answers", *names, OVERLAP, "Wrong ones flagged", "Sound ones flagged"]
+    return table(header, lines)
+
+
+def accepting(frame: pd.DataFrame) -> str:
+    return [*_accepting(_sets(frame))][-1]
+
+
 def command(notes: Mapping[Any, Any]) -> str:
     named = "" if notes["name"] == DEFAULT else f" --verifier {notes['name']}"
     return f"repro publish{named} --data DIR"
@@ -72,7 +88,7 @@ def _ranking(sets: Sets) -> Iterator[str]:
         ]
         for name, rows in sets.items()
     ]
-    yield f"How well it ranks. {OVERLAP} is the least share of a sentence's words that the passages have."
+    yield f"{OVERLAP} is the least share of a sentence's words that the passages have."
     yield table(["Set", "Answers", "AUROC", OVERLAP, "Sentences", "AUROC", OVERLAP], lines)
 
 
@@ -81,10 +97,16 @@ def _marking(sets: Sets) -> Iterator[str]:
     for name, rows in sets.items():
         answers = levels(rows)[0]
         sides = (share(answers[answers.correct == x], answers[OURS] < 0.5) for x in (False, True))
-        error = evaluate(answers[OURS], answers.correct).ece.value
+        error = evaluate(answers[OURS], answers.correct).ece
         wrong = (f"{1 - answers[column].mean():.0%}" for column in ("correct", OURS))
         lines.append(
-            [TITLES[name], *sides, *wrong, f"{error:.3f}", f"{answers.calibrated.mean():.0%}"]
+            [
+                TITLES[name],
+                *sides,
+                *wrong,
+                error and f"{error.value:.3f}",
+                f"{answers.calibrated.mean():.0%}",
+            ]
         )
     yield (
         'An answer is flagged if its confidence is under a half. "Expected" is the share of wrong '
@@ -126,8 +148,8 @@ def _contradictions(sets: Sets) -> Iterator[str]:
             lines.append([TITLES[name], conflict.sum(), ranked, marked.sum(), *right, found])
     if lines:
         yield (
-            "Sentences that contradict a passage, ranked against the supported ones; those that are "
-            "marked `contradicted`; and how often the first source shown is one that the set names."
+            "Sentences that contradict a passage, ranked against the supported ones; those that "
+            "are marked `contradicted`; and how often the first source shown is the set's."
         )
         header = ["Set", "Contradictions", "AUROC", "Marked", "Of those, wrong"]
         yield table([*header, "Of those, contradictions", "Right source"], lines)
@@ -152,8 +174,9 @@ def _peers(sets: Sets, threshold: float) -> Iterator[str]:
     if lines := [line for name, rows in sets.items() for line in _beside(name, rows, threshold)]:
         yield (
             "Other detectors, from the scores and labels that third parties published for the same "
-            "answers. LettuceDetect scores 0 where it finds no span, which lowers its AUROC. For F1, "
-            f"Flowtrust flags a confidence of up to {threshold:.2f}, chosen on development answers."
+            "answers. LettuceDetect scores 0 where it finds no span, which lowers its AUROC. For "
+            f"F1, Flowtrust flags a confidence of up to {threshold:.2f}, chosen on development "
+            "answers."
         )
         yield table(["Set", "Detector", "AUROC", "F1", "Flowtrust's lead in F1"], lines)
 

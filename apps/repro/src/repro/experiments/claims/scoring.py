@@ -49,7 +49,7 @@ def _lines(row: Judged, verdicts: Sequence[Verdict]) -> Iterator[dict[str, Any]]
 
     def overlap(some: Sequence[Sentence]) -> float:
         each = [stems for one in some if one.state != "no_claim" and (stems := stems_of(one.text))]
-        return min((np.mean([stem in known for stem in stems]) for stems in each), default=1.0)
+        return min((sum(x in known for x in stems) / len(stems) for stems in each), default=1.0)
 
     shared = {"id": row.id, "group": row.group, "kind": row.kind, "passes": passes}
     answer = {OURS: verdict.confidence, OVERLAP: overlap(verdict.sentences)}
