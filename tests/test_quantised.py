@@ -31,7 +31,7 @@ def stock():
 @pytest.mark.parametrize("kind", ["bitsandbytes-8bit", "bitsandbytes-4bit", "torchao"])
 def test_a_quantised_model_is_traced_and_its_verdicts_say_that_it_is(stock, kind):
     tokenizer, expected = stock
-    model, _ = load_generator(Recipe(SMALL, quantisation=kind), "cpu", packed=True)
+    model, _ = load_generator(Recipe(SMALL, quantisation=kind), "cpu")
     found = trace(model, tokenizer(DAM)["input_ids"]).matrices
     moved = np.abs(found - expected).sum(-1).mean() / 2  # the share of a row that went elsewhere
     assert 1e-4 < moved < 0.08

@@ -1,45 +1,58 @@
 """What a release stored must open in every later one. Never regenerate `format-*/`.
 
-Each holds a calibrator fitted on simulated rows. The first and third also have a run of a few.
+Each holds a calibrator fitted on simulated rows, and all but the second have a run of a few.
+`format-3/portable` was fitted on real ones.
 """
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from flowtrust import Evidence, Example, Rival
-from flowtrust.confidence.claims.deciding import decide_checked
-from flowtrust.confidence.deciding import decide
-from flowtrust.confidence.folders import load_calibrator
+from flowtrust import Assessor, Evidence, Example, Rival
+from flowtrust.confidence.folders import load_calibrator, save_calibrator
 from flowtrust.confidence.risk import Risk
 from flowtrust.confidence.settings import resolve
+from flowtrust.pipeline import Pipeline
+from flowtrust.record import Record
 from flowtrust.runs.store import Run
-from flowtrust.signals.record import Record
+from flowtrust.text.templates import REMIND_AFTER
 
-STORED = Path(__file__).with_name("format-1")
+HERE = Path(__file__).parent
+OWN = Example("Who?", ("Rollo did.",))
 
 
-def test_format_1_gives_the_verdicts_that_it_gave_when_it_was_stored(tmp_path):
-    root = shutil.copytree(STORED / "run", tmp_path / "run")
+def verdicts_of(name, tmp_path, folder=None):
+    """The stored rows' verdicts at a risk of 30%."""
+    root = shutil.copytree(HERE / name / "run", tmp_path / "run", dirs_exist_ok=True)
     [manifest] = root.glob("*/run.json")
-    rows = Run(root, json.loads(manifest.read_text())["settings"]).rows()
-    calibrator = load_calibrator(STORED / "calibrator")
-    guarantee = calibrator.guarantee(0.3)
-    verdicts = [decide(calibrator, Record.from_stored(row), guarantee) for row in rows]
+    records = map(
+        Record.from_stored, Run(root, json.loads(manifest.read_text())["settings"]).rows()
+    )
+    calibrator, recipe = resolve(folder or HERE / name / "calibrator")
+    pipeline = Pipeline(calibrator, SimpleNamespace(recipe=recipe))
+    return [
+        pipeline.verdict(replace(OWN, answer=one.check and one.answer), one, Risk(0.3, 0.9), True)
+        for one in records
+    ]
 
+
+def test_format_1_gives_its_confidences_but_with_no_scope_asks_to_be_fitted_again(tmp_path):
+    verdicts = verdicts_of("format-1", tmp_path)
     assert [one.confidence for one in verdicts] == pytest.approx([0.0078, 0.9977, 0.9951], abs=1e-4)
-    assert [one.decision for one in verdicts] == ["abstain", "accept", "accept"]
     assert [one.support for one in verdicts] == ["several", "one", "several"]
     assert verdicts[0].evidence == (Evidence(0, 0, 5, "Rollo", 0.8),)
-    assert verdicts[0].sentences[0].evidence == verdicts[0].evidence
     assert verdicts[0].rivals == (Rival("Odo", 0.2, 1, True),)
+    for one in verdicts:
+        assert (one.calibrated, one.certified, one.decision) == (False, False, "abstain")
+        assert one.guarantee.endswith("so fit it again.")
 
 
 def test_format_2_keeps_its_joint_probe():
-    calibrator = load_calibrator(STORED.with_name("format-2") / "calibrator")
+    calibrator = load_calibrator(HERE / "format-2" / "calibrator")
     rows = [
         SimpleNamespace(features={"relevance": x}, readouts={"heads": np.full((2, 3), x)})
         for x in (-1.0, 1.0)
@@ -49,32 +62,64 @@ def test_format_2_keeps_its_joint_probe():
     assert calibrator.probabilities(rows) == pytest.approx([0.1039, 0.7838], abs=1e-4)
 
 
-def test_format_3_keeps_its_checker_scope_and_adapting(tmp_path):
-    stored = STORED.with_name("format-3")
-    calibrator = load_calibrator(stored / "calibrator")
-    rows = [*Run(shutil.copytree(stored / "run", tmp_path / "run"), {"simulated": True}).rows()]
-    example, checker = Example("Who?", ("Rollo did.",), answer="Rollo"), calibrator.checker
-    verdicts = [
-        decide_checked(checker, example, Record.from_stored(row), checker.recipe, Risk(0.3, 0.9))
-        for row in rows
-    ]
+def test_format_3_keeps_its_checker_but_its_thresholds_are_no_longer_certified(tmp_path):
+    verdicts = verdicts_of("format-3", tmp_path)
     assert [one.confidence for one in verdicts] == pytest.approx([0.9954, 0.0066], abs=1e-4)
     assert [one.decision for one in verdicts] == ["accept", "abstain"]
     assert [one.sentences[0].state for one in verdicts] == ["supported", "contradicted"]
-    assert (calibrator.id, calibrator.scope.rows) == ("8bb5cee322", {"short": 200})
-    assert calibrator.adapted == (1, 0.5)
-    on_table = Example("Who?", ("| founder | Rollo |",), answer="Rollo")
-    record = Record.from_stored(rows[0])
-    assert decide_checked(checker, on_table, record, checker.recipe).calibrated
+    for one in verdicts:
+        assert (one.calibrated, one.certified, one.calibrator) == (True, False, "8bb5cee322")
+        assert one.guarantee.endswith("fit the calibrator again.")
+    calibrator = load_calibrator(HERE / "format-3" / "calibrator")
+    assert (calibrator.adapted, calibrator.scope.rows) == ((1, 0.5), {"short": 200})
+
+
+@pytest.mark.real
+@pytest.mark.filterwarnings("ignore::flowtrust.CalibrationWarning")
+def test_a_checker_of_format_3_scores_a_new_answer_as_its_own_release_did():
+    assessor = Assessor.from_pretrained(
+        "HuggingFaceTB/SmolLM2-135M-Instruct", calibrator=HERE / "format-3" / "portable"
+    )
+    row = "Can I visit?", "The museum opens at nine. A single ticket costs 14 euros."
+    answer = assessor.assess(*row, "The museum opens at nine. A ticket costs 41 euros.", brief=True)
+    refusal = assessor.assess(*row, "The passage does not say.", brief=True)
+    assert [one.state for one in answer.sentences] == ["supported", "contradicted"]
+    found = [*(one.confidence for one in answer.sentences), refusal.confidence]
+    assert found == pytest.approx([0.816, 0.024, 0.872], abs=0.01)
+
+
+def test_format_4_keeps_its_certified_thresholds_and_its_own_adapter(tmp_path):
+    verdicts = verdicts_of("format-4", tmp_path)
+    assert [one.confidence for one in verdicts] == pytest.approx(
+        [0.9880, 0.0116, 0.9606, 0.0335], abs=1e-4
+    )
+    assert [one.decision for one in verdicts] == ["accept", "abstain"] * 2
+    assert all(one.certified and "again" not in one.guarantee for one in verdicts)
+    calibrator, recipe = resolve(folder := HERE / "format-4" / "calibrator")
+    assert Path(recipe.verifier) == folder.resolve() / "checker" / "verifier"
+    assert calibrator.weights == {"model": "0123456789ab"}
+
+
+@pytest.mark.parametrize("name", ["format-1", "format-3", "format-4"])
+def test_saving_it_in_todays_format_changes_no_verdict_and_certifies_nothing_new(name, tmp_path):
+    save_calibrator(load_calibrator(HERE / name / "calibrator"), tmp_path / "saved")
+    before, after = (
+        [(x.confidence, x.calibrated, x.certified) for x in verdicts_of(name, tmp_path, folder)]
+        for folder in (None, tmp_path / "saved")
+    )
+    assert before == after
 
 
 @pytest.mark.parametrize("name", ["format-1", "format-2"])
-def test_an_earlier_calibrator_gets_no_checker_and_no_scope(name):
-    calibrator, _ = resolve(STORED.with_name(name) / "calibrator")
-    assert (calibrator.checker, calibrator.scope) == (None, None)
+def test_a_calibrator_without_a_checker_leaves_supplied_answers_to_the_verifier(name):
+    calibrator, recipe = resolve(HERE / name / "calibrator")
+    assert (recipe.verifier, calibrator.checker.id) == ("large", resolve()[0].checker.id)
 
 
-@pytest.mark.parametrize("name", ["format-1", "format-2", "format-3"])
-def test_an_earlier_calibrator_keeps_its_prompt_after_a_long_context(name):
-    _, recipe = resolve(STORED.with_name(name) / "calibrator")
-    assert recipe.reminder_for(["a" * 10_000]) == ""
+def test_contexts_that_were_fitted_without_the_reminder_leave_the_scope(tmp_path):
+    folder = shutil.copytree(HERE / "format-3" / "portable", tmp_path / "copy")
+    assert load_calibrator(folder).scope.longest_context["own"] > REMIND_AFTER
+    manifest = json.loads((folder / "flowtrust.json").read_text())
+    del manifest["recipe"]["remind_after"]
+    (folder / "flowtrust.json").write_text(json.dumps(manifest))
+    assert load_calibrator(folder).scope.longest_context == {"own": REMIND_AFTER}

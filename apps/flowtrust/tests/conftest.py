@@ -1,15 +1,13 @@
 import io
 import json
-import shutil
 import sys
 import warnings
 from contextlib import redirect_stdout
-from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
 from flowtrust import Assessor, CalibrationWarning, cli
-from flowtrust.confidence.folders import load_calibrator, save_calibrator
+from flowtrust.tracing.stopping import Stop
 
 NAMES = ["Rollo", "Emma", "Odo", "Gunnor", "Tancred", "Sibyl", "Drogo"]
 
@@ -95,12 +93,21 @@ def checking(tiny, labelled, command, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def fitted(checking):
-    """Its trees alone, which judge every answer, as those of formats 1 and 2 do."""
-    folder = checking.folder.with_name("trees")
-    save_calibrator(replace(load_calibrator(checking.folder), checker=None, scope=None), folder)
-    shutil.copytree(f"{checking.folder}.run", f"{folder}.run")
-    return SimpleNamespace(folder=folder, report=checking.report)
+def fitted(tiny, labelled, with_gold, tmp_path_factory):
+    """A calibrator for both kinds of answer, with the file that it was fitted on."""
+    models = "--model", tiny["model"], "--reranker", tiny["reranker"], "--template", "paper"
+    folder = tmp_path_factory.mktemp("fit") / "calibrator"
+    rows = folder.with_name("both.jsonl")
+    rows.write_text(with_gold(100, *models).read_text() + labelled.read_text())
+    quick = "--verifier", tiny["verifier"], "--trials", 3, "--judge", "match"
+    report = output_of("fit", rows, "--out", folder, *models, *quick)
+    return SimpleNamespace(folder=folder, rows=rows, report=report)
+
+
+@pytest.fixture
+def short_answers(monkeypatch):
+    """A random model never ends its answer, and one that is cut off is never accepted."""
+    monkeypatch.setattr(Stop, "__call__", lambda _, tokens: 2 if len(tokens) > 2 else None)
 
 
 @pytest.fixture(scope="session")

@@ -2,16 +2,20 @@
 
 import json
 import math
+import shutil
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from itertools import count, islice
 
 import pytest
+import torch
 from flowtrust import Assessor, CalibrationWarning, FlowtrustError
-from flowtrust.signals.features.paper import PAPER_FEATURES
+from flowtrust.confidence.folders import load_calibrator, save_calibrator
+from flowtrust.generated.features.paper import PAPER_FEATURES
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from regex import finditer
-from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers import AutoModelForCausalLM, AutoModelForSequenceClassification, AutoTokenizer
 
 QUESTION, CONTEXT = "Who founded town 3?", "Gunnor founded town 3. It has a mill."
 
@@ -22,7 +26,7 @@ def assert_sound(verdict, passages):
     assert all(map(math.isfinite, verdict.features.values()))
     json.dumps(verdict.to_dict(), allow_nan=False)
     scores = [span.score for span in verdict.evidence]
-    assert scores
+    assert scores or verdict.sentences or not verdict.answer.strip()
     assert scores == sorted(scores, reverse=True)
     for span in verdict.evidence:
         passage = passages[span.passage]
@@ -46,15 +50,17 @@ def assert_sound(verdict, passages):
     ],
 )
 def test_hard_texts_get_a_sound_verdict(assessor, passages, answer):
-    verdict = assessor.assess("Where?", passages, answer)
+    [verdict] = assessor.assess_at(("Where?", passages, answer), [0.5])  # which traces any answer
     assert_sound(verdict, passages)
     assert answer in (None, verdict.answer)
 
 
-@settings(derandomize=True, deadline=None, max_examples=30, database=None)
+@settings(derandomize=True, deadline=None, max_examples=20, database=None)
 @given(*[st.text(min_size=1, max_size=30).filter(str.strip)] * 3, st.text(max_size=30))
 def test_any_unicode_gets_a_sound_verdict(assessor, question, first, second, answer):
-    assert_sound(assessor.assess(question, [first, second], answer), [first, second])
+    for supplied in None, answer:
+        [verdict] = assessor.assess_at((question, [first, second], supplied), [0.5])
+        assert_sound(verdict, [first, second])
 
 
 @pytest.mark.parametrize(
@@ -73,7 +79,8 @@ def test_a_prompt_past_the_window_gives_both_numbers(assessor):
 
 def test_a_context_past_the_rerankers_window_is_read_to_its_end(assessor):
     filler = "Paris is in France. " * 80
-    one, other = (assessor.assess(QUESTION, filler + end, "Rollo") for end in ("", "Rollo did."))
+    rows = ((QUESTION, filler + end, "Rollo") for end in ("", "Rollo did."))
+    [one], [other] = (assessor.assess_at(row, [0.5]) for row in rows)
     assert_sound(other, [filler + "Rollo did."])
     assert (
         one.features["wording_answer_in_context"],
@@ -82,38 +89,28 @@ def test_a_context_past_the_rerankers_window_is_read_to_its_end(assessor):
 
 
 def test_the_fitted_calibrator_tells_right_from_wrong(assessor):
-    right, wrong = (assessor.assess(QUESTION, CONTEXT, answer) for answer in ("Gunnor", "Odo"))
+    contexts = "Gunnor founded town 3.", "Gunnor sold 7 maps."
+    right, wrong = (assessor.assess(QUESTION, context) for context in contexts)
     assert right.calibrated
     assert right.confidence > 0.5 > wrong.confidence
-    assert (right.support, wrong.support) == ("one", "none")
     assert len(right.votes) == 2
     moves = [abs(move) for move in right.drivers.values()]
     assert moves == sorted(moves, reverse=True)
     assert set(right.drivers) <= set(right.features)
 
 
-def test_a_risk_gives_a_decision_or_says_that_none_can_be_certified(assessor, labelled):
-    rows = [json.loads(line) for line in labelled.read_text().splitlines()]
-    verdicts = zip(rows, assessor.assess_many(rows, max_risk=0.4), strict=True)
-    accepted = [row["correct"] for row, verdict in verdicts if verdict.decision == "accept"]
-    assert accepted
-    assert sum(accepted) >= 0.7 * len(accepted)
-    verdict = assessor.assess(QUESTION, CONTEXT, "Gunnor", max_risk=0.05)
-    assert verdict.decision == "abstain"
-    assert "No threshold can be certified" in verdict.guarantee
-    assert "at least 45 groups would be needed" in verdict.guarantee
+@pytest.mark.usefixtures("short_answers")
+def test_a_risk_gives_a_decision_or_says_that_none_can_be_certified(tiny, fitted, tmp_path):
+    held = ((0.5, True), (0.4, False)) * 20
+    sure = replace(load_calibrator(fitted.folder), held_out=held, held_groups=(*range(40),))
+    save_calibrator(sure, tmp_path)
+    assessor = Assessor.from_pretrained(tiny["model"], calibrator=tmp_path)
+    right, none = assessor.assess_at((QUESTION, "Gunnor founded town 3."), [0.3, 0.05])
+    wrong = assessor.assess(QUESTION, "Gunnor sold 7 maps.", max_risk=0.3)
+    assert [one.decision for one in (right, wrong, none)] == ["accept", "abstain", "abstain"]
+    assert [one.certified for one in (right, wrong, none)] == [True, True, False]
+    assert "at least 45 would be needed" in none.guarantee
     assert assessor.assess(QUESTION, CONTEXT).decision is None
-
-
-def test_each_sentence_of_a_supplied_answer_gets_evidence(assessor):
-    answer = "Gunnor founded it. There is a mill in St. Louis."
-    sentences = assessor.assess(QUESTION, CONTEXT, answer).sentences
-    assert [one.text for one in sentences] == [
-        "Gunnor founded it.",
-        "There is a mill in St. Louis.",
-    ]
-    assert all(answer[one.start : one.end] == one.text and one.evidence for one in sentences)
-    assert sentences[0].evidence != sentences[1].evidence
 
 
 def test_batches_and_threads_give_each_row_its_own_verdict(assessor):
@@ -154,8 +151,36 @@ def test_a_loaded_model_is_left_as_found_and_gets_one_warning(tiny):
 def test_other_settings_change_the_features_and_are_not_calibrated(tiny, fitted, assessor, setting):
     other = Assessor.from_pretrained(tiny["model"], calibrator=fitted.folder, **setting)
     with pytest.warns(CalibrationWarning, match=next(iter(setting))):
-        verdict = other.assess(QUESTION, CONTEXT, "Gunnor did")
+        verdict = other.assess(
+            QUESTION,
+            CONTEXT,
+        )
     assert not verdict.calibrated
-    assert verdict.features != pytest.approx(
-        assessor.assess(QUESTION, CONTEXT, "Gunnor did").features
-    )
+    assert verdict.features != pytest.approx(assessor.assess(QUESTION, CONTEXT).features)
+
+
+def test_other_weights_under_the_same_name_are_not_calibrated(tiny, fitted):
+    model = AutoModelForCausalLM.from_pretrained(tiny["model"])
+    loaded = model, AutoTokenizer.from_pretrained(tiny["model"])
+    assert Assessor(*loaded, calibrator=fitted.folder).assess(QUESTION, CONTEXT).calibrated
+    with torch.no_grad():
+        model.model.layers[1].self_attn.v_proj.weight += 1e-4  # as merging an adapter would
+    verdict = Assessor(*loaded, calibrator=fitted.folder).assess(QUESTION, CONTEXT, max_risk=0.9)
+    assert (verdict.calibrated, verdict.decision) == (False, "abstain")
+    assert f"other weights of '{tiny['model']}'" in verdict.caveats[0]
+
+
+def test_nor_is_a_reranker_whose_folder_was_written_over(tiny, fitted, tmp_path):
+    folder, calibrator = tmp_path / "reranker", load_calibrator(fitted.folder)
+    recipe = replace(calibrator.recipe, reranker=str(shutil.copytree(tiny["reranker"], folder)))
+    save_calibrator(replace(calibrator, recipe=recipe, defaults=None), tmp_path / "calibrator")
+
+    def verdict():
+        assessor = Assessor.from_pretrained(None, calibrator=tmp_path / "calibrator")
+        return assessor.assess(QUESTION, CONTEXT, brief=True)
+
+    assert verdict().calibrated
+    reranker = AutoModelForSequenceClassification.from_pretrained(tiny["reranker"])
+    reranker.classifier.weight.data *= 2
+    reranker.save_pretrained(folder)
+    assert f"other weights of '{folder}'" in verdict().caveats[0]

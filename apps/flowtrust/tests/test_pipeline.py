@@ -1,5 +1,7 @@
 """Each row gets a verdict or an error, and every error says what kind it is."""
 
+import json
+import os
 import pickle
 import re
 from pathlib import Path
@@ -101,10 +103,10 @@ def test_a_record_becomes_a_verdict_without_torch(command, assessor, fitted, tmp
     (tmp_path / "record").write_bytes(pickle.dumps(record))
     code = """
 import pickle, sys
-from flowtrust.confidence.deciding import decide
+from flowtrust.confidence.deciding import verdict_of
 from flowtrust.confidence.settings import resolve
 with open(sys.argv[2], "rb") as file:
-    print(decide(resolve(sys.argv[1])[0], pickle.load(file)).confidence)
+    print(verdict_of(resolve(sys.argv[1])[0], pickle.load(file)).confidence)
 assert "torch" not in sys.modules
 """
     done = command("python", "-c", code, fitted.folder, tmp_path / "record")
@@ -113,14 +115,14 @@ assert "torch" not in sys.modules
 
 
 def test_a_row_too_large_for_memory_is_refused_before_the_model_runs(assessor, monkeypatch):
-    monkeypatch.setattr("flowtrust.signals.extractor.free_memory", lambda: 1000)
+    monkeypatch.setattr("flowtrust.generated.recording.free_memory", lambda: 1000)
     monkeypatch.setattr(Tracer, "generate", None)
     with pytest.raises(MemoryError, match=r"tokens need about .* GB.*fewer or shorter") as raised:
         assessor.assess(**GOOD)
     assert raised.value.kind == "too_large"
 
 
-def test_scoring_loads_no_library_that_only_fitting_needs(command, tiny, checking):
+def test_scoring_loads_no_library_that_only_fitting_needs(command, tiny, fitted):
     code = """
 import sys
 from flowtrust import Assessor
@@ -129,5 +131,31 @@ for answer in (None, "Odo"):
     assessor.assess("Who?", "Odo did.", answer, max_risk=0.3).to_html()
 print([name for name in ("xgboost", "optuna", "matplotlib") if name in sys.modules])
 """
-    done = command("python", "-c", code, tiny["model"], checking.folder)
+    done = command("python", "-c", code, tiny["model"], fitted.folder)
     assert done.stdout == "[]\n", done.stderr
+
+
+CHECK_EVERY_WAY = """
+import contextlib, sys
+from flowtrust import Assessor, cli
+
+verifier, rows, out = sys.argv[1:]
+assessor = Assessor.from_pretrained(verifier=verifier).load(generator=False)
+assessor.assess("Who?", "Odo did.", "Odo", max_risk=0.3).feedback()
+assessor.assess("Who?", "Odo did.", "Emma", brief=True).to_html()
+with assessor.stream("Who?", "Odo did.") as stream:
+    stream.feed("Odo did. Emma")
+    stream.finish()
+ask = "ask", "--context", "Odo did.", "--answer", "Odo"
+for line in ask, ("score", rows, "--out", out), ("eval", rows):
+    assert not cli.app([*line, "--verifier", verifier], standalone_mode=False)
+print([name for name in ("numba", "xgboost", "transformers") if name in sys.modules])
+"""
+
+
+def test_a_check_by_the_verifier_imports_nothing_of_the_generators(command, tiny, tmp_path):
+    (rows := tmp_path / "rows.jsonl").write_text(json.dumps(GOOD | {"answer": "Gunnor"}))
+    no_models = os.environ | {"HF_HOME": str(tmp_path), "HF_HUB_OFFLINE": "1"}
+    arguments = tiny["verifier"], rows, tmp_path / "out.csv"
+    done = command("python", "-c", CHECK_EVERY_WAY, *arguments, env=no_models)
+    assert done.stdout.splitlines()[-1:] == ["[]"], done.stderr

@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
-from flow_attrib import device_of
 from relevance_shapley import Explainer
 
 from flowtrust.acting import guarded
@@ -16,14 +15,14 @@ from flowtrust.confidence.calibrator import Calibrator
 from flowtrust.confidence.settings import resolve
 from flowtrust.errors import FlowtrustError, blaming
 from flowtrust.example import Example, ExampleLike, as_example
+from flowtrust.extractor import Extractor
 from flowtrust.models.devices import resolve_device
 from flowtrust.models.loading import Models, generator_size
 from flowtrust.models.quantising import quantisation_of
+from flowtrust.models.revisions import PINNED
 from flowtrust.pipeline import Pipeline, risk_of
 from flowtrust.recipe import DEFAULT_MODEL, DTYPES, Detail, Recipe
 from flowtrust.runs.stream import Stream
-from flowtrust.signals.extractor import Extractor
-from flowtrust.signals.record import Record
 from flowtrust.telemetry import traced
 from flowtrust.verdict import Verdict
 
@@ -82,6 +81,8 @@ class Assessor:
             max_new_tokens=max_new_tokens,
             dtype=dtype if (dtype := str(getattr(model, "dtype", ""))[6:]) in DTYPES else None,
         )
+        from flow_attrib import device_of
+
         with blaming("model"):
             recipe = replace(recipe, quantisation=quantisation_of(model))
             self._start(
@@ -123,7 +124,7 @@ class Assessor:
             quantisation=quantisation,
             **options,
         )
-        if recipe.model != DEFAULT_MODEL:  # a wrong name is reported now, from its config alone
+        if recipe.model not in PINNED:  # a wrong name is reported now, from its config alone
             generator_size(recipe)
         assessor = cls.__new__(cls)
         assessor._start(loaded, Models(recipe, device, explainer=explainer))
@@ -136,8 +137,7 @@ class Assessor:
         """
         if generator:
             self._extractor.load()
-        if self._pipeline.calibrator.checker:
-            self._extractor.load_checker()
+        self._extractor.load_checker()
         return self
 
     def assess(
@@ -222,16 +222,9 @@ class Assessor:
         row = {"question": question, "context": context, "answer": "", "history": history}
         example, risk = Example.from_row(row), risk_of(max_risk, confidence_level)
         start = partial(self._extractor.checking, example, hold=True)
-
-        def conclude(whole: Example, record: Record | None) -> Verdict:
-            if record is not None:
-                return self._pipeline.verdict(whole, record, risk, reasons=False)
-            options: Any = {"max_risk": max_risk, "confidence_level": confidence_level}
-            return next(self.assess_many([whole], brief=True, **options))
-
+        conclude = partial(self._pipeline.verdict, risk=risk, reasons=False)
         with blaming("model"):
-            checks = self._pipeline.calibrator.checker is not None
-            return Stream(example, start if checks else None, self._pipeline.sentence, conclude)
+            return Stream(example, start, self._pipeline.sentence, conclude)
 
     def assess_many(
         self,
@@ -298,7 +291,7 @@ class Assessor:
             "reranker": recipe.reranker,
             "verifier": recipe.verifier,
             "calibrator": calibrator.id,
-            "checker": calibrator.checker.id if calibrator.checker else None,
+            "checker": self._pipeline.checker.id,
         }
 
     def forget(self) -> None:

@@ -1,11 +1,13 @@
 """What goes wrong, in words fit for a user."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from typing import Any, Literal, Self, TypeAlias
 
 Kind: TypeAlias = Literal["bad_input", "too_large", "model", "calibrator"]
+MEMORY_ADVICE = "use fewer or shorter passages, or free some memory"
 
 
 class FlowtrustError(ValueError):
@@ -54,6 +56,14 @@ def as_flowtrust_error(error: Exception, kind: Kind, message: str | None = None)
     said = str(error) if isinstance(error, ValueError) else f"{type(error).__name__}: {error}"
     original: type = type(error)
     return _also(original)(message or said, kind=kind)
+
+
+def failure_of(row: str | int | None, error: Exception) -> FlowtrustError:
+    """What stands in for the result of a row that a model failed on."""
+    logging.getLogger(__name__).debug("A row failed.", exc_info=error)
+    too_large = f"There is not enough memory for this row; {MEMORY_ADVICE}."
+    message = too_large if is_out_of_memory(error) else None
+    return as_flowtrust_error(error, "model", message).about(row)
 
 
 @contextmanager

@@ -7,35 +7,31 @@ from functools import cache, partial
 from itertools import tee
 
 from flowtrust.checking.record import Claim
-from flowtrust.confidence.barring import (
-    as_cut_off,
-    as_disputed,
-    reached_limit,
-    unless_echoed,
-    unless_empty,
-)
+from flowtrust.confidence.barring import unless_barred
 from flowtrust.confidence.calibrator import Calibrator
-from flowtrust.confidence.claims.checker import Checker
 from flowtrust.confidence.claims.deciding import decide_checked
 from flowtrust.confidence.claims.sentences import sentence_of
 from flowtrust.confidence.deciding import decide
 from flowtrust.confidence.risk import Risk, checked_risk, unlike
-from flowtrust.confidence.scope import Traits
 from flowtrust.errors import CalibrationWarning, FlowtrustError, blaming
 from flowtrust.example import Example
+from flowtrust.extractor import is_checked
 from flowtrust.recipe import Detail
+from flowtrust.record import Record
 from flowtrust.report.view import View
 from flowtrust.runs.workers import RecordSource
-from flowtrust.signals.extractor import is_checked
-from flowtrust.signals.record import Record
 from flowtrust.verdict import Evidence, Sentence, Verdict
+
+_OUTDATED = "An earlier release set this threshold, under other rules; fit the calibrator again."
 
 
 class Pipeline:
     """Example -> prompt -> trace -> record, by the extractor; then record -> verdict."""
 
     def __init__(self, calibrator: Calibrator, extractor: RecordSource) -> None:
-        self.calibrator, self.extractor, self._warned = calibrator, extractor, False
+        assert calibrator.checker is not None, "`resolve` gives every calibrator one."
+        self.calibrator, self.checker = calibrator, calibrator.checker
+        self.extractor, self._warned = extractor, False
 
     def results(
         self,
@@ -74,30 +70,18 @@ class Pipeline:
     ) -> Verdict:
         """A sentence checker judges supplied answers and long ones; the trees judge the rest."""
         calibrator, recipe = self.calibrator, self.extractor.recipe
-        judge = calibrator.checker if calibrator.checker and record.check else calibrator
-        differences = judge.differences(recipe)
+        scorer = self.checker if record.check else calibrator
+        verdict_on = (
+            partial(decide_checked, self.checker) if record.check else partial(decide, calibrator)
+        )
         with blaming("calibrator"):
-            if isinstance(judge, Checker):
-                verdict = decide_checked(judge, example, record, recipe, risk, reasons)
-            else:
-                scope, guarantee = judge.scope, risk and judge.guarantee(*risk)
-                outside = scope.caveats(Traits.of(example), recipe.dtype) if scope else []
-                longest = judge.recipe.answer_room
-                if example.answer is None and record.length > longest:
-                    outside.append(
-                        f"The calibrator was fitted on answers of up to {longest} tokens, and this "
-                        f"one has {record.length}."
-                    )
-                caveats = unlike(differences, judge.recipe, recipe) + outside
-                verdict = decide(judge, record, guarantee, caveats, reasons)
-                if judge.bars_disputes and record.disputed:
-                    verdict = as_disputed(verdict)
+            verdict = verdict_on(example, record, recipe, risk, reasons)
+        if calibrator.outdated and verdict.grounds and scorer.id == calibrator.id:
+            verdict = replace(verdict, guarantee=f"{verdict.guarantee} {_OUTDATED}")
         if example.answer is None:
-            verdict = unless_echoed(unless_empty(verdict), example, recipe)
-            if reached_limit(record, recipe):
-                verdict = as_cut_off(verdict, recipe)
-        if differences and not self._warned:
-            self._warned, fitted = True, unlike(differences, judge.recipe, recipe)[0][:-1]
+            verdict = unless_barred(verdict, example, record, recipe)
+        if not self._warned and (differences := scorer.differences(recipe)):
+            self._warned, fitted = True, unlike(differences, scorer.recipe, recipe)[0][:-1]
             advice = "so confidences are not calibrated; run `flowtrust fit` on your own rows."
             warnings.warn(f"{fitted}, {advice}", CalibrationWarning, stacklevel=5)
         sentences = tuple(_named(example, sentence) for sentence in verdict.sentences)
@@ -105,10 +89,8 @@ class Pipeline:
 
     def sentence(self, example: Example, claim: Claim) -> Sentence:
         """The verdict on one statement, as it will stand in the whole answer's."""
-        checker = self.calibrator.checker
-        assert checker is not None
         with blaming("calibrator"):
-            return _named(example, sentence_of(checker, claim, checker.read(claim)))
+            return _named(example, sentence_of(self.checker, claim, self.checker.read(claim)))
 
 
 def risk_of(max_risk: float | None, confidence_level: float) -> Risk | None:

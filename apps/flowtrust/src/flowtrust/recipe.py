@@ -1,15 +1,15 @@
 """Every setting that changes what is extracted from an example."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from enum import Flag, auto
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from relevance_shapley import DEFAULT_BUDGET
 
 from flowtrust.errors import FlowtrustError
-from flowtrust.text.templates import OWN_NEW_TOKENS, TEMPLATES, check_template
+from flowtrust.text.templates import OWN_NEW_TOKENS, REMIND_AFTER, TEMPLATES, check_template
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
@@ -35,7 +35,7 @@ class Recipe:
             end. Otherwise it stops after one sentence.
         quantisation: How the weights are quantised, if the checkpoint's own are not.
         remind_after: A context of more characters than this is followed by the template's
-            reminder, if it has one. With None, as in earlier calibrators, none is.
+            reminder, if it has one.
         verifier: "base", "large" or a folder. With None, the probes of a checker read an answer.
     """
 
@@ -52,7 +52,7 @@ class Recipe:
     system: str | None = None
     max_new_tokens: int | None = None
     quantisation: str | None = None
-    remind_after: int | None = None
+    remind_after: int = REMIND_AFTER
     verifier: str | None = None
 
     def __post_init__(self) -> None:
@@ -80,16 +80,7 @@ class Recipe:
     def reminder_for(self, passages: Iterable[str]) -> str:
         """What follows these passages in the prompt, before the question's own wording."""
         named = TEMPLATES.get(self.template)
-        if named is None or self.remind_after is None:
-            return ""
-        return named.reminder if sum(map(len, passages)) > self.remind_after else ""
-
-    def stored(self) -> dict[str, Any]:
-        """Settings that earlier releases lacked are left out while unset, so their keys hold."""
-        later = "system", "max_new_tokens", "quantisation", "remind_after"
-        kept = {k: v for k, v in asdict(self).items() if v is not None or k not in later}
-        del kept["verifier"]  # it is the checker's, and in the key of each row that is checked
-        return kept
+        return named.reminder if named and sum(map(len, passages)) > self.remind_after else ""
 
 
 class Detail(Flag):

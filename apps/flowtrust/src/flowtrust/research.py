@@ -8,7 +8,7 @@ from flowtrust.confidence.calibrator import Calibrator
 from flowtrust.confidence.claims.checker import Checker
 from flowtrust.confidence.claims.fitting import Checked, calibrated
 from flowtrust.confidence.claims.folders import write_checker
-from flowtrust.confidence.deciding import decide
+from flowtrust.confidence.deciding import verdict_of
 from flowtrust.confidence.feature_sets import FEATURE_SETS, FeatureSet
 from flowtrust.confidence.fitting import fit, hold_out, require_both_labels
 from flowtrust.confidence.folders import CHECKERS, folder_name, load_calibrator, save_calibrator
@@ -25,7 +25,11 @@ from flowtrust.confidence.scope import Scope, Traits
 from flowtrust.confidence.settings import resolve
 from flowtrust.confidence.shortfall import Tally
 from flowtrust.errors import blaming, causes
+from flowtrust.extractor import Extractor
 from flowtrust.files.outputs import write_whole
+from flowtrust.generated.features.paper import PAPER_FEATURES, paper_features
+from flowtrust.generated.features.samples import sample_features
+from flowtrust.generated.summary import summarise
 from flowtrust.labels.judgement import Judge, Judgement, label
 from flowtrust.labels.judges import judge_identity, load_judge
 from flowtrust.labels.matching import MatchJudge
@@ -43,16 +47,12 @@ from flowtrust.recipe import (
     Recipe,
     canonical,
 )
+from flowtrust.record import RECORD_VERSION, Layouts, Record
 from flowtrust.runs.keys import key_of
 from flowtrust.runs.resuming import Resuming
 from flowtrust.runs.store import JSON, Run
 from flowtrust.runs.stream import Stream
 from flowtrust.runs.workers import Workers
-from flowtrust.signals.extractor import Extractor
-from flowtrust.signals.features.paper import PAPER_FEATURES, paper_features
-from flowtrust.signals.features.samples import sample_features
-from flowtrust.signals.record import RECORD_VERSION, Layouts, Record
-from flowtrust.signals.summary import summarise
 from flowtrust.text.alignment import Grouping
 from flowtrust.text.templates import REMIND_AFTER, TEMPLATES, template_named
 from flowtrust.tracing.answerer import Answerer
@@ -107,7 +107,6 @@ __all__ = [
     "calibrated",
     "canonical",
     "causes",
-    "decide",
     "fit",
     "fit_probe",
     "folder_name",
@@ -130,6 +129,7 @@ __all__ = [
     "stack_scalars",
     "summarise",
     "template_named",
+    "verdict_of",
     "write_checker",
     "write_whole",
 ]

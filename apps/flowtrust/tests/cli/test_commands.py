@@ -8,6 +8,7 @@ import subprocess
 import sys
 
 import pytest
+from flowtrust.tracing.stopping import Stop
 
 CONTEXT = "Gunnor founded town 3. It has a mill."
 
@@ -31,9 +32,10 @@ def test_help_needs_no_torch():
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
-def test_ask_prints_the_answer_confidence_and_marked_context(ask):
+def test_ask_prints_the_answer_confidence_and_marked_context(ask, monkeypatch):
     context = "[bold]Gunnor[/bold] :smile: \x1b[2Jfounded it."
-    done = ask("--context", context, "--answer", "[red]Gunnor")
+    monkeypatch.setattr(Stop, "text", lambda *_: "[red]Gunnor")
+    done = ask("--context", context)
     assert done.status == 0
     assert re.match(r"Answer +\[red\]Gunnor\nConfidence +\d+%\n", done.out)
     assert "\x1b" not in done.out
@@ -132,8 +134,8 @@ def test_score_writes_a_file_and_never_its_input(flowtrust, fitted, tmp_path):
 
 
 def test_fit_reports_held_out_rows_and_saves_no_pickle(fitted, tiny):
-    assert "100 rows: 50 correct, 50 wrong" in fitted.report
-    assert "On 74 held-out rows" in fitted.report
+    assert "200 rows: 100 correct, 100 wrong" in fitted.report
+    assert "On 40 held-out rows" in fitted.report
     assert float(re.search(r"AUROC +([\d.]+)", fitted.report)[1]) > 0.9
     files = [path for path in fitted.folder.rglob("*") if path.is_file()]
     assert {path.suffix for path in files} == {".json", ".safetensors"}
@@ -142,12 +144,12 @@ def test_fit_reports_held_out_rows_and_saves_no_pickle(fitted, tiny):
     assert (manifest["recipe"]["model"], manifest["recipe"]["template"]) == (tiny["model"], "paper")
 
 
-def test_fit_reuses_extracted_rows_unless_a_setting_changed(flowtrust, fitted, labelled, tmp_path):
+def test_fit_reuses_extracted_rows_unless_a_setting_changed(flowtrust, fitted, tmp_path):
     shutil.copytree(f"{fitted.folder}.run", tmp_path / "again.run")
     # No model can load on this device, so success shows that none was needed.
     fit = (
         "fit",
-        labelled,
+        fitted.rows,
         "--out",
         tmp_path / "again",
         "--calibrator",

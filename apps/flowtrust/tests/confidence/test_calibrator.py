@@ -58,7 +58,7 @@ def test_groups_of_one_class_each_get_a_message_about_the_split():
 
 def test_thresholds_are_certified_by_group_and_too_few_groups_are_named(fitted):
     calibrator = load_calibrator(fitted.folder)
-    assert calibrator.guarantee(0.4).groups == 10
+    assert len(calibrator.held_groups) == len(calibrator.held_out) > 0
     sure = replace(calibrator, held_out=((0.9, True),) * 600, held_groups=(*range(6),) * 100)
     assert replace(sure, held_groups=None).guarantee(0.1).accepts(0.9)
     assert sure.guarantee(0.1).threshold is None

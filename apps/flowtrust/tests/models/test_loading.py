@@ -14,7 +14,8 @@ from flowtrust import Assessor, FlowtrustError
 from flowtrust.confidence.settings import resolve
 from flowtrust.models.entailment import Entailment
 from flowtrust.models.loading import generator_size, load_explainer, load_generator
-from flowtrust.recipe import Recipe
+from flowtrust.models.revisions import PINNED
+from flowtrust.recipe import DEFAULT_RERANKER, Recipe
 from safetensors.numpy import load_file, save_file
 from transformers import PreTrainedModel
 
@@ -157,3 +158,27 @@ def test_a_verdict_is_the_same_while_another_thread_loads_in_bfloat16(checker, a
         torch.set_default_dtype(torch.float32)
     assert meanwhile.confidence == pytest.approx(usual.confidence, abs=1e-4)
     assert [one.text for one in meanwhile.evidence] == [one.text for one in usual.evidence]
+
+
+@pytest.mark.real
+def test_what_download_fetches_is_enough_with_no_network(command, tiny, tmp_path):
+    """Of the models here, only the default reranker is on the hub."""
+    home, models = {"HF_HOME": str(tmp_path)}, ("--model", tiny["model"])
+    models += "--verifier", tiny["verifier"]
+    code = f"""
+from flowtrust import cli
+from flowtrust.models import loading
+loading.ENTAILMENT_MODEL = {tiny["reranker"]!r}  # spares the test a large download
+cli.main()
+"""
+    fetched = command("python", "-c", code, "download", *models, env=os.environ | home)
+    assert f"snapshots/{PINNED[DEFAULT_RERANKER]}" in fetched.stdout, fetched.stderr
+    offline = os.environ | home | {"HF_HUB_OFFLINE": "1"}
+    done = command("flowtrust", "ask", "--question", "Q", "--context", "C", *models, env=offline)
+    assert "Confidence" in done.stdout, done.stderr
+
+
+def test_download_names_what_it_cannot_fetch(flowtrust, tiny):
+    models = "--model", "./no/such/folder", "--verifier", tiny["verifier"]
+    assert "there is no such folder" in flowtrust("download", *models).err
+    assert len(flowtrust("download", *models, "--verifier-only").out.splitlines()) == 1

@@ -42,7 +42,7 @@ def test_any_text_reaches_the_report_whole_and_never_as_markup(
     assessor, question, first, second, answer
 ):
     question, passages = f"{question}<blink>", [first, f"<blink>{second}"]
-    verdict = assessor.assess(question, passages, answer)
+    [verdict] = assessor.assess_at((question, passages, answer), [0.4])  # which traces it at once
     for span in verdict.evidence:
         assert span.text == passages[span.passage][span.start : span.end]
 

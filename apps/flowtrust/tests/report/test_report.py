@@ -39,7 +39,7 @@ class Parsed(HTMLParser):
 
 
 def shading_of(verdict):
-    return Shading(verdict.answer, verdict.view)
+    return Shading(verdict.answer, verdict.view or verdict.follow())
 
 
 def joined(pieces):
@@ -73,6 +73,7 @@ def test_the_view_adds_nothing_to_a_verdicts_data(assessor):
 
 def test_a_long_prompt_keeps_a_small_view_and_a_graph_of_few_columns(assessor):
     verdict = assessor.assess(QUESTION, "Rollo founded Normandy in 911. " * 100, "Rollo")
+    verdict = replace(verdict, view=verdict.follow())
     tokens = len(verdict.view.prompt.tokens)
     assert tokens > 600
     assert len(pickle.dumps(verdict)) < 4 * tokens**2 / 20  # a twentieth of one layer's matrix
@@ -91,7 +92,7 @@ def test_a_prompt_past_the_limit_has_every_view_but_the_graph(assessor, monkeypa
 
 
 def test_markup_stays_text_and_nothing_is_fetched(assessor):
-    verdict = assessor.assess(f"Q{MARKUP}", [f"C{MARKUP}", "Rollo."], f"A{MARKUP}", max_risk=0.4)
+    [verdict] = assessor.assess_at((f"Q{MARKUP}", [f"C{MARKUP}", "Rollo."], f"A{MARKUP}"), [0.4])
     rivalled = replace(verdict, support="several", rivals=(Rival(f"R{MARKUP}", 0.2, 1, True),))
     html = rivalled.to_html()
     page = Parsed(html)
@@ -127,7 +128,7 @@ def test_each_word_of_the_answer_has_its_own_tokens_sources(assessor):
 
 
 def test_sentences_where_use_and_relevance_differ_are_marked(assessor):
-    view = assessor.assess(QUESTION, PASSAGES, "Rollo").view
+    view = assessor.assess(QUESTION, PASSAGES, "Rollo").follow()
     first, last = np.eye(view.reads.shape[1])[[0, -1]]
 
     def marks(read, relevant):

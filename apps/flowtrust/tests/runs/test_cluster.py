@@ -111,9 +111,9 @@ def test_a_cluster_with_no_room_gets_a_sentence():
         placed([{"memory": 9e9}], 3 * 10**9, 0)
 
 
-def test_fit_on_ray_gives_the_single_process_report(ray, flowtrust, fitted, labelled, tmp_path):
-    like = "--calibrator", fitted.folder, "--trials", 3, "--device", "cpu"
-    done = flowtrust("fit", labelled, "--out", tmp_path / "out", *like, "--ray")
+def test_fit_on_ray_gives_the_single_process_report(ray, flowtrust, fitted, tmp_path):
+    like = "--calibrator", fitted.folder, "--trials", 3, "--device", "cpu", "--judge", "match"
+    done = flowtrust("fit", fitted.rows, "--out", tmp_path / "out", *like, "--ray")
     assert done.status == 0
     assert done.out.splitlines()[:3] == fitted.report.splitlines()[:3]
 

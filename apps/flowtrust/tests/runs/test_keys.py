@@ -4,15 +4,17 @@ import shutil
 from dataclasses import replace
 
 import pytest
+from flowtrust import Example
 from flowtrust.labels.judges import judge_identity
+from flowtrust.models.revisions import PINNED, source_options
 from flowtrust.recipe import ENTAILMENT_MODEL, Detail, Recipe
 from flowtrust.runs import keys
-from flowtrust.runs.keys import open_run
+from flowtrust.runs.keys import key_of, open_run
 from flowtrust.text.templates import TEMPLATES
 from huggingface_hub import constants
 
 RECIPE = Recipe("acme/model", reranker="acme/reranker", thorough=True)
-MODELS = RECIPE.model, RECIPE.reranker, ENTAILMENT_MODEL
+MODELS = RECIPE.model, RECIPE.reranker
 
 
 @pytest.fixture
@@ -35,11 +37,28 @@ def download(tmp_path, monkeypatch):
 @pytest.mark.parametrize("name", MODELS)
 def test_a_new_hub_revision_starts_a_new_run(download, tmp_path, name):
     open_run(tmp_path, RECIPE).append([{"key": "k"}])
-    judge = judge_identity("entailment")
     assert open_run(tmp_path, RECIPE).keys() == {"k"}
     download(name, "b" * 40)
     assert not open_run(tmp_path, RECIPE).keys()
-    assert (judge_identity("entailment") != judge) == (name == ENTAILMENT_MODEL)
+
+
+def test_a_default_model_follows_its_pin_and_not_the_hub(download, tmp_path, monkeypatch):
+    def identity():
+        return open_run(tmp_path, RECIPE).folder, judge_identity("entailment")
+
+    before = identity()
+    download(ENTAILMENT_MODEL, "b" * 40)
+    assert identity() == before
+    assert source_options(ENTAILMENT_MODEL)["revision"] == PINNED[ENTAILMENT_MODEL]
+    monkeypatch.setitem(PINNED, ENTAILMENT_MODEL, "b" * 40)
+    assert all(old != new for old, new in zip(before, identity(), strict=True))
+
+
+def test_another_verifier_reads_only_the_supplied_answers_again(tiny):
+    own = Example("Who?", ("Odo did.",))
+    recipes = [replace(RECIPE, verifier=name) for name in ("large", tiny["verifier"])]
+    rows = own, replace(own, answer="Odo")
+    assert [len({key_of(row, Detail.CHECK, one) for one in recipes}) for row in rows] == [1, 2]
 
 
 def test_so_do_new_code_new_wording_and_more_detail(download, tmp_path, monkeypatch):

@@ -5,10 +5,9 @@ from dataclasses import replace
 import pytest
 from flowtrust import Example
 from flowtrust.confidence.settings import resolve
+from flowtrust.extractor import Extractor
 from flowtrust.models.loading import Models
-from flowtrust.recipe import Detail, Recipe
-from flowtrust.runs.resuming import Resuming
-from flowtrust.signals.extractor import Extractor
+from flowtrust.recipe import Recipe
 from flowtrust.text.templates import REMIND_AFTER, TEMPLATES
 
 SHORT = Example("Who founded it?", ("Rollo founded it.",))
@@ -37,26 +36,9 @@ def test_the_reminder_follows_a_long_context_and_comes_before_earlier_turns(extr
     ("example", "settings"),
     [(SHORT, {}), (LONG, {"template": "paper"}), (LONG, {"template": "{context} {question}"})],
 )
-def test_other_prompts_are_those_of_a_recipe_without_it(extractor, example, settings):
-    without = extractor(**settings, remind_after=None)
+def test_other_prompts_are_those_of_a_recipe_that_never_needs_it(extractor, example, settings):
+    without = extractor(**settings, remind_after=10**6)
     assert text_of(extractor(**settings), example) == text_of(without, example)
-
-
-def test_a_run_from_before_the_reminder_keeps_every_row_whose_prompt_is_the_same(
-    extractor, tmp_path
-):
-    list(Resuming(extractor(remind_after=None), tmp_path).extract([SHORT, LONG]))
-    resumed = Resuming(extractor(), tmp_path)
-    assert resumed.missing([SHORT, LONG]) == [LONG]
-    list(resumed.extract([SHORT, LONG]))
-    assert resumed.missing([SHORT, LONG]) == []
-
-
-@pytest.mark.real
-def test_such_a_run_keeps_its_brief_checks_which_use_no_template(extractor, tmp_path):
-    supplied = [replace(LONG, answer="Rollo")]
-    list(Resuming(extractor(remind_after=None), tmp_path).extract(supplied, Detail.CHECK))
-    assert Resuming(extractor(), tmp_path).missing(supplied, Detail.CHECK) == []
 
 
 @pytest.mark.parametrize("size", ["135M", "360M", "1.7B"])

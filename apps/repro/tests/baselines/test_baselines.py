@@ -10,10 +10,10 @@ import torch
 from ambiguity import StringEquivalence
 from flow_attrib import Continuation
 from flowtrust import Example
+from flowtrust.generated.features.samples import sample_features
 from flowtrust.labels.judgement import Judgement
 from flowtrust.models.loading import load_generator
 from flowtrust.recipe import Recipe
-from flowtrust.signals.features.samples import sample_features
 from repro.baselines import BASELINES, attention_score, focus, knowing_more, lookback_lens, p_true
 from repro.baselines.reading import Reader, Reading
 from repro.baselines.utility_ranker import Lesson, Ranker, loss, retrieve

@@ -6,8 +6,8 @@ from zlib import crc32
 import pytest
 from calibrate import tuning
 from flowtrust import Assessor, Example
+from flowtrust.generated.recording import Recorder
 from flowtrust.labels.judgement import Judgement
-from flowtrust.signals.extractor import Extractor
 from repro import cli
 from repro.data import Question
 from repro.experiments import calibrating
@@ -49,5 +49,5 @@ def test_it_fits_skips_bad_rows_and_resumes(tiny, tmp_path, monkeypatch, capsys)
     names = Assessor.from_pretrained(None, calibrator=out).describe()
     assert (names["model"], names["verifier"]) == (tiny["model"], "large")
 
-    monkeypatch.setattr(Extractor, "_records", None)
+    monkeypatch.setattr(Recorder, "_records", None)
     assert run().out == first.out

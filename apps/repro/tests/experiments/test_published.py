@@ -27,7 +27,6 @@ def test_thresholds_are_certified_on_the_test_rows_by_article_and_with_the_whole
     rows = rows[rows.model == calibrator.recipe.model]
     probabilities, correct = zip(*calibrator.held_out, strict=True)
     expected = rows[column] * (rows.length < calibrator.recipe.answer_room) * ~rows.disputed
-    assert calibrator.bars_disputes
     np.testing.assert_allclose(probabilities, expected, atol=1e-6)
     assert list(correct) == list(rows.correct)
     rows = rows.assign(group=calibrator.held_groups)

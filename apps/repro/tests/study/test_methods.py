@@ -51,7 +51,7 @@ def test_the_probe_reads_the_hidden_states_and_no_feature():
         def case(at):
             states = {name: rng.normal(size=(2, 4)) for name in ("answer", "question")}
             states["answer"] += 2 * in_states * (at % 2)
-            record = Record("", {"probability_mean": at % 2}, states, (), (), (), True)
+            record = Record("", {"probability_mean": at % 2}, states, (), (), True)
             example = Example("q", ("c",), str(at), answers=("a",), group=str(at))
             return Case(Question(example, "squad"), record, SimpleNamespace(correct=at % 2 == 1))
 

@@ -9,7 +9,7 @@ from flowtrust.text.statements import Kind, Statement
 from flowtrust.verdict import Citation, Doubt, Evidence
 
 # Part of a stored row's key. Raise it whenever the same example would give another record;
-# `tests/signals/test_versions.py` fails until you do.
+# `tests/runs/test_versions.py` fails until you do.
 CHECK_VERSION = 2
 
 

@@ -246,6 +246,25 @@ def fit(
         raise typer.Exit(1)
 
 
+@app.command()
+def download(
+    verifier_only: Annotated[
+        bool, typer.Option("--verifier-only", help="Only what checks supplied answers.")
+    ] = False,
+    model: Model = None,
+    verifier: Verifier = None,
+    reranker: Reranker = None,
+    calibrator: CalibratorFolder = None,
+) -> None:
+    """Download the models now, for a machine with no network. Set HF_HOME to choose where."""
+    from flowtrust.confidence.settings import resolve
+    from flowtrust.models.loading import download_models
+
+    _, recipe = resolve(calibrator, model=model, verifier=verifier, reranker=reranker)
+    for name, folder in download_models(recipe, verifier_only):
+        print(f"{name} is in {folder}")
+
+
 def _columns(pairs: list[str] | None) -> dict[str, str]:
     if malformed := [pair for pair in pairs or () if "=" not in pair]:
         raise FlowtrustError(

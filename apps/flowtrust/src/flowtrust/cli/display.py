@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from flowtrust.confidence.audit import Audit
+from flowtrust.evaluating.audit import Audit
 from flowtrust.report import percent
 from flowtrust.report.figures import figures, share
 from flowtrust.report.marking import LEADS, marked, pieces

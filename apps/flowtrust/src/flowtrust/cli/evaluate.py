@@ -15,10 +15,10 @@ from flowtrust.cli import terminal
 from flowtrust.cli.display import show_audit
 from flowtrust.cli.gate import Gate
 from flowtrust.cli.options import Options
-from flowtrust.confidence.audit import audit
-from flowtrust.confidence.comparing import Comparison, compare
-from flowtrust.confidence.correcting import corrected, with_labels
 from flowtrust.errors import FlowtrustError
+from flowtrust.evaluating.audit import audit
+from flowtrust.evaluating.comparing import Comparison, compare
+from flowtrust.evaluating.correcting import corrected, with_labels
 from flowtrust.example import Example
 from flowtrust.files.outputs import refuse_to_overwrite, replacing
 from flowtrust.files.reading import read_examples

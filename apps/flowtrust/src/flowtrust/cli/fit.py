@@ -23,8 +23,8 @@ from flowtrust.files.outputs import refuse_to_overwrite
 from flowtrust.files.reading import read_examples
 from flowtrust.labels.judgement import Judge, label
 from flowtrust.recipe import Detail
+from flowtrust.record import Record
 from flowtrust.runs.resuming import Resuming
-from flowtrust.signals.record import Record
 
 # The trees read the trace of a supplied answer only up to this many characters.
 _SHORT = 200

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from calibrate import shows_rise
 
-from flowtrust.confidence.comparing import Comparison
+from flowtrust.evaluating.comparing import Comparison
 from flowtrust.files.scored import Scored
 
 _NAMED = 5  # rows named in a sentence

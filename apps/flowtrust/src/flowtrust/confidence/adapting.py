@@ -10,7 +10,6 @@ from scipy.special import logit
 from flowtrust.confidence.calibrator import Calibrator
 from flowtrust.confidence.fitting import FOR_A_LINE, certified_on, hold_out
 from flowtrust.confidence.probes import Labelled
-from flowtrust.confidence.scope import Scope
 from flowtrust.recipe import Recipe
 
 
@@ -26,6 +25,5 @@ def adapt_trees(calibrator: Calibrator, rows: Sequence[Labelled], recipe: Recipe
         return float(loss + 8 * (line[0] - 1) ** 2 + line[1] ** 2 / 8)
 
     slope, intercept = map(float, minimize(cost, [1.0, 0.0], bounds=[(0.1, 10), (None, None)]).x)
-    scope = Scope.of([row.traits for row in rows if row.traits], recipe.dtype)
-    adapted = replace(calibrator, adapted=(slope, intercept), recipe=recipe, scope=scope)
-    return certified_on(adapted, held)
+    adapted = replace(calibrator, adapted=(slope, intercept), recipe=recipe)
+    return certified_on(adapted, fitted, held)

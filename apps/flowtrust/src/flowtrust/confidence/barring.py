@@ -1,15 +1,11 @@
 """Own answers that are never accepted: empty, cut-off or disputed ones, and echoes."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
-from flowtrust.confidence.probes import Labelled
 from flowtrust.confidence.risk import decided
 from flowtrust.example import Example
 from flowtrust.recipe import Recipe
-from flowtrust.signals.record import Record
+from flowtrust.record import Record
 from flowtrust.text.echoes import is_echo
 from flowtrust.text.refusals import is_refusal
 from flowtrust.text.templates import TEMPLATES
@@ -23,50 +19,30 @@ def reached_limit(record: Record, recipe: Recipe) -> bool:
     return record.length >= recipe.answer_room
 
 
-def as_cut_off(verdict: Verdict, recipe: Recipe) -> Verdict:
-    caveat = f"The answer reached the limit of {recipe.answer_room} tokens, so it may be cut off."
-    others = (one for one in verdict.caveats if one != SEEMS_CUT_OFF)
-    return _barred(replace(verdict, caveats=tuple(others)), caveat)
+def unless_barred(verdict: Verdict, example: Example, record: Record, recipe: Recipe) -> Verdict:
+    """The verdict on the model's own answer, with a caveat for each bar that it meets."""
+    cut, limit = reached_limit(record, recipe), f"the limit of {recipe.answer_room} tokens"
+    bars = {
+        DISPUTED: record.disputed and not record.check,  # a check finds its own disputes
+        "The model wrote no answer.": not record.answer.strip(),
+        "The answer repeats the prompt's own wording, not the passages.": _is_echo(
+            record.answer, example, recipe
+        ),
+        f"The answer reached {limit}, so it may be cut off.": cut,
+    }
+    met = [caveat for caveat, holds in bars.items() if holds]
+    others = (one for one in verdict.caveats if not (cut and one == SEEMS_CUT_OFF))
+    verdict = replace(verdict, caveats=(*others, *met))
+    if met and verdict.decision == "accept":
+        return decided(verdict, False, f"{met[0]} It can't be accepted.")
+    return verdict
 
 
-def as_disputed(verdict: Verdict) -> Verdict:
-    return _barred(verdict, DISPUTED)
-
-
-def unless_empty(verdict: Verdict) -> Verdict:
-    return verdict if verdict.answer.strip() else _barred(verdict, "The model wrote no answer.")
-
-
-def unless_echoed(verdict: Verdict, example: Example, recipe: Recipe) -> Verdict:
+def _is_echo(answer: str, example: Example, recipe: Recipe) -> bool:
     """A named template has no answer in it but a refusal, so barring its words adds no risk.
 
     A user's own may well list the answers to choose from.
     """
-    named = TEMPLATES.get(recipe.template)
-    if named is None or is_refusal(verdict.answer):
-        return verdict
-    if not is_echo(
-        verdict.answer, f"{named.before} {named.between} {named.after}", example.passages
-    ):
-        return verdict
-    return _barred(verdict, "The answer repeats the prompt's own wording, not the passages.")
-
-
-def _barred(verdict: Verdict, caveat: str) -> Verdict:
-    verdict = replace(verdict, caveats=(*verdict.caveats, caveat))
-    if verdict.decision != "accept":
-        return verdict
-    return decided(verdict, False, f"{caveat} It can't be accepted.")
-
-
-def to_certify(
-    rows: Sequence[Labelled], probabilities: np.ndarray, recipe: Recipe
-) -> tuple[tuple[float, bool], ...]:
-    """(probability, correct), with 0 for a barred answer, so that the whole rule is certified."""
-
-    def is_barred(row: Labelled) -> bool:
-        own = row.traits is None or row.traits.form != "supplied"
-        return row.record.disputed or (own and reached_limit(row.record, recipe))
-
-    pairs = zip(rows, probabilities.tolist(), strict=True)
-    return tuple((0.0 if is_barred(row) else chance, row.correct) for row, chance in pairs)
+    if (named := TEMPLATES.get(recipe.template)) is None or is_refusal(answer):
+        return False
+    return is_echo(answer, f"{named.before} {named.between} {named.after}", example.passages)

@@ -1,7 +1,7 @@
 """From a record to a probability: probes on its read-outs, feeding boosted trees."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from functools import lru_cache
 from typing import Self
 
@@ -26,7 +26,7 @@ from flowtrust.confidence.risk import checked_risk
 from flowtrust.confidence.scope import Scope
 from flowtrust.errors import FlowtrustError
 from flowtrust.recipe import Detail, Recipe
-from flowtrust.signals.record import Record
+from flowtrust.record import Record
 
 _MUST_MATCH = (
     *("model", "quantisation", "template", "system"),
@@ -45,17 +45,16 @@ class Calibrator:
         probes: Each adds two columns: its layers' combined probability, and their disagreement.
         answerability: Gives the probability that the context has an answer at all. Only there if
             enough of the rows were unanswerable.
-        held_out: (probability, correct) of rows that it was not fitted on, to certify thresholds.
-            An answer that was cut off is never accepted, so its probability there is 0.
         joint: Adds one last column. Only there if the rows were enough to teach it.
-        scope: The kind of rows that it was fitted on. Formats 1 and 2 have none.
-        checker: Judges supplied answers, sentence by sentence, in place of the trees.
-        defaults: The settings to run with, where those are not the trees' own.
         adapted: The slope and intercept that adapting put on the trees' log-odds.
+        scope, weights: The kind of rows that it was fitted on, and their models' fingerprints.
+        held_out: (probability, correct) of rows that it was not fitted on, to set thresholds.
+            An answer that is never accepted, such as a disputed one, has a probability of 0.
         held_groups: The group of each held-out row. Without them, the rows count as independent.
-        bars_disputes: Whether an answer that the passages dispute is never accepted, and so has
-            a probability of 0 in `held_out`.
         certified: Whether the held-out rows are the user's own, so that a threshold is a promise.
+        outdated: Whether its thresholds were set under an earlier release's rules.
+        checker: Judges supplied answers, sentence by sentence. `resolve` fills in a missing one.
+        defaults: The settings to run with, where those are not the trees' own.
     """
 
     recipe: Recipe
@@ -63,16 +62,18 @@ class Calibrator:
     probes: Mapping[str, LayerEnsemble]
     trees: BoostedTrees
     answerability: BoostedTrees | None = None
-    held_out: tuple[tuple[float, bool], ...] = field(default=(), repr=False)
     joint: Joint | None = None
-    scope: Scope | None = None
+    _: KW_ONLY
+    adapted: tuple[float, float] | None = None
+    scope: Scope = field(default_factory=Scope)
+    weights: Mapping[str, str] = field(default_factory=dict)
+    held_out: tuple[tuple[float, bool], ...] = field(default=(), repr=False)
+    held_groups: tuple[int, ...] | None = field(default=None, repr=False)
+    certified: bool = False
+    outdated: bool = False
     checker: Checker | None = None
     defaults: Recipe | None = None
     id: str | None = None
-    adapted: tuple[float, float] | None = None
-    held_groups: tuple[int, ...] | None = field(default=None, repr=False)
-    bars_disputes: bool = False
-    certified: bool = False
 
     @classmethod
     def fit(
@@ -101,7 +102,7 @@ class Calibrator:
         ):
             answerability = BoostedTrees(max(1, trials // 5))
             answerability.fit(table[known], answerable, [groups[at] for at in known])
-        return cls(recipe, scalars, probes, trees, answerability, joint=joint)
+        return cls(recipe, scalars, probes, trees, answerability, joint)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -146,10 +147,9 @@ class Calibrator:
 
     def detail(self, brief: bool, view: Detail = Detail.NONE, decides: bool = False) -> Detail:
         """What to extract for a verdict. For a brief one, only what it can't do without."""
-        needs = Detail.CHECK if self.checker else Detail.NONE
         if not brief:
-            return needs | Detail.USUAL | view
-        needs |= Detail.DISPUTES if decides and self.bars_disputes else Detail.NONE
+            return Detail.CHECK | Detail.USUAL | view
+        needs = Detail.CHECK | (Detail.DISPUTES if decides else Detail.NONE)
         needs |= Detail.SAMPLES if self.recipe.thorough else Detail.NONE
         return needs | Detail.LAYOUTS if FROM_LAYOUTS.select(self.scalars) else needs
 

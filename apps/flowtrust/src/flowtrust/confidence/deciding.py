@@ -1,61 +1,79 @@
-"""From a record and a calibrator to a verdict. No language model runs here."""
+"""From the record of the model's own answer to its verdict. No language model runs here."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-from calibrate import Guarantee
 
 from flowtrust.confidence.calibrator import Calibrator
-from flowtrust.confidence.risk import by_threshold, decided, measured
-from flowtrust.signals.record import Record
+from flowtrust.confidence.risk import Risk, by_threshold, decided, measured, unlike
+from flowtrust.confidence.scope import Traits
+from flowtrust.example import Example
+from flowtrust.recipe import Recipe
+from flowtrust.record import Record
 from flowtrust.verdict import Support, Verdict
 
 
 def decide(
     calibrator: Calibrator,
+    example: Example,
     record: Record,
-    guarantee: Guarantee | None = None,
-    caveats: Sequence[str] = (),
+    recipe: Recipe,
+    risk: Risk | None = None,
     reasons: bool = True,
 ) -> Verdict:
-    """With a `guarantee`, the verdict also has a decision. Without `reasons`, it is brief.
+    """With a `risk`, the verdict also has a decision. Without `reasons`, it is brief."""
+    caveats = tuple(_unmeasured(calibrator, example, record, recipe))
+    verdict = verdict_of(calibrator, record, reasons)
+    verdict = replace(verdict, calibrated=not caveats, caveats=caveats)
+    if risk is None:
+        return verdict
+    if caveats or not calibrator.held_out:
+        cause = caveats[0] if caveats else "None of the model's own answers were held out."
+        return decided(verdict, False, f"No threshold can be certified. {cause}")
+    guarantee = calibrator.guarantee(*risk)
+    statement = guarantee.statement if calibrator.certified else measured(guarantee)
+    return by_threshold(verdict, guarantee, statement, calibrator.certified)
 
-    `caveats` say how the record is unlike the rows that the calibrator was fitted on.
-    """
+
+def _unmeasured(
+    calibrator: Calibrator, example: Example, record: Record, recipe: Recipe
+) -> Iterator[str]:
+    """Each way in which this answer is unlike those that the calibrator was fitted on."""
+    fitted, differences = calibrator.recipe, calibrator.differences(recipe)
+    yield from unlike(differences, fitted, recipe)
+    if not differences and fitted.dtype == recipe.dtype:
+        for role, fingerprint in record.weights.items():
+            if calibrator.weights.get(role, fingerprint) != fingerprint:
+                yield f"The calibrator was fitted for other weights of '{getattr(recipe, role)}'."
+    yield from calibrator.scope.caveats(Traits.of(example), recipe.dtype)
+    if record.length > fitted.answer_room:
+        yield (
+            f"The calibrator was fitted on answers of up to {fitted.answer_room} tokens, and this "
+            f"one has {record.length}."
+        )
+
+
+def verdict_of(calibrator: Calibrator, record: Record, reasons: bool = True) -> Verdict:
+    """The trees' verdict, before their scope and any threshold are looked at."""
     table = calibrator.table([record])
     confidence = float(calibrator.probabilities_of(table)[0])
     features = dict(zip(calibrator.names, table[0].tolist(), strict=True))
     verdict = Verdict(
-        record.answer,
-        confidence,
-        not caveats,
-        record.evidence,
-        features,
-        None,
-        sentences=record.sentences,
-        caveats=tuple(caveats),
-        calibrator=calibrator.id,
+        record.answer, confidence, False, record.evidence, features, None, calibrator=calibrator.id
     )
-    if reasons:
-        moves = zip(
-            calibrator.names, calibrator.trees.contributions(table)[0].tolist(), strict=True
-        )
-        verdict = replace(
-            verdict,
-            features={**record.features, **features},
-            support=_support(calibrator, record, table),
-            rivals=record.rivals,
-            drivers=dict(sorted(moves, key=lambda move: -abs(move[1]))),
-            votes=calibrator.votes(record),
-            view=record.view,
-        )
-    if guarantee is None:
+    if not reasons:
         return verdict
-    if caveats:
-        return decided(verdict, False, f"No threshold can be certified. {caveats[0]}")
-    statement = guarantee.statement if calibrator.certified else measured(guarantee)
-    return by_threshold(verdict, guarantee, statement, calibrator.certified)
+    moves = zip(calibrator.names, calibrator.trees.contributions(table)[0].tolist(), strict=True)
+    return replace(
+        verdict,
+        features={**record.features, **features},
+        support=_support(calibrator, record, table),
+        rivals=record.rivals,
+        drivers=dict(sorted(moves, key=lambda move: -abs(move[1]))),
+        votes=calibrator.votes(record),
+        view=record.view,
+    )
 
 
 def _support(calibrator: Calibrator, record: Record, table: np.ndarray) -> Support:

@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypeVar
 
 from calibrate import Metrics, evaluate, grouped_split
 
-from flowtrust.confidence.barring import to_certify
+from flowtrust.confidence.barring import reached_limit
 from flowtrust.confidence.calibrator import Calibrator
-from flowtrust.confidence.claims.fitting import Checked
 from flowtrust.confidence.feature_sets import FeatureSet
 from flowtrust.confidence.probes import Labelled, numbered
 from flowtrust.confidence.scope import Scope
@@ -18,8 +16,6 @@ from flowtrust.recipe import Recipe
 # Five of each to fit on, and some of each to measure on.
 MIN_PER_LABEL = 8
 FOR_A_LINE = 1, 3  # a line takes few rows to fit, and a threshold many to certify
-
-Row = TypeVar("Row", Labelled, Checked)
 
 
 def require_both_labels(labels: Sequence[bool]) -> None:
@@ -31,7 +27,9 @@ def require_both_labels(labels: Sequence[bool]) -> None:
         )
 
 
-def hold_out(rows: Sequence[Row], shares: tuple[int, int] = (4, 1)) -> tuple[list[Row], list[Row]]:
+def hold_out(
+    rows: Sequence[Labelled], shares: tuple[int, int] = (4, 1)
+) -> tuple[list[Labelled], list[Labelled]]:
     """Rows to fit and tune on, and rows to measure and certify on, by whole groups."""
     require_both_labels([row.correct for row in rows])
     if len({row.group for row in rows}) < 2:
@@ -61,17 +59,26 @@ def fit(
     probabilities = calibrator.probabilities([row.record for row in held])
     labels = [row.correct for row in held]
     metrics = evaluate(probabilities, labels, groups=[row.group for row in held])
-    traits = [row.traits for row in (*rows, *held) if row.traits]
-    scope = Scope.of(traits, recipe.dtype) if traits else None
-    return replace(certified_on(calibrator, held), scope=scope), metrics
+    return certified_on(calibrator, rows, held), metrics
 
 
-def certified_on(calibrator: Calibrator, held: Sequence[Labelled]) -> Calibrator:
-    """The calibrator, with these rows as those that certify its thresholds."""
-    probabilities = calibrator.probabilities([row.record for row in held])
+def certified_on(
+    calibrator: Calibrator, rows: Sequence[Labelled], held: Sequence[Labelled]
+) -> Calibrator:
+    """The calibrator with the scope of all these rows, and thresholds that `held` sets.
+
+    The whole rule is certified: it is for the model's own answers, and never accepts a barred one.
+    """
+    recipe, chances = calibrator.recipe, calibrator.probabilities([row.record for row in held])
+    own = [
+        (row, 0.0 if row.record.disputed or reached_limit(row.record, recipe) else chance)
+        for row, chance in zip(held, chances.tolist(), strict=True)
+        if row.traits is None or row.traits.form != "supplied"
+    ]
     return replace(
         calibrator,
-        held_out=to_certify(held, probabilities, calibrator.recipe),
-        held_groups=numbered([row.group for row in held]),
-        bars_disputes=True,
+        scope=Scope.of([row.traits for row in (*rows, *held) if row.traits], recipe.dtype),
+        weights=held[0].record.weights,
+        held_out=tuple((chance, row.correct) for row, chance in own),
+        held_groups=numbered([row.group for row, _ in own]),
     )

@@ -4,8 +4,8 @@ flowtrust.json                        format, recipe, feature names, held-out ro
 calibrator.json, trees.safetensors    the trees that give the confidence
 answerability/                        the trees that tell whether there is an answer, if any
 layers/<read-out>/                    a layer ensemble for each read-out
-joint/                                the joint probe, if there is one; from format 2
-checker/                              the sentence checker, if there is one; from format 3
+joint/                                the joint probe, if there is one
+checker/                              the sentence checker, if there is one
 """
 
 import hashlib
@@ -21,6 +21,7 @@ from calibrate import BoostedTrees
 from layer_ensemble import JointProbe, LayerEnsemble
 from verifier import BASES, DEFAULT
 
+from flowtrust import migrate
 from flowtrust.confidence.calibrator import Calibrator
 from flowtrust.confidence.claims.checker import Checker
 from flowtrust.confidence.claims.folders import CHECKER, read_checker, write_checker
@@ -40,16 +41,16 @@ def save_calibrator(calibrator: Calibrator, folder: Path) -> None:
     """Write a calibrator. One that is already there stays whole until the new one is on disk."""
     manifest = {
         "format": FORMAT,
-        "recipe": calibrator.recipe.stored(),
+        "recipe": asdict(calibrator.recipe),
         "features": calibrator.scalars,
         "probes": list(calibrator.probes),
         "joint": calibrator.joint and calibrator.joint.readouts,
         "answerability": calibrator.answerability is not None,
-        "scope": calibrator.scope and asdict(calibrator.scope),
+        "scope": asdict(calibrator.scope),
         "checker": calibrator.checker is not None,
-        "defaults": calibrator.defaults and calibrator.defaults.stored(),
+        "defaults": calibrator.defaults and asdict(calibrator.defaults),
         "adapted": calibrator.adapted,
-        "bars_disputes": calibrator.bars_disputes,
+        "weights": calibrator.weights,
         "certified": calibrator.certified,
         "held_out": {
             "probabilities": [probability for probability, _ in calibrator.held_out],
@@ -106,24 +107,27 @@ def load_calibrator(folder: Path) -> Calibrator:
                 f"reads format {FORMAT}; upgrade flowtrust.",
                 kind="calibrator",
             )
-        held_out, joint = manifest["held_out"], manifest.get("joint")
-        scope, defaults, id = manifest.get("scope"), manifest.get("defaults"), _id_of(folder)
+        manifest, id = migrate.calibrator(manifest), _id_of(folder)
+        held_out, joint = manifest["held_out"], manifest["joint"]
         calibrator = Calibrator(
             Recipe(**manifest["recipe"]),
             tuple(manifest["features"]),
             {name: LayerEnsemble.load(folder / "layers" / name) for name in manifest["probes"]},
             BoostedTrees.load(folder),
             BoostedTrees.load(folder / "answerability") if manifest["answerability"] else None,
-            tuple(zip(held_out["probabilities"], map(bool, held_out["correct"]), strict=True)),
             None if joint is None else Joint(tuple(joint), JointProbe.load(folder / "joint")),
-            scope and Scope.from_stored(scope),
-            read_checker(folder / "checker", id) if manifest.get("checker") else None,
-            defaults and Recipe(**defaults),
-            id,
-            tuple(manifest["adapted"]) if manifest.get("adapted") else None,
-            tuple(held_out["groups"]) if held_out.get("groups") else None,
-            manifest.get("bars_disputes", False),
-            manifest.get("certified", False),
+            adapted=manifest["adapted"] and tuple(manifest["adapted"]),
+            scope=Scope.from_stored(manifest["scope"]),
+            weights=manifest["weights"],
+            held_out=tuple(
+                zip(held_out["probabilities"], map(bool, held_out["correct"]), strict=True)
+            ),
+            held_groups=tuple(held_out["groups"]) if held_out["groups"] else None,
+            certified=manifest["certified"],
+            outdated=manifest["format"] < FORMAT,
+            checker=read_checker(folder / "checker", id) if manifest["checker"] else None,
+            defaults=manifest["defaults"] and Recipe(**manifest["defaults"]),
+            id=id,
         )
         if len(calibrator.names) != calibrator.trees.n_features_in_:
             raise ValueError("its features are not those of its trees")

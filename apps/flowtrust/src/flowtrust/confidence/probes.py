@@ -10,7 +10,7 @@ from layer_ensemble import JointProbe, LayerEnsemble
 
 from flowtrust.confidence.scope import Traits
 from flowtrust.errors import FlowtrustError
-from flowtrust.signals.record import Record
+from flowtrust.record import Record
 
 # With fewer rows of a class than this, a probe learns only noise, and so is left out.
 ENOUGH_PER_LABEL = 30

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
@@ -19,7 +19,7 @@ FORMS: dict[Form, str] = {
     "own": "the model's own answers",
     "follow-up": "the model's own answers after earlier turns",
     "own-long": "the model's own answers of several sentences",
-    "supplied": "supplied answers",  # where they are not read sentence by sentence
+    "supplied": "supplied answers",  # that were traced, for the trees to learn from
     "short": "supplied answers of a few words",
     "sentence": "supplied answers of one sentence",
     "long": "supplied answers of several sentences",
@@ -72,11 +72,11 @@ class Scope:
     and nor is the dtype.
     """
 
-    rows: Mapping[Form, int]
-    longest_answer: Mapping[Form, int]
-    longest_context: Mapping[Form, int]
-    languages: tuple[str, ...]
-    dtype: str | None
+    rows: Mapping[Form, int] = field(default_factory=dict)
+    longest_answer: Mapping[Form, int] = field(default_factory=dict)
+    longest_context: Mapping[Form, int] = field(default_factory=dict)
+    languages: tuple[str, ...] = ()
+    dtype: str | None = None
     on_data: Mapping[Form, int] | None = None
 
     @classmethod
@@ -88,7 +88,7 @@ class Scope:
             return {f: max(_TINY, int(_SLACK * np.quantile(sizes[f], 0.99))) for f in forms}
 
         spoken = Counter(language for row in rows for language in row.languages)
-        common = min(_ENOUGH_OF_A_KIND, max(spoken.values()))
+        common = min(_ENOUGH_OF_A_KIND, max(spoken.values(), default=0))
         languages = tuple(name for name, count in spoken.most_common() if count >= common)
         on_data = dict(Counter(row.form for row in rows if row.on_data))
         return cls(dict(forms), longest("answer"), longest("context"), languages, dtype, on_data)
@@ -99,6 +99,8 @@ class Scope:
 
     def caveats(self, row: Traits, dtype: str) -> list[str]:
         """One sentence for each way in which the row is unlike those that were measured."""
+        if not self.rows:
+            return ["The calibrator doesn't say what rows it was fitted on, so fit it again."]
         fitted, found = "The calibrator was fitted", []
         if (total := sum(self.rows.values())) < ENOUGH_ROWS:
             found.append(f"{fitted} on only {total} rows; it needs at least {ENOUGH_ROWS}.")

@@ -30,12 +30,11 @@ def resolve(
         shipped = shipped_for(given.get("model", DEFAULT_MODEL))
         loaded = load_calibrator(shipped if calibrator is None else Path(calibrator))
         defaults = loaded.defaults or loaded.recipe
-        # Trees that were fitted on supplied answers, or by an earlier release, keep judging them.
-        unchecked = loaded.checker is None and loaded.scope and "supplied" not in loaded.scope.rows
-        named = given.get("verifier")
-        if unchecked or (named and (loaded.checker is None or loaded.checker.probes)):
-            loaded = replace(loaded, checker=shipped_checker(named))
-    given.setdefault("verifier", loaded.checker and loaded.checker.recipe.verifier)
+        checker, named = loaded.checker, given.get("verifier")
+        if checker is None or (named and checker.probes):
+            checker = shipped_checker(named)
+    loaded = replace(loaded, checker=checker)
+    given.setdefault("verifier", checker.recipe.verifier)
     if given["verifier"]:
         with blaming("model"):
             folder_of(given["verifier"])

@@ -1,14 +1,16 @@
-"""Load pretrained models, and say in one sentence what to do when that fails."""
+"""Load pretrained models, and say in one sentence what to do when that fails.
+
+transformers and flow_attrib are imported inside the functions, since the verifier needs neither.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
-from flow_attrib import UnsupportedModelError, family_of, pack
 from huggingface_hub.errors import (
     GatedRepoError,
     HFValidationError,
@@ -16,18 +18,26 @@ from huggingface_hub.errors import (
     RepositoryNotFoundError,
 )
 from relevance_shapley import Explainer
-from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
-from verifier import Verifier
+from verifier import Base, Verifier, folder_of
 
-from flowtrust.errors import FlowtrustError, as_flowtrust_error, causes, is_out_of_memory
+from flowtrust.errors import FlowtrustError, as_flowtrust_error, blaming, causes, is_out_of_memory
 from flowtrust.models.devices import SPREAD, resolve_device
-from flowtrust.models.entailment import Entailment
 from flowtrust.models.memory import free_memory, weights_size
 from flowtrust.models.packing import packs_weights
 from flowtrust.models.quantising import quantising_options
-from flowtrust.models.revisions import NO_HUB_KERNELS, is_downloaded, source_options
+from flowtrust.models.revisions import (
+    NO_HUB_KERNELS,
+    PINNED,
+    download,
+    fingerprint,
+    is_downloaded,
+    source_options,
+)
 from flowtrust.models.turns import LOADING
-from flowtrust.recipe import Recipe
+from flowtrust.recipe import ENTAILMENT_MODEL, Recipe
+
+if TYPE_CHECKING:
+    from flowtrust.models.entailment import Entailment
 
 # In order: a gated repository is also one that was not found.
 _HUB_ADVICE = {
@@ -48,6 +58,7 @@ class Models:
     """A recipe's models. Each loads when it is first needed, unless it was given ready.
 
     `packed` says whether those that load get 16-bit weights. One that was given is never changed.
+    `weights` has the fingerprints of the "model" and the "reranker", once they are there.
     """
 
     def __init__(
@@ -59,19 +70,35 @@ class Models:
         packed: bool | None = None,
     ) -> None:
         self.recipe, self.device = recipe, device
-        self.packed = packs_weights() if packed is None else packed
-        self._generator, self._explainer = generator, explainer
+        self._generator, self._explainer, self._packed = generator, explainer, packed
+        self.weights: dict[str, str] = {}
+
+    @cached_property
+    def packed(self) -> bool:
+        return packs_weights() if self._packed is None else self._packed
 
     @cached_property
     def generator(self) -> tuple[Any, Any]:
         """The language model and its tokenizer."""
-        return self._generator or load_generator(self.recipe, self.device, self.packed)
+        model, tokenizer = self._generator or load_generator(self.recipe, self.device)
+        self._prepare("model", model, own=self._generator is None)
+        return model, tokenizer
 
     @cached_property
     def explainer(self) -> Explainer:
-        if self._explainer is None:
-            return load_explainer(self.recipe, self.device, self.packed)
-        return replace(self._explainer, budget=self.recipe.budget, strategy=self.recipe.strategy)
+        explainer = self._explainer or load_explainer(self.recipe, self.device)
+        if isinstance(model := getattr(explainer.reranker, "model", None), torch.nn.Module):
+            self._prepare("reranker", model, own=self._explainer is None)
+        return replace(explainer, budget=self.recipe.budget, strategy=self.recipe.strategy)
+
+    def _prepare(self, role: str, model: Any, own: bool) -> None:
+        from flow_attrib import pack
+
+        with _loading(role, getattr(self.recipe, role)):
+            if found := fingerprint(model):
+                self.weights[role] = found
+            if own and self.packed:
+                pack(model)
 
     @cached_property
     def verifier(self) -> Verifier:
@@ -81,17 +108,19 @@ class Models:
             return Verifier.from_pretrained(self.recipe.verifier, device=place).load()
 
     @cached_property
-    def entailment(self) -> Entailment:
+    def entailment(self) -> "Entailment":
+        from flowtrust.models.entailment import Entailment
+
         return Entailment.from_pretrained(device=self.device, packed=self.packed)
 
 
-def load_generator(recipe: Recipe, device: str, packed: bool = False) -> tuple[Any, Any]:
+def load_generator(recipe: Recipe, device: str) -> tuple[Any, Any]:
     """The model and its tokenizer. An unsupported family is refused before its weights download."""
+    from transformers import AutoModelForCausalLM, AutoTokenizer
+
     name, place = recipe.model, resolve_device(device)
     with _loading("model", name):
-        source = source_options(name)
-        config = AutoConfig.from_pretrained(name, **source)
-        family_of(config.model_type, name)
+        source, config = source_options(name), _traceable_config(name)
         tokenizer = AutoTokenizer.from_pretrained(name, **source)
         options = source | NO_HUB_KERNELS | quantising_options(recipe)
         if device == SPREAD or place != "cpu" or recipe.quantisation:
@@ -103,17 +132,23 @@ def load_generator(recipe: Recipe, device: str, packed: bool = False) -> tuple[A
         model, report = loaded
         if missing := sorted(report["missing_keys"]):  # transformers would fill them at random
             raise ValueError(f"it has no weights for {missing[0]}")
-        if packed:
-            pack(model)
     return model, tokenizer
 
 
 def generator_size(recipe: Recipe) -> int:
     """About how many bytes its weights take, from its config alone."""
     with _loading("model", recipe.model):
-        config = AutoConfig.from_pretrained(recipe.model, **source_options(recipe.model))
-        family_of(config.model_type, recipe.model)
-        return weights_size(config, recipe)
+        return weights_size(_traceable_config(recipe.model), recipe)
+
+
+def _traceable_config(name: str) -> Any:
+    from flow_attrib import family_of
+    from transformers import AutoConfig
+
+    config = AutoConfig.from_pretrained(name, **source_options(name))
+    with blaming("model"):
+        family_of(config.model_type, name)
+    return config
 
 
 @contextmanager
@@ -135,15 +170,28 @@ def _room_for(config: Any, recipe: Recipe, in_host: bool) -> Iterator[None]:
         raise as_flowtrust_error(error, "too_large", message) from error
 
 
-def load_explainer(recipe: Recipe, device: str, packed: bool = False) -> Explainer:
-    with _loading("reranker", recipe.reranker):
-        place, local = resolve_device(device), is_downloaded(recipe.reranker)
-        loaded: Any = Explainer.from_pretrained(
-            recipe.reranker, device=place, local_files_only=local
+def load_explainer(recipe: Recipe, device: str) -> Explainer:
+    name, place = recipe.reranker, resolve_device(device)
+    with _loading("reranker", name):
+        source = str(download(name)) if name in PINNED else name
+        loaded = Explainer.from_pretrained(
+            source, device=place, local_files_only=is_downloaded(name)
         )
-        if packed:
-            pack(loaded.reranker.model)
     return Explainer(loaded.reranker, recipe.budget, recipe.strategy)
+
+
+def download_models(recipe: Recipe, verifier_only: bool) -> Iterator[tuple[str, Path]]:
+    """Fetch a recipe's models and the default judge's, and yield each one's name and folder."""
+    if recipe.verifier:
+        with _loading("verifier", recipe.verifier):
+            base = Base.read(folder_of(recipe.verifier))
+            folder = base.files()
+        yield base.model, folder
+    if recipe.verifier is None or not verifier_only:
+        for name in recipe.model, recipe.reranker, ENTAILMENT_MODEL:
+            with _loading("model", name):
+                folder = download(name)
+            yield name, folder
 
 
 @contextmanager
@@ -154,7 +202,7 @@ def _loading(role: str, name: str) -> Iterator[None]:
     except FlowtrustError:
         raise
     except Exception as error:  # transformers lets through its parsers' and HTTP client's errors
-        if isinstance(error, UnsupportedModelError) or is_out_of_memory(error):
+        if is_out_of_memory(error):
             raise as_flowtrust_error(error, "model") from error
         message = f"Can't load the {role} '{name}': {_advice(error, name)}."
         raise FlowtrustError(message, kind="model") from error

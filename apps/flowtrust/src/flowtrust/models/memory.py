@@ -8,7 +8,6 @@ from typing import Any
 
 import psutil
 import torch
-from transformers import AutoModelForCausalLM
 
 from flowtrust.recipe import Recipe
 
@@ -22,6 +21,8 @@ _CONTAINER_FILES = (
 
 def weights_size(config: Any, recipe: Recipe) -> int:
     """About how many bytes the weights take once loaded. Nothing is allocated to find out."""
+    from transformers import AutoModelForCausalLM
+
     with torch.device("meta"):
         model = AutoModelForCausalLM.from_config(
             deepcopy(config), dtype=torch.float32, trust_remote_code=False

@@ -3,8 +3,6 @@
 from importlib.util import find_spec
 from typing import Any
 
-import transformers
-
 from flowtrust.errors import FlowtrustError
 from flowtrust.models.revisions import stored_config
 from flowtrust.recipe import Recipe
@@ -14,6 +12,8 @@ def quantising_options(recipe: Recipe) -> dict[str, Any]:
     """For transformers' `from_pretrained`. torchao gets 8-bit weights."""
     if recipe.quantisation is None:
         return {}
+    import transformers
+
     library, _, bits = recipe.quantisation.partition("-")
     if find_spec(library) is None:
         raise FlowtrustError(f"This quantisation needs {library}; install it.", kind="model")

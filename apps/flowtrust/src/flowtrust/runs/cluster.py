@@ -10,18 +10,18 @@ import torch
 
 from flowtrust.errors import FlowtrustError
 from flowtrust.example import Example
+from flowtrust.extractor import Extractor, chunked, is_checked, is_traced
 from flowtrust.models.loading import Models, generator_size
 from flowtrust.recipe import Detail, Recipe
+from flowtrust.record import Record
 from flowtrust.runs.connecting import connected
 from flowtrust.runs.placing import Placement, placed
-from flowtrust.signals.chunks import chunked
-from flowtrust.signals.extractor import Extractor
-from flowtrust.signals.record import Record
 
 Row: TypeAlias = Example | FlowtrustError
 Result: TypeAlias = Record | FlowtrustError
 
 _BESIDE_WEIGHTS = 1_500_000_000  # bytes: the libraries, the two small models and a usual row
+_VERIFIER = 1_800_000_000  # the larger one, in float32
 _JOBS_AHEAD = 4  # for each worker; results wait in memory for those before them
 # Neighbours often share their passages, which each job has to read anew.
 _CHUNKS_IN_LONG_JOB = 4
@@ -43,14 +43,17 @@ class RayExtractor:
         if len(bad := [row for row in rows if isinstance(row, FlowtrustError)]) == len(rows):
             yield from bad  # not worth starting Ray for
             return
+        checks = any(is_checked(row, detail) for row in rows)
+        traces = self.recipe.verifier is None or any(is_traced(row, detail) for row in rows)
         with connected(self.address) as ray:
-            placement = self._placement(ray)
+            weights = (generator_size(self.recipe) if traces else 0) + _VERIFIER * checks
+            placement = self._placement(ray, weights)
             device = self.device if placement.gpus else "cpu"
-            arguments = self.recipe, device, detail, self.repeatable
+            arguments = self.recipe, device, detail, self.repeatable, traces, checks
             with closing(_Pool(ray, placement, arguments)) as pool:
                 yield from pool.results(rows, 1 if self.repeatable else _CHUNKS_IN_LONG_JOB)
 
-    def _placement(self, ray: Any) -> Placement:
+    def _placement(self, ray: Any, weights: int) -> Placement:
         nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
         gpus = self.device != "cpu" and any(node.get("GPU", 0) >= 1 for node in nodes)
         # Ray counts the cards that the driver lists, whether or not this torch can use them.
@@ -59,7 +62,6 @@ class RayExtractor:
             raise FlowtrustError(
                 f"The device '{self.device}' is not available to Ray's workers; try 'cpu'."
             )
-        weights = generator_size(self.recipe)
         return placed(nodes, _BESIDE_WEIGHTS + (0 if gpus else weights), int(gpus))
 
 
@@ -70,12 +72,24 @@ def _has_gpu() -> bool:
 class _Worker:
     """A fault is sent as a value, so that the user gets its sentence and not Ray's traceback."""
 
-    def __init__(self, recipe: Recipe, device: str, detail: Detail, repeatable: bool) -> None:
+    def __init__(
+        self,
+        recipe: Recipe,
+        device: str,
+        detail: Detail,
+        repeatable: bool,
+        traces: bool,
+        checks: bool,
+    ) -> None:
         self._extractor, self._detail = Extractor(Models(recipe, device), repeatable), detail
+        self._traces, self._checks = traces, checks
 
     def extract(self, rows: list[Row]) -> list[Result] | FlowtrustError:
         try:
-            self._extractor.load()
+            if self._traces:
+                self._extractor.load()
+            if self._checks:
+                self._extractor.load_checker()
             return list(self._extractor.extract(rows, self._detail))
         except FlowtrustError as error:
             return error

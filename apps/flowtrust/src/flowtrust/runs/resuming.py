@@ -7,11 +7,11 @@ from pathlib import Path
 
 from flowtrust.errors import FlowtrustError
 from flowtrust.example import Example
+from flowtrust.extractor import chunked
 from flowtrust.recipe import Detail, Recipe
+from flowtrust.record import Record
 from flowtrust.runs.keys import key_of, open_run
 from flowtrust.runs.workers import RecordSource
-from flowtrust.signals.chunks import chunked
-from flowtrust.signals.record import Record
 
 # Holds the place of a row that needs no work, so that the others stay in their chunks.
 _KNOWN = FlowtrustError("This row is already extracted.")

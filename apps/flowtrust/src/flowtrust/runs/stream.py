@@ -8,29 +8,27 @@ from flowtrust.checking.record import Checking, Claim
 from flowtrust.errors import FlowtrustError, blaming
 from flowtrust.example import Example, check_text
 from flowtrust.limits import MAX_CHARACTERS
-from flowtrust.signals.record import Record
+from flowtrust.record import Record
 from flowtrust.text.statements import Splitter, Statement, statements
 from flowtrust.verdict import Sentence, Verdict
 
 
 class Stream:
-    """Takes an answer piece by piece. Get one from `Assessor.stream`.
-
-    With a calibrator that has no sentence checker, all the work waits for `finish`.
-    """
+    """Takes an answer piece by piece. Get one from `Assessor.stream`."""
 
     def __init__(
         self,
         example: Example,
-        start: Callable[[], Checking] | None,
+        start: Callable[[], Checking],
         judge: Callable[[Example, Claim], Sentence],
-        conclude: Callable[[Example, Record | None], Verdict],
+        conclude: Callable[[Example, Record], Verdict],
     ) -> None:
         self._example, self._judge, self._conclude = example, judge, conclude
-        self._start, self._checking = start, start() if start else None
+        self._start = start
+        self._checking: Checking | None = start()
         self._splitter, self._said = Splitter(example.names), list[Statement]()
         self._pieces: list[str] = []
-        self._length, self._closed = 0, False
+        self._length = 0
 
     def __enter__(self) -> Self:
         return self
@@ -40,7 +38,7 @@ class Stream:
 
     def feed(self, piece: str) -> list[Sentence]:
         """The verdicts on the sentences that this piece completed."""
-        self._require_open()
+        checking = self._open()
         check_text("answer", piece)
         if self._length + len(piece) > MAX_CHARACTERS:
             raise FlowtrustError(
@@ -48,23 +46,20 @@ class Stream:
             )
         self._pieces.append(piece)
         self._length += len(piece)
-        if self._checking is None or not (said := self._splitter.feed(piece)):
+        if not (said := self._splitter.feed(piece)):
             return []
-        checking, self._closed = self._checking, True  # a failure would leave a sentence unread
+        self.close()  # until they are read, as a failure would leave a sentence unread
         with blaming("model"):
             claims = checking.read(said)
         self._said += said
-        self._closed = False
+        self._checking = checking
         return [self._judge(self._example, claim) for claim in claims]
 
     def finish(self) -> Verdict:
         """The brief verdict on the whole answer, with all its sentences, the last among them."""
-        self._require_open()
-        checking, answer = self._checking, "".join(self._pieces)
+        checking, answer = self._open(), "".join(self._pieces)
         self.close()
         example = replace(self._example, answer=answer)
-        if checking is None or self._start is None:
-            return self._conclude(example, None)
         with blaming("model"):
             # A lone "</think>" shows that what was read so far was not the answer.
             said, known = statements(answer, example.names), len(self._said)
@@ -76,8 +71,9 @@ class Stream:
 
     def close(self) -> None:
         """Free what was kept of the passages."""
-        self._checking, self._closed = None, True
+        self._checking = None
 
-    def _require_open(self) -> None:
-        if self._closed:
+    def _open(self) -> Checking:
+        if self._checking is None:
             raise FlowtrustError("This stream has ended; start another.")
+        return self._checking

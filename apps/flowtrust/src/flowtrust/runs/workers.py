@@ -6,11 +6,11 @@ from typing import Protocol
 
 from flowtrust.errors import FlowtrustError
 from flowtrust.example import Example
+from flowtrust.extractor import Extractor
 from flowtrust.models.loading import Models
 from flowtrust.recipe import Detail, Recipe
+from flowtrust.record import Record
 from flowtrust.runs.cluster import RayExtractor
-from flowtrust.signals.extractor import Extractor
-from flowtrust.signals.record import Record
 
 
 class RecordSource(Protocol):

@@ -1,10 +1,13 @@
 """The few edges of a principal flow that are worth drawing."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
-from emergence.order import PrincipalFlow
 from jaxtyping import Float, Int
+
+if TYPE_CHECKING:  # a page is drawn without numba
+    from emergence.order import PrincipalFlow
 
 _MOST_EDGES = 48
 
@@ -22,7 +25,7 @@ class Edges:
     carried: Float[np.ndarray, " edge"]
 
 
-def heaviest_edges(flow: PrincipalFlow, layers: int, target: int) -> Edges:
+def heaviest_edges(flow: "PrincipalFlow", layers: int, target: int) -> Edges:
     """Send the target's state down through the flow, and keep the edges that carry the most."""
     share, carried = np.zeros(target + 1), np.zeros(len(flow.weight))
     share[target] = 1

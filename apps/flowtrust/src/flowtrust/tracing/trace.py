@@ -56,6 +56,16 @@ class AnswerTrace:
         """Where in the read-outs the answer's first token is predicted: the prompt's end."""
         return len(self.prompt.tokens) - 1 - self.readouts.first
 
+    @property
+    def positions(self) -> slice:
+        """Where its tokens are predicted. An empty answer has the place that would predict one."""
+        return slice(self.answer_position, self.answer_position + len(self.reads))
+
+    @property
+    def last_position(self) -> int:
+        """Where in the read-outs the answer's last token has just been read."""
+        return self.answer_position + len(self.answer_spans)
+
     @cached_property
     def words(self) -> Grouping:
         """Carries values from the context's tokens to its words."""
@@ -74,3 +84,8 @@ class AnswerTrace:
     def reads(self) -> Float[np.ndarray, "target token"]:
         """What each answer token took from each context token in one step, summed over layers."""
         return self.flow.reads[:, self.prompt.context_tokens]
+
+    @cached_property
+    def read(self) -> Float[np.ndarray, " token"]:
+        """The same for the whole answer."""
+        return np.asarray(self.reads.sum(0))

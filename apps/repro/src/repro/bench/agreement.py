@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from calibrate import auroc, auroc_difference, with_interval
 from flowtrust import FlowtrustError
-from flowtrust.research import RECORD_VERSION, Extractor, Models, decide, resolve, revision
+from flowtrust.research import RECORD_VERSION, Extractor, Models, resolve, revision, verdict_of
 
 from repro.bench.approximations import unseen_questions
 from repro.bench.measuring import Result
@@ -68,7 +68,7 @@ def _verdicts(lab: Lab, questions: Sequence[Question], saving: bool) -> list[dic
         for record in extractor().extract(questions[at].example for at in some):
             if isinstance(record, FlowtrustError):
                 raise record
-            yield {"answer": record.answer, "confidence": decide(calibrator, record).confidence}
+            yield {"answer": record.answer, "confidence": verdict_of(calibrator, record).confidence}
 
     settings: dict[str, Any] = asdict(recipe) | {
         "agreement": [saving, RECORD_VERSION, revision(recipe.model), calibrator.held_out[:1]]

@@ -5,7 +5,7 @@ from typing import get_args
 
 import pandas as pd
 from calibrate import proportion, with_interval
-from flowtrust.research import Support, decide
+from flowtrust.research import Support, verdict_of
 
 from repro.data import Question
 from repro.data.cases import Cases
@@ -32,7 +32,7 @@ def measure(study: Study) -> pd.DataFrame:
     disputed = study.extract([one for kind in kinds for one in kind[: study.profile.disputed]])
     rows = Cases([row for name in ("squad", *_ONE_ANSWER) for row in test.of(name)] + disputed)
     calibrator = study.calibrator()
-    said = [decide(calibrator, row.record).support for row in rows]
+    said = [verdict_of(calibrator, row.record).support for row in rows]
     cases, right = zip(*(_case(row.question) for row in rows), strict=True)
     return rows.frame({"case": cases, "right": right, "said": said})
 

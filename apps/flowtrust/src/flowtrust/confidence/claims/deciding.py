@@ -15,7 +15,7 @@ from flowtrust.confidence.risk import Risk, by_threshold, decided, measured, unl
 from flowtrust.confidence.scope import FORMS, Traits
 from flowtrust.example import Example
 from flowtrust.recipe import Recipe
-from flowtrust.signals.record import Record
+from flowtrust.record import Record
 from flowtrust.verdict import Evidence, Sentence, Support, Verdict
 
 _MOST_SPANS = 5

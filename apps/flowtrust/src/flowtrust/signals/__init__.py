@@ -1,1 +1,0 @@
-"""From a trace to features, evidence and rivals, and the record that holds them."""
