@@ -17,6 +17,8 @@ nox.options.sessions = ["everything"]
 
 MEMBERS = sorted(path.parent for path in Path().glob("[ap]*/*/pyproject.toml"))
 
+NOT_IN_EVERYTHING = "everything", "tests", "integrations"
+
 
 def tool(session: nox.Session, name: str, *arguments: str | Path) -> None:
     session.run(Path(sys.executable).with_name(name), *arguments)
@@ -37,7 +39,7 @@ def everything(session: nox.Session) -> None:
         "tests(flow-attrib)",
     ]
     others = [f"tests({member.name})" for member in MEMBERS]
-    others += [name for name in nox.registry.get() if name not in ("everything", "tests")]
+    others += [name for name in nox.registry.get() if name not in NOT_IN_EVERYTHING]
     names = list(dict.fromkeys(longest + others))
     # Idle threads must sleep, or each session's would spin on the other's core.
     variables = os.environ | {"OMP_WAIT_POLICY": "PASSIVE"}
@@ -80,7 +82,7 @@ def tests(session: nox.Session, folder: Path) -> None:
     parser = ArgumentParser()
     parser.add_argument("-m", dest="markers", action="append", default=[])
     chosen, others = parser.parse_known_args(session.posargs)
-    apart = ["not browser", "not installs", "not quantised"]
+    apart = ["not browser", "not installs", "not integrations", "not quantised"]
     markers = " and ".join(f"({one})" for one in [*apart, *chosen.markers])
     tool(session, "pytest", "-q", "-m", markers, folder / "tests", *others)
 
@@ -110,6 +112,20 @@ def quantised(session: nox.Session) -> None:
         tool(
             session, "pytest", "-q", "-m", "quantised", "tests/test_quantised.py", *session.posargs
         )
+
+
+@nox.session
+def integrations(session: nox.Session) -> None:
+    """LiteLLM, promptfoo, and other tools' prompts. Slow to install, so it runs only by name."""
+    folder, python = session.cache_dir.resolve() / "integrations", "--python"
+    session.run("uv", "venv", "--allow-existing", python, sys.executable, folder)
+    session.run("uv", "pip", "install", python, folder, "litellm[proxy]~=1.108")
+    prompts = "haystack-ai~=3.4", "open-webui~=0.12.4"  # only their text is read
+    session.run("uv", "pip", "install", python, folder, "--no-deps", *prompts)
+    quiet = "--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier"
+    session.run("npm", "install", "--prefix", folder, *quiet, "promptfoo@0.126.0")
+    session.env["FLOWTRUST_INTEGRATIONS"] = str(folder)
+    tool(session, "pytest", "-q", "-m", "integrations", "apps/serve/tests", *session.posargs)
 
 
 @nox.session

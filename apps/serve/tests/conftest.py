@@ -9,19 +9,23 @@ import sys
 import threading
 import time
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from types import SimpleNamespace
 
 import httpx
+import openai
 import pytest
+from flowtrust import Assessor, Evidence, Example, Sentence, Verdict
 from flowtrust.cli import listening
+from flowtrust.text.statements import Splitter, statements
 from flowtrust_serve.app import build
 from flowtrust_serve.backends import Local
 from flowtrust_serve.engine import Engine
 from flowtrust_serve.running import Listener
 from flowtrust_serve.service import Service
-from flowtrust_serve.settings import Asked, Limits, Loading, Settings
+from flowtrust_serve.settings import Asked, Limits, Loading, Policy, Settings
 
 
 @pytest.fixture(scope="session")
@@ -30,11 +34,64 @@ def engine(tiny):
         return Engine(Loading(tiny["model"], tiny["reranker"]))
 
 
+class Literal:
+    """Stands in for an Assessor: a claim is supported if a passage has its very words."""
+
+    def assess_each(self, examples, max_risk, **_):
+        for example in examples:
+            sentences = self.judged(example, statements(example.answer))
+            states = {one.state for one in sentences} - {"no_claim"}
+            confidence = 0.9 * (states == {"supported"})
+            decision = max_risk and ("accept" if confidence > 1 - max_risk else "abstain")
+            fields = {"sentences": tuple(sentences), "decision": decision}
+            yield Verdict(example.answer, confidence, True, (), {}, **fields)
+
+    def stream(self, question, context, history, **options):
+        example = Example.from_row({"question": question, "context": context, "answer": ""})
+        splitter, pieces = Splitter(), []
+        return SimpleNamespace(
+            feed=lambda piece: pieces.append(piece) or self.judged(example, splitter.feed(piece)),
+            finish=lambda: next(
+                self.assess_each([replace(example, answer="".join(pieces))], **options)
+            ),
+        )
+
+    @staticmethod
+    def judged(example, said):
+        source = " ".join(example.passages).lower()
+        nearest = tuple(Evidence(0, 0, len(text), text, 1.0) for text in example.passages[:1])
+        states = (
+            "no_claim"
+            if one.kind != "claim"
+            else ("supported" if one.plain.lower() in source else "unsupported")
+            for one in said
+        )
+        return [
+            Sentence(one.start, one.end, one.text, nearest, 0.5, state)
+            for one, state in zip(said, states, strict=True)
+        ]
+
+    def describe(self):
+        return dict.fromkeys(["model", "dtype", "reranker", "calibrator", "checker"], "literal")
+
+    def forget(self):
+        pass
+
+
+@pytest.fixture(scope="session")
+def literal():
+    """The real engine around a `Literal`. A test file makes it its `engine`."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Assessor, "from_pretrained", lambda **_: Literal())
+        return Engine(Loading())
+
+
 class Watched:
     """The real engine, which notes its batches, and waits at an answer that says "hold"."""
 
     def __init__(self, engine):
         self.real, self.batches, self.drop = engine, [], engine.drop
+        self.steps = []
         self.holding, self.release = threading.Event(), threading.Event()
 
     def assess(self, jobs):
@@ -43,6 +100,7 @@ class Watched:
         return self.real.assess(jobs)
 
     def follow(self, step):
+        self.steps.append(step.text)
         self._meet(step.text)
         return self.real.follow(step)
 
@@ -60,18 +118,35 @@ def serve(engine):
     with ExitStack() as stack:
 
         def start(upstream=None, key=None, max_risk=None, loaded=True, **limits):
-            service = Service(Settings(Limits(**limits), Asked(max_risk), upstream, key))
+            policy = Policy(limits.pop("on_fail", "flag"), "No idea.")
+            own = {name: limits.pop(name) for name in ("hosts", "log") if name in limits}
+            settings = Settings(Limits(**limits), Asked(max_risk), upstream, key, policy, **own)
+            service = Service(settings)
             bound, watched = stack.enter_context(listening("127.0.0.1", 0)), Watched(engine)
             address = bound.getsockname()
-            stack.callback(Listener(build(service), bound).stop)
+            stack.callback(stop := Listener(build(service), bound).stop)
             stack.callback(watched.release.set)
             if loaded:
                 service.open(Local(watched), engine.describe())
             url = f"http://127.0.0.1:{address[1]}"
             client = stack.enter_context(httpx.Client(base_url=url, timeout=60, trust_env=False))
             return SimpleNamespace(
-                url=url, address=address, http=client, engine=watched, service=service
+                url=url, address=address, http=client, engine=watched, service=service, stop=stop
             )
+
+        yield start
+
+
+@pytest.fixture
+def proxy(serve, upstream):
+    """The service in front of the mock, with OpenAI's client."""
+    with ExitStack() as stack:
+
+        def start(**settings):
+            server = serve(upstream.url, **settings)
+            client = openai.OpenAI(base_url=f"{server.url}/v1", api_key="theirs", max_retries=0)
+            server.client, server.chat = stack.enter_context(client), client.chat.completions
+            return server
 
         yield start
 
@@ -123,7 +198,7 @@ class Mock(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers.get("content-length", 0)))
         self.server.seen.append(SimpleNamespace(path=self.path, headers=self.headers, body=body))
-        status, headers, steps = self.server.script
+        status, headers, steps = (self.server.first or [self.server.script]).pop(0)
         self.close_connection = True
         try:
             self._play(status, headers, steps)
@@ -158,6 +233,7 @@ class Mock(BaseHTTPRequestHandler):
 class Upstream(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Mock)
+        self.first = []  # scripts that are played once each, before `script`
         self.url, self.seen, self.left = (
             f"http://127.0.0.1:{self.server_port}/v1",
             [],

@@ -24,7 +24,9 @@ def post(server, body, **options):
 
 def raw(server, head, body=b""):
     connection = socket.create_connection(server.address, timeout=30)
-    connection.sendall(b"POST /v1/assess HTTP/1.1\r\nHost: x\r\n%s\r\n\r\n%s" % (head, body))
+    connection.sendall(
+        b"POST /v1/assess HTTP/1.1\r\nHost: localhost\r\n%s\r\n\r\n%s" % (head, body)
+    )
     return connection
 
 
@@ -32,7 +34,7 @@ def test_a_row_gets_the_verdict_that_python_gives_and_is_brief_unless_told(serve
     server = serve()
     [direct] = engine.assess([Job(Example.from_row(row()), Asked())])
     got = post(server, row()).json()
-    assert got == json.loads(json.dumps(direct))
+    assert got == json.loads(json.dumps({"id": "Odo"} | direct.verdict.to_dict()))
     assert (got["support"], got["decision"]) == (None, None)
     assert got["evidence"][0]["passage_id"] == "of-Odo"
     full = post(server, row(brief=False, max_risk=0.2, answers=["Odo"], group="g")).json()

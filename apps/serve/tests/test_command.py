@@ -10,7 +10,7 @@ from threading import Event
 import psutil
 import pytest
 
-CHAT = {"messages": [{"role": "user", "content": "Odo founded it.\nWho?"}], "stream": True}
+CHAT = {"messages": [{"role": "system", "content": "Odo founded it."}], "stream": True}
 ENDING = {"finish_reason": "stop"}, b"data: [DONE]\n\n"
 
 
@@ -57,6 +57,9 @@ def test_it_listens_before_it_loads_and_sigterm_finishes_the_work_in_hand(
     [
         (["--model", "./no/such/folder"], {}, "Error: Can't load the model"),
         (["--upstream", "nowhere"], {}, "Error: The upstream must be a URL"),
+        (["--host", "0.0.0.0"], {}, "set FLOWTRUST_API_KEY, or add --open"),
+        (["--on-fail", "block"], {}, "add --upstream"),
+        (["--log", "no/such/folder/log"], {}, "Error: Can't write the log"),
         (["--replicas", 3], {}, "add --ray"),
         ([], {"FLOWTRUST_API_KEY": " "}, "Error: FLOWTRUST_API_KEY is blank"),
     ],

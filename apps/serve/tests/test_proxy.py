@@ -3,14 +3,14 @@
 import gzip
 import json
 import socket
-from contextlib import ExitStack
+from dataclasses import replace
 from itertools import repeat
 from threading import Event
 
 import httpx
 import openai
 import pytest
-from flowtrust_serve.proxy.checking import Check
+from flowtrust.chat import Chat
 
 FACT = "Odo founded the town. It has a mill."
 CHAT = {
@@ -20,19 +20,6 @@ CHAT = {
 REPLY = ["Odo founded", " the café.", " It has", " two mills."]
 STOP, DONE = {"finish_reason": "stop"}, b"data: [DONE]\n\n"
 TOOL = [{"index": 0, "id": "c", "type": "function", "function": {"name": "f", "arguments": "{}"}}]
-
-
-@pytest.fixture
-def proxy(serve, upstream):
-    with ExitStack() as stack:
-
-        def start(**settings):
-            server = serve(upstream.url, **settings)
-            client = openai.OpenAI(base_url=f"{server.url}/v1", api_key="theirs", max_retries=0)
-            server.chat = stack.enter_context(client).chat.completions
-            return server
-
-        yield start
 
 
 def fields(chunks):
@@ -52,7 +39,9 @@ def test_a_reply_is_unchanged_but_for_the_verdict_that_assess_gives(proxy, upstr
     [seen] = upstream.seen
     assert (seen.path, seen.body) == ("/v1/chat/completions?v=1", body)
     assert all(seen.headers[name] == value for name, value in headers.items())
-    assert reply.content.startswith(upstream.body[:-1])
+    got = reply.json()
+    assert got["choices"][0].pop("logprobs") == {"content": [], "flowtrust": got.pop("flowtrust")}
+    assert got == json.loads(upstream.body)
     assert reply.headers["X-Request-Id"] == "7"
     row = {"question": "Who?", "context": FACT, "answer": "".join(REPLY)}
     verdict, direct = reply.json()["flowtrust"], server.http.post("/v1/assess", json=row).json()
@@ -143,7 +132,7 @@ def test_events_pass_byte_for_byte_however_they_are_cut(proxy, upstream):
         ({"held_tokens": 0, "queue_rows": 0}, {}, "Odo did.", "busy"),
         ({}, {"extra_body": {"documents": [7]}}, "Odo did.", "bad_input"),
         ({}, {"n": 2}, "Odo did.", "skipped"),
-        ({}, {"response_format": {"type": "json_object"}}, "{}", "skipped"),
+        ({"row_statements": 3}, {}, "Odo did. " * 4, "too_large"),
     ],
     ids=range(8),
 )
@@ -164,7 +153,7 @@ def test_a_reply_arrives_though_its_check_fails(
 
 
 def test_a_reply_arrives_though_its_verdict_cannot_be_written(proxy, upstream, monkeypatch):
-    monkeypatch.setattr(Check, "_cited", lambda _, sentence: sentence | {"text": object()})
+    monkeypatch.setattr(Chat, "cited", lambda _, sentence: replace(sentence, confidence=object()))
     server = proxy()
     upstream.replies("".join(REPLY))
     whole = server.chat.create(**CHAT)
@@ -189,12 +178,12 @@ def test_tool_calls_pass_through(proxy, upstream):
     chunks = [*server.chat.create(**CHAT, stream=True)]
     assert whole.choices[0].message.tool_calls[0].id == chunks[0].choices[0].delta.tool_calls[0].id
     assert whole.flowtrust == fields(chunks)[-1]
-    assert whole.flowtrust["error"] == "The reply was not checked. It calls a tool."
+    assert whole.flowtrust["error"] == "The reply was not checked. It only calls a tool."
 
 
 def test_a_reply_that_ran_out_of_tokens_is_never_accepted(proxy, upstream):
     server, refusal = proxy(max_risk=0.2), "The passages do not say."
-    alone = CHAT | {"messages": CHAT["messages"][1:]}  # with no passages, a refusal is right
+    alone = CHAT | {"extra_body": {"documents": []}}  # with no passages, a refusal is right
     for reason, decision in ("stop", "accept"), ("length", "abstain"):
         upstream.replies(refusal, reason)
         verdict = server.chat.create(**alone).flowtrust

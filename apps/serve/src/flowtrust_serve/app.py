@@ -7,6 +7,7 @@ from fastapi import FastAPI, Request, Response
 from starlette.exceptions import HTTPException
 
 from flowtrust_serve import routes
+from flowtrust_serve.adapters import litellm, promptfoo
 from flowtrust_serve.exchange import refusal
 from flowtrust_serve.faults import FaultError
 from flowtrust_serve.guard import Guard
@@ -17,7 +18,7 @@ from flowtrust_serve.service import Service
 
 def build(service: Service) -> FastAPI:
     address = service.settings.upstream
-    upstream = None if address is None else Upstream(address, service.limits.upstream_seconds)
+    upstream = None if address is None else Upstream(address, service.limits)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -36,8 +37,10 @@ def build(service: Service) -> FastAPI:
         exception_handlers={HTTPException: _no_route},
     )
     app.state.service, app.state.upstream = service, upstream
+    app.state.litellm_calls = litellm.Calls(service.limits.upstream_seconds)
     app.add_middleware(Guard, service=service)
-    app.include_router(routes.router)
+    for own in routes, litellm, promptfoo:
+        app.include_router(own.router)
     if upstream is not None:
         app.include_router(proxy_routes.router)
     return app
@@ -46,7 +49,7 @@ def build(service: Service) -> FastAPI:
 async def _no_route(request: Request, error: HTTPException) -> Response:
     if error.status_code == 405:
         fault = FaultError("method", "This route does not take that method.")
-    elif request.url.path == "/v1/chat/completions":
+    elif request.url.path in ("/v1/chat/completions", "/v1/responses"):
         fault = FaultError("not_found", "The service was started with no upstream.")
     else:
         fault = FaultError("not_found", "There is no such route; /openapi.json lists them.")

@@ -1,13 +1,12 @@
 """The models' side of the service. It knows nothing of HTTP, or of who is waiting."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from itertools import groupby, zip_longest
 from time import monotonic
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple
 
 from flowtrust import Example, FlowtrustError, Sentence, Verdict
-from flowtrust.files.rows import output_row
 
 from flowtrust_serve.settings import Asked, Loading
 
@@ -17,12 +16,21 @@ if TYPE_CHECKING:
 # A reply is given up on by then, as when its `drop` went to another replica.
 _ABANDONED_SECONDS = 600
 
-Outcome: TypeAlias = dict[str, Any] | FlowtrustError
-
 
 class Job(NamedTuple):
+    """`cuts` divide a long answer into steps. `overhead` is what its statements add, in tokens."""
+
     example: Example
     asked: Asked
+    cuts: tuple[int, ...] = ()
+    overhead: int = 0
+
+
+class Scored(NamedTuple):
+    """`correct` is the row's label, if it has one or has gold answers."""
+
+    verdict: Verdict
+    correct: bool | None
 
 
 class Step(NamedTuple):
@@ -60,15 +68,14 @@ class Engine:
     def describe(self) -> dict[str, str | None]:
         return self._assessor.describe()
 
-    def assess(self, jobs: Sequence[Job]) -> list[Outcome]:
-        """An output row or an error for each job."""
+    def assess(self, jobs: Sequence[Job]) -> list[Scored | FlowtrustError]:
         try:
             alike = groupby(jobs, lambda job: job.asked)
             return [row for asked, some in alike for row in self._rows([*some], asked)]
         finally:
             self._assessor.forget()
 
-    def follow(self, step: Step) -> list[Sentence] | Verdict:
+    def follow(self, step: Step) -> list[Sentence] | Scored:
         """All the reply's finished sentences; or, at its last step, its verdict."""
         for key, other in [*self._replies.items()]:
             if monotonic() - other.touched > _ABANDONED_SECONDS:
@@ -77,7 +84,7 @@ class Engine:
             reply = self._replies.pop(step.key, None) or self._open(step.job)
             reply.sentences += reply.stream.feed(step.text[reply.fed :])
             if step.last:
-                return reply.stream.finish()
+                return self._scored(step.job.example, reply.stream.finish())
             reply.fed, reply.touched, self._replies[step.key] = len(step.text), monotonic(), reply
             return [*reply.sentences]
         finally:
@@ -87,25 +94,36 @@ class Engine:
         self._replies.pop(key, None)
 
     def _open(self, job: Job) -> _Reply:
-        example, asked = job
-        named = zip_longest(example.passages, example.passage_ids, example.titles)
+        example, asked = job.example, job.asked
         stream = self._assessor.stream(
             example.question,
-            [{"text": text, "id": own, "title": title} for text, own, title in named],
-            history=[{"role": role, "content": content} for role, content in example.history],
+            context_of(example),
+            history=history_of(example),
             max_risk=asked.max_risk,
             confidence_level=asked.confidence_level,
         )
         return _Reply(stream)
 
-    def _rows(self, jobs: Sequence[Job], asked: Asked) -> Iterator[Outcome]:
-        from flowtrust.research import label
-
+    def _rows(self, jobs: Sequence[Job], asked: Asked) -> Iterator[Scored | FlowtrustError]:
         examples = [job.example for job in jobs]
         results = self._assessor.assess_each(examples, **asdict(asked))
         for example, result in zip(examples, results, strict=True):
-            if isinstance(result, FlowtrustError):
-                yield result
-            else:
-                judgement = label(example, result.answer, self._judge)
-                yield output_row(example, result, judgement.correct if judgement else None)
+            yield result if isinstance(result, FlowtrustError) else self._scored(example, result)
+
+    def _scored(self, example: Example, verdict: Verdict) -> Scored:
+        from flowtrust.research import label
+
+        judgement = label(example, verdict.answer, self._judge)
+        # The view is large, and no route draws it.
+        return Scored(replace(verdict, view=None), judgement.correct if judgement else None)
+
+
+def context_of(example: Example) -> list[dict[str, str]]:
+    """The passages as an input row has them."""
+    named = zip_longest(example.passages, example.passage_ids, example.titles)
+    rows = ({"text": text, "id": own, "title": title} for text, own, title in named)
+    return [{name: value for name, value in row.items() if value is not None} for row in rows]
+
+
+def history_of(example: Example) -> list[dict[str, str]]:
+    return [{"role": role, "content": content} for role, content in example.history]

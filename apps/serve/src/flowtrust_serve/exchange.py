@@ -6,14 +6,17 @@ from typing import TypeVar
 
 from fastapi import Request
 from fastapi.responses import JSONResponse
+from pydantic import BaseModel, ValidationError
 from starlette.requests import ClientDisconnect
 
 from flowtrust_serve.faults import FaultError, Kind
 from flowtrust_serve.settings import Limits
 
 Result = TypeVar("Result")
+Shape = TypeVar("Shape", bound=BaseModel)
 _STATUS: dict[Kind, int] = {
     "unauthorized": 401,
+    "forbidden": 403,
     "not_found": 404,
     "method": 405,
     "slow": 408,
@@ -33,7 +36,7 @@ def refusal(fault: FaultError, path: str) -> JSONResponse:
         headers["Retry-After"] = str(max(1, fault.retry_after))
     if fault.kind == "unauthorized":
         headers["WWW-Authenticate"] = "Bearer"
-    if path.startswith("/v1/") and path != "/v1/assess":
+    if path.startswith(("/v1/", "/openai/")) and path not in ("/v1/assess", "/v1/promptfoo"):
         content = fault.for_openai()
     return JSONResponse(content, _STATUS.get(fault.kind, 500), headers)
 
@@ -56,6 +59,15 @@ async def body_of(request: Request, limits: Limits) -> bytes:
         sentence = f"The body did not arrive within {limits.body_seconds:g} seconds."
         raise FaultError("slow", sentence) from None
     return bytes(body)
+
+
+async def body_as(shape: type[Shape], request: Request, limits: Limits) -> Shape:
+    try:
+        return await asyncio.to_thread(shape.model_validate_json, await body_of(request, limits))
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = f"The field '{first['loc'][0]}'" if first["loc"] else "The body"
+        raise FaultError("bad_input", f"{place} is not valid: {first['msg']}.") from None
 
 
 async def while_connected(request: Request, work: Awaitable[Result]) -> Result:

@@ -14,6 +14,7 @@ Kind: TypeAlias = Literal[
     "busy",
     "loading",
     "unauthorized",
+    "forbidden",
     "not_found",
     "method",
     "slow",

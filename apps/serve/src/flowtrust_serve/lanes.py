@@ -38,7 +38,7 @@ class Lane(Generic[Item]):
         """One caller's items, each with its tokens. A future's result may be a `FaultError`."""
         loop = asyncio.get_running_loop()
         own = deque(_Waiting(item, tokens, loop.create_future()) for item, tokens in items)
-        self._callers.append(own)
+        self._callers += [own] * bool(own)
         for _ in range(min(len(own), self._width - len(self._workers))):
             self._workers.add(loop.create_task(self._work()))
         return [one.future for one in own]

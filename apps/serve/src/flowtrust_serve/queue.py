@@ -6,6 +6,7 @@ side. So neither a long row nor a backlog holds up the others.
 
 import asyncio
 import math
+import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -13,10 +14,11 @@ from typing import Any
 from flowtrust import FlowtrustError
 
 from flowtrust_serve.backends import Backend
-from flowtrust_serve.engine import Job, Step
+from flowtrust_serve.engine import Job, Scored, Step
 from flowtrust_serve.faults import FaultError
 from flowtrust_serve.lanes import Lane
-from flowtrust_serve.settings import Limits, tokens_in
+from flowtrust_serve.settings import Limits
+from flowtrust_serve.sizing import steps, tokens_in
 
 _LEAST_TOKENS = 100  # a row costs this much, however short
 
@@ -33,14 +35,14 @@ class Queue:
         self.backend, self._limits = backend, limits
         self.rows = self.tokens = self.held = 0
         self._short = Lane(self._assess, backend.replicas, limits.batch_tokens)
-        self._long = Lane(self._assess, backend.replicas, 0)
+        self._long = Lane(self._assess_long, backend.replicas, 0)
         self._long_steps = Lane(self._follow, backend.replicas, 0)
         self._steps = Lane(self._follow, backend.replicas, 0)
         self._drops = Lane(self._drop, 1, 0)
         self._following: set[str] = set()
 
-    async def assess(self, jobs: Sequence[Job | FaultError]) -> list[dict[str, Any] | FaultError]:
-        """An output row or a fault for each job. Cancelling this withdraws those that still wait.
+    async def assess(self, jobs: Sequence[Job | FaultError]) -> list[Scored | FaultError]:
+        """Cancelling this withdraws the jobs that still wait, and stops one that goes in steps.
 
         Raises:
             FaultError: The queue has no room for them all.
@@ -50,13 +52,18 @@ class Queue:
         if self.rows + len(sized) > self._limits.queue_rows:
             wait = self._short.pace * self.tokens / self.backend.replicas / 2
             raise FaultError("busy", "The queue is full; try again later.", math.ceil(wait))
-        futures: dict[int, asyncio.Future[Any]] = {}
-        for lane, long in ((self._short, False), (self._long, True)):
-            own = {at: one for at, one in sized.items() if self._is_long(one[1]) == long}
-            futures |= zip(own, lane.add([*own.values()]) if own else (), strict=True)
+        long = {at: x for at, x in sized.items() if x[0].cuts or self._is_long(x[1])}
+        short, left = {at: one for at, one in sized.items() if at not in long}, asyncio.Event()
+        futures = dict(zip(short, self._short.add([*short.values()]), strict=True))
+        items = [((job, left), tokens) for job, tokens in long.values()]
+        futures |= zip(long, self._long.add(items), strict=True)
         for at, future in futures.items():
             self._count(future, sized[at][1])
-        for at, result in zip(futures, await asyncio.gather(*futures.values()), strict=True):
+        try:
+            done = await asyncio.gather(*futures.values())
+        finally:
+            left.set()
+        for at, result in zip(futures, done, strict=True):
             results[at] = FaultError.of(result) if isinstance(result, FlowtrustError) else result
         return results
 
@@ -87,10 +94,7 @@ class Queue:
         self._drops.add([(key, 1)])
 
     def tokens_of(self, job: Job) -> int:
-        if (tokens := tokens_in(job.example)) > (most := self._limits.row_tokens):
-            sentence = f"The row has about {tokens:,} tokens; the limit is {most:,}."
-            raise FaultError("too_large", sentence)
-        return max(tokens, _LEAST_TOKENS)
+        return max(tokens_in(job.example, self._limits) + job.overhead, _LEAST_TOKENS)
 
     def _sized(self, job: Job | FaultError) -> tuple[Job, int] | FaultError:
         try:
@@ -111,8 +115,20 @@ class Queue:
     async def _assess(self, jobs: list[Job]) -> Any:
         return await self.backend.call("assess", jobs)
 
-    async def _follow(self, steps: list[Step]) -> list[Any]:
-        [step] = steps
+    async def _assess_long(self, items: list[tuple[Job, asyncio.Event]]) -> Any:
+        """A brief verdict on many statements is made in steps, so that it can be stopped."""
+        [(job, left)], key = items, uuid.uuid4().hex
+        if not job.cuts or not job.asked.brief:
+            return await self._assess([job])
+        for step in steps(key, job, last=True):
+            if left.is_set():
+                self.drop(key)
+                return [None]
+            result = await self.backend.call("follow", step, key=key)
+        return [result]
+
+    async def _follow(self, batch: list[Step]) -> list[Any]:
+        [step] = batch
         result = await self.backend.call("follow", step, key=step.key)
         if step.key not in self._following:  # it was dropped while this step ran
             self.drop(step.key)

@@ -7,7 +7,7 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse, PlainTextResponse
 from flowtrust import FlowtrustError
-from flowtrust.files.rows import example_of, parse_json
+from flowtrust.files.rows import example_of, output_row, parse_json
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from flowtrust_serve.engine import Job
@@ -15,6 +15,7 @@ from flowtrust_serve.exchange import body_of, while_connected
 from flowtrust_serve.faults import FaultError
 from flowtrust_serve.schemas import ASSESS_BODY, FailedRow, Health, Info, OutputRow, faults
 from flowtrust_serve.service import Service
+from flowtrust_serve.sizing import sized
 
 router = APIRouter()
 VERSION = version("flowtrust-serve")
@@ -32,12 +33,15 @@ async def assess(request: Request) -> Response:
     queue, body = service.queue, await body_of(request, service.limits)
     listed, ids, jobs = await asyncio.to_thread(_read, body, service)
     results = await while_connected(request, queue.assess(jobs))
-    rows = [
-        {"id": own} | result.to_dict() if isinstance(result, FaultError) else result | {"id": own}
-        for own, result in zip(ids, results, strict=True)
-    ]
-    for row in rows:
-        service.metrics.count(row)
+    rows = []
+    for own, job, result in zip(ids, jobs, results, strict=True):
+        if isinstance(result, FaultError):
+            service.metrics.count(result.to_dict())
+            rows.append({"id": own} | result.to_dict())
+        else:
+            assert isinstance(job, Job)
+            service.record(job.example, result.verdict)
+            rows.append(output_row(job.example, *result) | {"id": own})
     if not listed and isinstance(results[0], FaultError):
         raise results[0]
     return JSONResponse(rows if listed else rows[0])
@@ -59,6 +63,7 @@ async def info(request: Request) -> Info:
         "replicas": service.queue.backend.replicas,
         "proxy": service.settings.upstream is not None,
         "max_risk": service.settings.asked.max_risk,
+        "on_fail": service.settings.policy.on_fail,
         "limits": service.limits,
     }
     return Info.model_validate(own | service.models)
@@ -88,7 +93,7 @@ def _read(body: bytes, service: Service) -> tuple[bool, list[Any], list[Job | Fa
         try:
             if isinstance(example, FlowtrustError):
                 raise example
-            jobs.append(Job(example, service.asked(row)))
+            jobs.append(sized(example, service.asked(row), service.limits))
         except (FlowtrustError, FaultError) as error:
             jobs.append(FaultError.of(error))
     return isinstance(given, list), ids, jobs

@@ -1,10 +1,11 @@
 """Listen at once, load the models, and stop without dropping the work in hand."""
 
 import asyncio
+import os
 import signal
 import socket
 from contextlib import ExitStack, suppress
-from threading import Thread
+from threading import Thread, Timer
 from time import sleep
 
 import uvicorn
@@ -15,6 +16,8 @@ from flowtrust_serve.app import build
 from flowtrust_serve.backends import started
 from flowtrust_serve.service import Service
 from flowtrust_serve.settings import Loading, Settings
+
+_EXIT_SECONDS = 3
 
 
 class _Stop(BaseException):
@@ -27,6 +30,7 @@ class Listener:
     def __init__(self, app: FastAPI, bound: socket.socket) -> None:
         # An access log would hold what callers put in a URL.
         config = uvicorn.Config(app, log_level="warning", access_log=False, ws="none")
+        config.timeout_graceful_shutdown = app.state.service.limits.stop_seconds
         self._server = uvicorn.Server(config)
         self._thread = Thread(target=self._server.run, args=([bound],), daemon=True)
         self._thread.start()
@@ -36,7 +40,7 @@ class Listener:
             sleep(0.05)  # a `join` that a signal interrupts can take the thread for ended
 
     def stop(self) -> None:
-        """Take no more requests, and return when those under way are answered."""
+        """Take no more requests, and return when those under way are answered or out of time."""
         self._server.should_exit = True
         self.wait()
 
@@ -57,6 +61,10 @@ def run(
         service.open(backend, asyncio.run(backend.call("describe")))
         terminal.errors.print("Ready.")
         listener.wait()
+    # Python would wait for a thread that is still in a model, though its caller is gone.
+    deadline = Timer(_EXIT_SECONDS, os._exit, [0])
+    deadline.daemon = True
+    deadline.start()
 
 
 def _stop_on_signal() -> None:

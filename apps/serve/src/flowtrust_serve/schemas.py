@@ -7,7 +7,7 @@ from flowtrust import Verdict
 from pydantic import BaseModel, Field, TypeAdapter, create_model
 
 from flowtrust_serve.faults import Kind
-from flowtrust_serve.settings import Limits
+from flowtrust_serve.settings import Limits, OnFail
 
 
 class Fault(BaseModel):
@@ -33,6 +33,7 @@ class Info(BaseModel):
     replicas: int
     proxy: bool
     max_risk: float | None
+    on_fail: OnFail
     limits: Limits
 
 
@@ -82,6 +83,17 @@ ASSESS_BODY = _body(
     {"anyOf": [_ROW, _list(_ROW)]},
     {"question": _QUESTION, "context": [_PRICE], "answer": "It costs 41 euros."},
 )
+_OPTIONS = _object(
+    documents=_list(_PASSAGE),
+    max_risk=_SHARE,
+    confidence_level=_SHARE,
+    on_fail=OnFail,
+    fallback=str,
+) | {"additionalProperties": False}
+RESPONSES_BODY = _body(
+    _object(model=str, input={"anyOf": [{"type": "string"}, _TURNS]}, flowtrust=_OPTIONS),
+    {"input": _QUESTION, "flowtrust": {"documents": [_PRICE]}},
+)
 CHAT_BODY = _body(
     _object(
         "messages",
@@ -89,10 +101,15 @@ CHAT_BODY = _body(
         messages=_TURNS,
         stream=bool,
         documents=_list(_PASSAGE),
-        flowtrust=_object(documents=_list(_PASSAGE), max_risk=_SHARE, confidence_level=_SHARE),
+        flowtrust=_OPTIONS,
     ),
     {"messages": [{"role": "user", "content": _QUESTION}], "documents": [_PRICE]},
 )
+
+
+def body_for(model: type[BaseModel]) -> dict[str, Any]:
+    schema = model.model_json_schema()
+    return {"requestBody": {"required": True, "content": {"application/json": {"schema": schema}}}}
 
 
 def faults(*statuses: int) -> dict[int | str, dict[str, Any]]:

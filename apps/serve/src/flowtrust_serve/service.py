@@ -1,13 +1,19 @@
 """What the routes share. It exists before the models do, and says so while they load."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, get_args
+
+from flowtrust import Example, Verdict
+from flowtrust.telemetry import traced
 
 from flowtrust_serve.backends import Backend
 from flowtrust_serve.faults import FaultError
+from flowtrust_serve.log import Log
 from flowtrust_serve.metrics import Metrics
 from flowtrust_serve.queue import Queue
-from flowtrust_serve.settings import Asked, Settings
+from flowtrust_serve.settings import Asked, OnFail, Policy, Settings
+
+_OPTIONS = ("documents", "max_risk", "confidence_level", "on_fail", "fallback")
 
 
 class Service:
@@ -15,6 +21,7 @@ class Service:
         self.settings, self.limits, self.metrics = settings, settings.limits, Metrics()
         self.models: dict[str, str | None] = {}
         self._queue: Queue | None = None
+        self._log = settings.log and Log(settings.log)
 
     def open(self, backend: Backend, models: dict[str, str | None]) -> None:
         queue = Queue(backend, self.limits)
@@ -33,6 +40,28 @@ class Service:
         names = "max_risk", "confidence_level", "brief"
         given = {name: fields[name] for name in names if fields.get(name) is not None}
         return _checked(replace(self.settings.asked, **given))
+
+    def options(self, fields: Any) -> tuple[Asked, Policy]:
+        """From a request's field `flowtrust`. A misspelt key must not leave a reply unguarded."""
+        if not isinstance(fields, dict):
+            raise FaultError("bad_input", "The field 'flowtrust' must be an object.")
+        for name in sorted(fields.keys() - {*_OPTIONS}):
+            sentence = f"Flowtrust has no option {name[:40]!r}; it has {', '.join(_OPTIONS)}."
+            raise FaultError("bad_input", sentence)
+        given = {x: fields[x] for x in ("on_fail", "fallback") if fields.get(x) is not None}
+        policy = replace(self.settings.policy, **given)
+        if policy.on_fail not in get_args(OnFail):
+            sentence = f"The field 'on_fail' must be one of {', '.join(get_args(OnFail))}."
+            raise FaultError("bad_input", sentence)
+        if not isinstance(policy.fallback, str) or not policy.fallback.strip():
+            raise FaultError("bad_input", "The field 'fallback' must be a text that is not blank.")
+        return self.asked(fields), policy
+
+    def record(self, example: Example, verdict: Verdict) -> None:
+        """Every verdict comes here, for the metrics, the tracer and the log."""
+        self.metrics.count(vars(traced(verdict)))
+        if self._log:
+            self._log.add(example, verdict)
 
 
 def _checked(asked: Asked) -> Asked:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 # A line introduces the deeper ones after it. A heading's depth is its level.
 _BOLD_LINE, _PROSE, _HEADER, _ROW, _NESTED = 7, 8, 9, 10, 11
 _REASONING = re.compile(r"(?s)\A.*</think(?:ing)?>\s*|\A\s*<think(?:ing)?>.*")
-_FENCE = re.compile(r"(?m)^[ \t>]*(?:```|~~~).*")
+_FENCE = re.compile(r"(?m)^([ \t>]*(?:`{3,}|~{3,})).*")
 _TABLE_RULE = re.compile(r"[ \t]*\r?\n[-|: \t]+")
 _EMPHASIS = re.compile(r"(?<![\w*])(\*{1,3})(?=[^\s*])|(?<=[^\s*])(\*{1,3})(?![\w*])")
 
@@ -105,6 +105,13 @@ class Trimmer:
     def finish(self, answer: str) -> str:
         closing, rest = self._close(answer[self.end :])
         return closing if self._cut else closing + self._release() + rest
+
+    def abandon(self) -> str:
+        """In place of `finish`: what closes the Markdown that was given out."""
+        line = self._line
+        fence = _FENCE.search(line.marker) if line.code and line.shown else None
+        closing = f"\n{fence[1]}" if fence else ""
+        return closing + ("" if self._waiting else self._open_shown)
 
     def _close(self, gap: str) -> tuple[str, str]:
         """Split off a closing fence, or the rule under a header, which go with the line before."""

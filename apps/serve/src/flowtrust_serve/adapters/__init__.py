@@ -1,0 +1,1 @@
+"""Flowtrust in the shapes that other tools ask for."""
