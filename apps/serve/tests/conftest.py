@@ -4,11 +4,12 @@ import json
 import os
 import queue
 import re
+import socket
 import subprocess
 import sys
 import threading
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -17,9 +18,8 @@ from types import SimpleNamespace
 import httpx
 import openai
 import pytest
-from flowtrust import Assessor, Evidence, Example, Sentence, Verdict
-from flowtrust.cli import listening
-from flowtrust.text.statements import Splitter, statements
+from flowtrust import cli
+from flowtrust.research import load_calibrator, save_calibrator
 from flowtrust_serve.app import build
 from flowtrust_serve.backends import Local
 from flowtrust_serve.engine import Engine
@@ -27,63 +27,115 @@ from flowtrust_serve.running import Listener
 from flowtrust_serve.service import Service
 from flowtrust_serve.settings import Asked, Limits, Loading, Policy, Settings
 
-
-@pytest.fixture(scope="session")
-def engine(tiny):
-    with pytest.warns(match="not calibrated"):
-        return Engine(Loading(tiny["model"], tiny["reranker"]))
-
-
-class Literal:
-    """Stands in for an Assessor: a claim is supported if a passage has its very words."""
-
-    def assess_each(self, examples, max_risk, **_):
-        for example in examples:
-            sentences = self.judged(example, statements(example.answer))
-            states = {one.state for one in sentences} - {"no_claim"}
-            confidence = 0.9 * (states == {"supported"})
-            decision = max_risk and ("accept" if confidence > 1 - max_risk else "abstain")
-            fields = {"sentences": tuple(sentences), "decision": decision}
-            yield Verdict(example.answer, confidence, True, (), {}, **fields)
-
-    def stream(self, question, context, history, **options):
-        example = Example.from_row({"question": question, "context": context, "answer": ""})
-        splitter, pieces = Splitter(), []
-        return SimpleNamespace(
-            feed=lambda piece: pieces.append(piece) or self.judged(example, splitter.feed(piece)),
-            finish=lambda: next(
-                self.assess_each([replace(example, answer="".join(pieces))], **options)
-            ),
-        )
-
-    @staticmethod
-    def judged(example, said):
-        source = " ".join(example.passages).lower()
-        nearest = tuple(Evidence(0, 0, len(text), text, 1.0) for text in example.passages[:1])
-        states = (
-            "no_claim"
-            if one.kind != "claim"
-            else ("supported" if one.plain.lower() in source else "unsupported")
-            for one in said
-        )
-        return [
-            Sentence(one.start, one.end, one.text, nearest, 0.5, state)
-            for one, state in zip(said, states, strict=True)
-        ]
-
-    def describe(self):
-        return dict.fromkeys(["model", "dtype", "reranker", "calibrator", "checker"], "literal")
-
-    def forget(self):
-        pass
+NAMES = "Rollo", "Emma", "Odo", "Gunnor", "Tancred", "Sibyl", "Drogo"
 
 
 @pytest.fixture(scope="session")
-def literal():
-    """The real engine around a `Literal`. A test file makes it its `engine`."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Assessor, "from_pretrained", lambda **_: Literal())
-        return Engine(Loading())
+def answers():
+    """Rows of each form. One in two has a name that its passage lacks, which the verifier sees."""
+    forms = "{}.", "The town was founded long ago by {}.", "By {}. It has a mill. So it is. Yes."
+    return [
+        {
+            "question": "Who founded the town?",
+            "context": f"{NAMES[at % 7]} founded town {at // 2}. It has a mill.",
+            "answer": forms[at // 2 % 3].format(NAMES[(at + at % 2) % 7]),
+            "correct": not at % 2,
+        }
+        for at in range(300)
+    ]
+
+
+@pytest.fixture(scope="session")
+def flowtrust():
+    """Runs that command in this process, where torch is already imported."""
+
+    def run(*arguments):
+        assert not cli.app([*map(str, arguments)], standalone_mode=False)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def fit(tiny, flowtrust):
+    def run(labels):
+        out, models = labels.with_name("calibrator"), ("model", "reranker", "verifier")
+        flowtrust("fit", labels, "--adapt", "--out", out, *(f"--{x}={tiny[x]}" for x in models))
+        return out
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def calibrator(answers, fit, tmp_path_factory):
+    """For the tiny verifier, so that a verdict can be accepted."""
+    labels = tmp_path_factory.mktemp("fit") / "labels.jsonl"
+    labels.write_text("".join(f"{json.dumps(row)}\n" for row in answers))
+    fitted, folder = load_calibrator(fit(labels)), labels.with_name("lenient")
+    # All right answers score nearly the same, so the threshold would fall among them.
+    held = tuple(x._replace(probability=min(x.probability, 0.6)) for x in fitted.checker.held_out)
+    save_calibrator(replace(fitted, checker=replace(fitted.checker, held_out=held)), folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def engine(calibrator):
+    return Engine(Loading(calibrator=calibrator))
+
+
+@pytest.fixture(scope="session")
+def shipped():
+    """The engine that the command starts with no flags."""
+    return Engine(Loading())
+
+
+@pytest.fixture(scope="session")
+def listening_program(eventually):
+    """Runs another project's server on a free port, and yields its address once it is well."""
+
+    @contextmanager
+    def run(line, health, **variables):
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            port = probe.getsockname()[1]
+        line, url = [*line, "--host", "127.0.0.1", "--port", str(port)], f"http://127.0.0.1:{port}"
+
+        def is_well():
+            assert process.poll() is None
+            with suppress(httpx.TransportError):
+                return httpx.get(url + health, trust_env=False).is_success
+
+        with subprocess.Popen(line, env=os.environ | variables) as process:
+            try:
+                eventually(is_well, 300)
+                yield url
+            finally:
+                process.kill()
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def writer(listening_program):
+    """A real small model behind `transformers serve`, and what it writes about a dam.
+
+    The passage answers one question, and the model invents an answer to the other.
+    """
+    model = "HuggingFaceTB/SmolLM2-135M-Instruct"
+    line = [Path(sys.executable).with_name("transformers"), "serve", model, "--dtype", "float32"]
+    quiet = {"HF_HUB_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_UPDATE_CHECK": "1"}
+
+    def asking(question):
+        text = f"Context: The Vell dam was finished in 1962.\nQuestion: {question}"
+        request = {"model": model, "temperature": 0, "max_tokens": 40}
+        request["messages"] = [{"role": "user", "content": text}]
+        with openai.OpenAI(base_url=f"{url}/v1", api_key="none") as client:
+            written = client.chat.completions.create(**request).choices[0].message.content
+        return SimpleNamespace(request=request, written=written)
+
+    with listening_program([*line, "--device", "cpu"], "/health", **quiet) as url:
+        sound, false = map(asking, ["When was the Vell dam finished?", "Who designed the dam?"])
+        assert "1962" in sound.written
+        assert "designed by" in false.written
+        yield SimpleNamespace(url=f"{url}/v1", model=model, sound=sound, false=false)
 
 
 class Watched:
@@ -117,12 +169,12 @@ def serve(engine):
     """Starts the service in this process, with these settings and limits."""
     with ExitStack() as stack:
 
-        def start(upstream=None, key=None, max_risk=None, loaded=True, **limits):
+        def start(upstream=None, key=None, max_risk=None, loaded=True, engine=engine, **limits):
             policy = Policy(limits.pop("on_fail", "flag"), "No idea.")
             own = {name: limits.pop(name) for name in ("hosts", "log") if name in limits}
             settings = Settings(Limits(**limits), Asked(max_risk), upstream, key, policy, **own)
             service = Service(settings)
-            bound, watched = stack.enter_context(listening("127.0.0.1", 0)), Watched(engine)
+            bound, watched = stack.enter_context(cli.listening("127.0.0.1", 0)), Watched(engine)
             address = bound.getsockname()
             stack.callback(stop := Listener(build(service), bound).stop)
             stack.callback(watched.release.set)
@@ -139,11 +191,11 @@ def serve(engine):
 
 @pytest.fixture
 def proxy(serve, upstream):
-    """The service in front of the mock, with OpenAI's client."""
+    """The service in front of the mock or another upstream, with OpenAI's client."""
     with ExitStack() as stack:
 
-        def start(**settings):
-            server = serve(upstream.url, **settings)
+        def start(url=upstream.url, **settings):
+            server = serve(url, **settings)
             client = openai.OpenAI(base_url=f"{server.url}/v1", api_key="theirs", max_retries=0)
             server.client, server.chat = stack.enter_context(client), client.chat.completions
             return server

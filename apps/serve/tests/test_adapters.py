@@ -2,18 +2,15 @@
 
 import asyncio
 import json
+import os
+import sys
+from pathlib import Path
 
 import pytest
-from flowtrust_serve.adapters.mcp import build
-from mcp import Client
+from mcp import Client, StdioServerParameters
 
-FACT, FALSE = "The pool opens at six.", "The sauna is gratis."
+FACT, FALSE = "The big pool opens at nine.", "The sauna is gratis for Drogo."
 MESSAGES = [{"role": "system", "content": FACT}, {"role": "user", "content": f"{FALSE} Is it?"}]
-
-
-@pytest.fixture
-def engine(literal):
-    return literal
 
 
 def guardrail(server, kind, call="a", **more):
@@ -50,16 +47,21 @@ def test_the_webhook_always_says_whether_an_output_passes(serve, context):
         return server.http.post("/v1/promptfoo", json={"output": output, "context": context}).json()
 
     server = serve()
-    assert grade(FACT, server) == {"pass": True, "score": 0.9, "reason": "Every sentence is sound."}
+    sound = grade(FACT, server)
+    assert sound.pop("score") > 0.5 > grade(FALSE, server)["score"]
+    assert sound == {"pass": True, "reason": "Every sentence is sound."}
     for output in FALSE, {"note": FALSE}:
         assert grade(output, server)["pass"] is False
         assert FALSE in grade(output, server)["reason"]
     assert grade("", server)["pass"] is grade(FACT, serve(loaded=False))["pass"] is False
 
 
-def test_an_mcp_client_finds_one_tool_and_gets_a_verdict_or_a_sentence(engine):
+def test_an_mcp_client_finds_one_tool_and_gets_a_verdict_or_a_sentence(calibrator):
+    program, flags = Path(sys.executable).with_name("flowtrust-mcp"), [f"--calibrator={calibrator}"]
+    server = StdioServerParameters(command=str(program), args=flags, env=dict(os.environ))
+
     async def use():
-        async with Client(build(lambda: engine)) as client:
+        async with Client(server) as client:
             [tool] = (await client.list_tools()).tools
             answers = f"{FACT} {FALSE}", "- a\n" * 300
             return [

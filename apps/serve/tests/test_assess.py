@@ -4,13 +4,17 @@ import json
 import logging
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from flowtrust import Example
-from flowtrust_serve.engine import Job
+from flowtrust_serve.engine import Engine, Job
 from flowtrust_serve.metrics import Metrics
-from flowtrust_serve.settings import Asked
+from flowtrust_serve.settings import Asked, Loading
 from prometheus_client.parser import text_string_to_metric_families
+
+# The calibrator's trees, which judge these, were not fitted for the tiny generator.
+own_answers = pytest.mark.filterwarnings("ignore::flowtrust.CalibrationWarning")
 
 
 def row(name="Odo", **more):
@@ -39,10 +43,39 @@ def test_a_row_gets_the_verdict_that_python_gives_and_is_brief_unless_told(serve
     assert got["evidence"][0]["passage_id"] == "of-Odo"
     full = post(server, row(brief=False, max_risk=0.2, answers=["Odo"], group="g")).json()
     assert full["support"] is not None
-    assert (full["decision"], full["correct"], full["group"]) == ("abstain", True, "g")
-    assert post(serve(max_risk=0.2), row()).json()["decision"] == "abstain"
+    assert (full["decision"], full["correct"], full["group"]) == ("accept", True, "g")
+    wrong = post(serve(max_risk=0.2), row(answer="Emma did.")).json()
+    assert (wrong["decision"], wrong["certified"], got["certified"]) == ("abstain", True, False)
 
 
+@own_answers
+def test_rows_are_those_of_the_score_command_and_the_page_names_all_their_fields(
+    serve, calibrator, flowtrust, tmp_path
+):
+    given = [row(correct=True, use="learn", group="g"), row("Emma", answers=["Emma did."])]
+    given.append(row("Sibyl", answer=None))
+    (rows := tmp_path / "rows.json").write_text(json.dumps(given))
+    out, server = tmp_path / "out.jsonl", serve()
+    flowtrust("score", rows, "--brief", "--calibrator", calibrator, "--out", out)
+    got, scored = post(server, given).json(), [*map(json.loads, out.read_text().splitlines())]
+    assert (got[0]["use"], got[1]["judged"], got[2]["generated"]) == ("learn", True, True)
+    for one, other in zip(got, scored, strict=True):
+        assert (one.keys(), one["answer"]) == (other.keys(), other["answer"])
+        assert one["confidence"] == pytest.approx(other["confidence"], abs=2e-3)
+    page = server.http.get("/openapi.json").json()["components"]["schemas"]["OutputRow"]
+    assert page["properties"].keys() == {name for one in got for name in one}
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_the_generator_is_loaded_only_if_it_is_named(serve, tiny, calibrator, named):
+    engine = Engine(Loading(tiny["model"] if named else None, calibrator=calibrator))
+    models = vars(engine._assessor._extractor.models)
+    assert "verifier" in models
+    assert post(serve(engine=engine), row(brief=False)).json()["support"] == "one"
+    assert ("generator" in models) == named
+
+
+@own_answers
 def test_a_list_takes_other_tools_names_and_a_bad_row_fails_alone(serve):
     ragas = {"user_input": "Who?", "retrieved_contexts": ["Odo did."], "response": "Odo."}
     own = {"question": "Who?", "context": "Odo did."}
@@ -160,9 +193,7 @@ def test_a_row_that_breaks_the_engine_fails_alone_and_its_text_is_nowhere(serve,
     assert [one.get("kind") for one in got] == [None, "internal", None]
     assert "RuntimeError" in caplog.text
     assert name not in caplog.text + got[1]["error"]
-    extractor = engine._assessor._extractor
-    assert not extractor.reader._recent
-    assert not extractor.answerer.tracer._recent
+    assert not engine._assessor._extractor._library.cache_info().currsize
 
 
 def test_the_key_guards_all_but_health(serve):
@@ -179,14 +210,15 @@ def test_the_key_guards_all_but_health(serve):
 
 def test_info_and_metrics_tell_what_runs_and_what_it_found(serve, tiny):
     server = serve(queue_rows=9)
-    verdicts = post(server, [row(max_risk=0.2), row("Emma"), {}]).json()
+    verdicts = post(server, [row(max_risk=0.2), row(context="Одо."), {}]).json()
     info = server.http.get("/info").json()
     assert (info["model"], info["checker"]) == (tiny["model"], verdicts[0]["calibrator"])
+    assert Path(info["verifier"]).is_dir()
     assert info["limits"]["queue_rows"] == 9
     families = text_string_to_metric_families(server.http.get("/metrics").text)
     found = {(s.name[10:], *s.labels.values()): s.value for f in families for s in f.samples}
-    assert found["decisions_total", "abstain"] == found["decisions_total", "none"] == 1
-    assert found["out_of_scope_total",] == found["confidence_count",] == 2
+    assert found["decisions_total", "accept"] == found["decisions_total", "none"] == 1
+    assert (found["out_of_scope_total",], found["confidence_count",]) == (1, 2)
     assert found["confidence_sum",] == pytest.approx(sum(v["confidence"] for v in verdicts[:2]))
     assert found["faults_total", "bad_input"] == 1
     metrics = Metrics()
@@ -205,6 +237,7 @@ def test_a_wrong_route_is_json_too(serve, path, status, words):
     assert (reply.status_code, words in str(reply.json()["error"])) == (status, True)
 
 
+@own_answers
 def test_schemathesis_finds_no_fault_with_the_openapi_page(serve, upstream, command, tmp_path):
     upstream.replies("Odo did.")
     server = serve(upstream.url, key="sesame")

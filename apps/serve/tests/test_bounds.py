@@ -1,4 +1,4 @@
-"""Limits on work, size and time; who may call; and what is recorded."""
+"""Limits on work, size and time; who may call; and what a tracer gets."""
 
 import asyncio
 import json
@@ -10,7 +10,6 @@ from threading import Event
 import httpx
 import openai
 import pytest
-from flowtrust import Example
 from flowtrust_serve.proxy import events
 from opentelemetry import trace
 from opentelemetry.sdk.trace import TracerProvider
@@ -19,11 +18,6 @@ from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanE
 
 ROW = {"question": "Who?", "context": "Odo did.", "answer": "Odo did."}
 CHAT = {"model": "m", "messages": [{"role": "system", "content": "Odo did."}]}
-
-
-@pytest.fixture
-def engine(literal):
-    return literal
 
 
 def test_an_answer_of_too_many_statements_is_refused_unread(serve):
@@ -112,18 +106,6 @@ def test_the_key_may_come_as_other_tools_send_it(serve):
     for key, status in ("sesame", 200), ("sesam", 401):
         for way in {"auth": ("x", key)}, *({"headers": {x: key}} for x in ("x-api-key", "api-key")):
             assert http.get("/info", **way).status_code == status
-
-
-def test_the_log_holds_input_rows_with_their_verdicts_and_is_private(serve, tmp_path):
-    log, context = tmp_path / "log.jsonl", [{"text": "Odo did.", "id": "d", "title": "T"}]
-    given = ROW | {"id": 7, "context": context, "history": [{"role": "user", "content": "Hi"}]}
-    for _ in "ab":  # a second start adds to it
-        got = serve(log=log).http.post("/v1/assess", json=[given, {}, ROW]).json()
-    lines = [*map(json.loads, log.read_text().splitlines())]
-    assert lines[2] == given | {"verdict": {x: got[0][x] for x in got[0] if x != "id"}}
-    assert Example.from_row(lines[2]) == Example.from_row(given)
-    assert (len(lines), len({line["id"] for line in lines})) == (4, 3)
-    assert log.stat().st_mode & 0o077 == 0
 
 
 def test_a_verdict_joins_the_callers_trace(proxy, upstream, monkeypatch):

@@ -28,9 +28,9 @@ def listeners(process):
 
 
 def test_it_listens_before_it_loads_and_sigterm_finishes_the_work_in_hand(
-    launched, tiny, upstream, eventually
+    launched, calibrator, upstream, eventually
 ):
-    models, go = ("--model", tiny["model"], "--reranker", tiny["reranker"]), Event()
+    models, go = ("--calibrator", calibrator), Event()
     upstream.streams("Odo did.", go, " It is Secret.", *ENDING)
     with launched(*models, "--upstream", upstream.url, FLOWTRUST_API_KEY="sesame") as server:
         assert server.http.get("/health").status_code == 503
@@ -56,6 +56,7 @@ def test_it_listens_before_it_loads_and_sigterm_finishes_the_work_in_hand(
     ("arguments", "variables", "words"),
     [
         (["--model", "./no/such/folder"], {}, "Error: Can't load the model"),
+        (["--verifier", "./no/such/folder"], {}, "no/such/folder"),
         (["--upstream", "nowhere"], {}, "Error: The upstream must be a URL"),
         (["--host", "0.0.0.0"], {}, "set FLOWTRUST_API_KEY, or add --open"),
         (["--on-fail", "block"], {}, "add --upstream"),
@@ -78,9 +79,9 @@ def test_a_port_in_use_is_named(command):
 
 
 def test_two_replicas_lose_no_row_and_no_reply_when_one_is_killed(
-    launched, tiny, upstream, eventually
+    launched, calibrator, upstream, eventually
 ):
-    models, go = ("--model", tiny["model"], "--reranker", tiny["reranker"]), Event()
+    models, go = ("--calibrator", calibrator), Event()
     upstream.streams("Odo did. He", go, " built it.", *ENDING)
     options = "--ray", "--replicas", "2", "--upstream", upstream.url
     # Ray's workers would otherwise give way to any other test that is running.

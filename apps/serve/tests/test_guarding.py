@@ -1,4 +1,7 @@
-"""What the proxy believes, and what it withholds, with real clients and scripted verdicts."""
+"""What the proxy believes, and what it withholds, with real clients.
+
+The tiny verifier doubts a name or a number in words, such as "Drogo", that the sources lack.
+"""
 
 import json
 from threading import Event
@@ -7,7 +10,8 @@ import openai
 import pytest
 from langchain_openai import ChatOpenAI
 
-OPENS, COSTS, FALSE = "The pool opens at six.", "A swim costs 4 euros.", "The sauna is gratis."
+OPENS, COSTS = "The pool opens at nine.", "A swim costs fourteen euros."
+FALSE = "The sauna is gratis for Drogo."
 FACTS, NO_IDEA = f"{OPENS} {COSTS}", "No idea."
 MIXED = f"{OPENS} {FALSE} {COSTS}"
 STOP, DONE = {"finish_reason": "stop"}, b"data: [DONE]\n\n"
@@ -26,11 +30,6 @@ def called(result, arguments="{}"):
 
 MESSAGES = said(("system", FACTS), ("user", "Tell me about the pool."))
 CHAT = {"model": "m", "messages": MESSAGES}
-
-
-@pytest.fixture
-def engine(literal):
-    return literal
 
 
 def script(upstream, text, streams, reason="stop", calls=None):
@@ -80,9 +79,23 @@ ASKING = ("user", f"I read this. {FALSE} Is that right?")
 )
 def test_what_is_no_source_gets_no_reply_accepted(proxy, upstream, request_):
     upstream.replies(FALSE)
-    reply = proxy(max_risk=0.2).http.post("/v1/chat/completions", json=request_)
+    server = proxy(max_risk=0.2)
+    reply = server.http.post("/v1/chat/completions", json=request_)
     assert reply.json()["flowtrust"]["decision"] == reply.headers["X-Flowtrust-Decision"]
     assert reply.headers["X-Flowtrust-Decision"] == "abstain"
+    told = request_ | {"flowtrust": {"documents": [FALSE]}}
+    reply = server.http.post("/v1/chat/completions", json=told)
+    assert reply.headers["X-Flowtrust-Decision"] == "accept"
+
+
+def test_the_assistants_own_findings_are_no_source_and_the_caveat_says_what_to_send(
+    proxy, upstream
+):
+    upstream.replies(FACTS)
+    messages = said(("system", "Be brief."), ("user", "Hi?"), ("assistant", f"I found: {FACTS}"))
+    field = proxy().chat.create(model="m", messages=messages).flowtrust
+    assert (field["confidence"], field["decision"]) == (0, "abstain")
+    assert "`documents`" in field["caveats"][0]
 
 
 def test_the_checker_gets_every_source_and_the_users_own_facts_apart(proxy, upstream, tmp_path):
@@ -90,13 +103,14 @@ def test_the_checker_gets_every_source_and_the_users_own_facts_apart(proxy, upst
     turns = ("system", FACTS), ("user", "Hello."), ("assistant", "Hi."), ("user", own)
     messages = [*said(*turns), *called('{"booked": false}', '{"lane": 3}')]
     upstream.replies(FACTS)
-    field = proxy(max_risk=0.2, log=log).chat.create(model="m", messages=messages).flowtrust
+    field = proxy(on_fail="block", log=log).chat.create(model="m", messages=messages).flowtrust
     result = '{"tool": "pool", "arguments": {"lane": 3}, "result": {"booked": false}}'
-    assert (field.pop("checked"), field["decision"]) == (True, "accept")
+    assert [*map(field.pop, ("checked", "action", "tries"))] == [True, "passed", 1]
+    passages = {"messages[0]": FACTS, "messages[5]": result}
     assert json.loads(log.read_text()) == {
         "id": field.pop("id"),
         "question": own,
-        "context": [{"text": FACTS, "id": "messages[0]"}, {"text": result, "id": "messages[5]"}],
+        "context": [{"text": text, "id": own, "title": None} for own, text in passages.items()],
         "answer": FACTS,
         "history": said(*turns[1:3]),
         "verdict": field,
@@ -104,10 +118,14 @@ def test_the_checker_gets_every_source_and_the_users_own_facts_apart(proxy, upst
 
 
 @both
-@pytest.mark.parametrize("reason", ["abort", "error", "max_tokens", "model_length", None])
+@pytest.mark.parametrize(
+    "reason", ["stop", "length", "abort", "error", "max_tokens", "model_length", None]
+)
 def test_only_a_reply_that_ended_normally_is_accepted(proxy, upstream, streams, reason):
     script(upstream, FACTS, streams, reason)
-    assert ask(proxy(max_risk=0.2), streams)[1]["decision"] == "abstain"
+    field = ask(proxy(max_risk=0.2), streams)[1]
+    assert field["decision"] == ("accept" if reason == "stop" else "abstain")
+    assert any("cut off" in one for one in field["caveats"]) == (reason != "stop")
 
 
 @both
@@ -133,7 +151,7 @@ def test_a_sound_reply_passes_whole(proxy, upstream, streams, on_fail):
         ),
         ("trim", False, MIXED, FACTS, "trimmed"),
         ("trim", True, MIXED, FACTS, "trimmed"),
-        ("trim", False, f"Sure! {FALSE}", NO_IDEA, "blocked"),
+        ("trim", False, f"👋\n\n{FALSE}", NO_IDEA, "blocked"),
         ("trim", True, f"<think>{FALSE}</think>{MIXED}", FACTS, "trimmed"),
         ("retry", False, MIXED, NO_IDEA, "blocked"),
         ("retry", True, MIXED, f"{OPENS}\n\n{NO_IDEA}", "blocked"),
@@ -152,14 +170,14 @@ def test_no_withheld_word_reaches_the_client(
         server.engine.follow = lambda step: [follow(step), "sauna" in step.text and go.set()][0]
     message, field, sent = ask(server, streams, **options)
     assert (message.content, field["action"]) == (shown, action)
-    assert "unsupported" in [one["state"] for one in field["sentences"]]
+    assert "contradicted" in [one["state"] for one in field["sentences"]]
     assert "sauna" not in sent
     assert "gratis" not in sent
 
 
 @pytest.mark.parametrize("on_fail", ["block", "trim", "retry"])
 def test_the_first_sound_sentence_does_not_wait_for_the_last(proxy, upstream, on_fail):
-    upstream.streams(f"{OPENS} A swim", go := Event(), " costs 4 euros.", STOP, DONE)
+    upstream.streams(f"{OPENS} A swim", go := Event(), " costs fourteen euros.", STOP, DONE)
     pieces = []
     for chunk in proxy(on_fail=on_fail).chat.create(**CHAT, stream=True):
         if piece := chunk.choices[0].delta.content:
@@ -186,11 +204,11 @@ def test_a_retry_sends_the_feedback_which_is_no_source(proxy, upstream, streams)
     assert "sauna" not in sent
     *before, draft, feedback = json.loads(upstream.seen[1].body)["messages"]
     assert (before, draft["content"]) == (MESSAGES, FALSE)
-    assert f'"{FALSE}" is not in the sources' in feedback["content"]
+    assert f'"{FALSE}" is contradicted' in feedback["content"]
 
 
 def test_a_streamed_retry_goes_on_from_what_the_reader_has(proxy, upstream):
-    upstream.streams(f"{OPENS} The sauna", go := Event(), " is gratis.", STOP, DONE)
+    upstream.streams(f"{OPENS} The sauna", go := Event(), " is gratis for Drogo.", STOP, DONE)
     upstream.first, text = [upstream.script], ""
     upstream.streams(FACTS, STOP, DONE)
     for chunk in proxy(on_fail="retry").chat.create(**CHAT, stream=True):
@@ -219,7 +237,7 @@ def test_a_retry_that_the_upstream_refuses_is_blocked(proxy, upstream, streams):
 )
 @pytest.mark.parametrize("on_fail", ["trim", "retry"])
 def test_what_cannot_be_checked_is_withheld(proxy, upstream, streams, settings, more, on_fail):
-    script(upstream, "The sauna is hot. The sauna is dry.", streams)
+    script(upstream, "The sauna is forty. The sauna is dry.", streams)
     message, _, sent = ask(proxy(on_fail=on_fail, **settings), streams, **more)
     assert (message.content, "sauna" in sent, len(upstream.seen)) == (NO_IDEA, False, 1)
 
@@ -240,7 +258,7 @@ def test_text_beside_a_call_is_checked_and_the_call_goes_on(proxy, upstream, str
 
 
 @both
-@pytest.mark.parametrize("value", [OPENS, FALSE, 90])
+@pytest.mark.parametrize("value", [OPENS, FALSE, "forty"])
 def test_a_json_reply_passes_whole_or_is_refused(proxy, upstream, streams, value):
     script(upstream, text := json.dumps({"notes": [COSTS, {"x": value}]}), streams)
     form = {"response_format": {"type": "json_object"}}
@@ -263,7 +281,7 @@ def test_the_verdict_reaches_langchain_and_the_final_completion(
     first, *rest = model.stream(MESSAGES)
     for message in whole, sum(rest, first):
         assert message.content == shown
-        assert message.response_metadata["logprobs"]["flowtrust"]["confidence"] == 0
+        assert message.response_metadata["logprobs"]["flowtrust"]["confidence"] < 0.5
     with server.chat.stream(**CHAT) as stream:
         final = stream.get_final_completion()
     message = final.choices[0].message
@@ -314,7 +332,7 @@ def respond(server, streams, **more):
         ("block", FALSE, NO_IDEA),
         ("trim", MIXED, FACTS),
         ("retry", FALSE, OPENS),
-        ("block", "The sauna is on call.", ""),
+        ("block", "The sauna is on call for Drogo.", ""),
     ],
     ids=range(6),
 )
@@ -323,6 +341,7 @@ def test_responses_are_checked_and_guarded(proxy, upstream, streams, on_fail, te
     got, sent = respond(proxy(on_fail=on_fail), streams)
     assert (got.output_text, got.flowtrust["checked"]) == (shown, True)
     assert ("sauna" in sent) == (on_fail == "flag")
+    assert [one.type for one in got.output].count("reasoning") == 1
     assert got.output[0].type == "reasoning"
     assert (got.output[-1].type == "function_call") == ("call" in text)
 

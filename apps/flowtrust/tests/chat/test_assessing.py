@@ -13,7 +13,7 @@ FACT, REPLY = "Odo founded the town.", "Odo did."
 
 @pytest.fixture(scope="module")
 def assessor(tiny):
-    return Assessor.from_pretrained(tiny["model"], reranker=tiny["reranker"])
+    return Assessor.from_pretrained(tiny["model"], verifier=tiny["verifier"])
 
 
 def test_a_chat_is_judged_by_its_sources(assessor):
@@ -24,10 +24,12 @@ def test_a_chat_is_judged_by_its_sources(assessor):
     assert assessor.assess_chat(messages[1:], REPLY, brief=True).decision == "abstain"
 
 
-def test_with_nothing_retrieved_a_guard_holds_out_for_a_refusal(assessor):
-    answers = iter([REPLY, "The passages do not say."])
-    verdict = assessor.guard(lambda _: next(answers), "Who?", [], brief=True)
-    assert (verdict.answer, verdict.passes) == ("The passages do not say.", True)
+def test_a_guard_tells_the_writer_what_was_wrong_and_takes_the_next_answer(assessor):
+    answers, told = iter(["Emma did.", REPLY]), []
+    verdict = assessor.guard(lambda text: told.append(text) or next(answers), "Who?", FACT)
+    assert (verdict.answer, verdict.passes, told[0]) == (REPLY, True, "")
+    assert '"Emma did." is contradicted' in told[1]
+    assert not assessor.guard(lambda _: REPLY, "Who?", []).passes
 
 
 def test_a_tracer_gets_one_event_for_each_verdict_and_none_of_its_text(assessor, monkeypatch):

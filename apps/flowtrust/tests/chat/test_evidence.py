@@ -88,6 +88,7 @@ def test_a_librarys_own_prompt_yields_its_retrieved_text_and_nothing_else(messag
         f"Be brief.\nQuestion: {ASKED} \nContext: {FACT} \nAnswer:",
         f"Context: {FACT}\n\n{ASKED}",
         f"Context: {FACT}\r\n\r\nQuestion: {ASKED}\r\nAnswer:",
+        f"According to the following passages:\n{FACT}\nAnswer the given question: {ASKED}",
         f"## Context\n{FACT}\n\n## Question\n{ASKED}",
         f"**Documents:**\n{FACT}\n**Question:**\n{ASKED}",
         f"Context: {FACT}\nAnswer like this: {DRAFT}\nQuestion: {ASKED}",

@@ -107,7 +107,7 @@ class Check:
                 scored = await check(queue, chat)
             verdict = chat.amended(scored.verdict, bool(self.complete))
             _require_writable(verdict)
-            self._service.record(replace(chat.example, id=self.id), verdict)
+            self._service.record(replace(chat.answered(verdict.answer), id=self.id), verdict)
             self._outcome.set_result(verdict)
             self.close()
         except Exception as error:

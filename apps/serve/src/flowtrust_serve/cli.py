@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 from flowtrust import FlowtrustError
-from flowtrust.cli import CalibratorFolder, Device, Model, Reranker, listening, terminal
+from flowtrust.cli import CalibratorFolder, Device, Model, Reranker, Verifier, listening, terminal
 
 from flowtrust_serve.settings import Asked, Limits, Loading, OnFail, Policy, Settings, is_loopback
 
@@ -41,6 +41,7 @@ def serve(
         list[str] | None,
         typer.Option(metavar="NAME", help="On the loopback address, take this Host or Origin too."),
     ] = None,
+    verifier: Verifier = None,
     model: Model = None,
     reranker: Reranker = None,
     calibrator: CalibratorFolder = None,
@@ -82,7 +83,8 @@ def serve(
     with listening(host, port) as bound:
         from flowtrust_serve.running import run
 
-        run(settings, bound, Loading(model, reranker, calibrator, device), ray, replicas or 2)
+        loading = Loading(model, reranker, calibrator, device, verifier)
+        run(settings, bound, loading, ray, replicas or 2)
 
 
 def main() -> None:

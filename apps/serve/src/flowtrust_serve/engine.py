@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from itertools import groupby, zip_longest
+from itertools import groupby
 from time import monotonic
 from typing import TYPE_CHECKING, NamedTuple
 
 from flowtrust import Example, FlowtrustError, Sentence, Verdict
+from flowtrust.files.rows import input_row
 
 from flowtrust_serve.settings import Asked, Loading
 
@@ -57,10 +58,12 @@ class Engine:
         from flowtrust import Assessor
         from flowtrust.research import load_judge
 
-        self._assessor = Assessor.from_pretrained(dtype=None, **asdict(loading))
+        # Unless it is named, the generator waits for the first row that has no answer.
+        assessor = Assessor.from_pretrained(dtype=None, **asdict(loading))
+        self._assessor = assessor.load(generator=loading.model is not None)
         self._judge = load_judge()
         self._replies: dict[str, _Reply] = {}
-        # What loads or compiles on first use does so now, and not while a caller waits.
+        # What compiles on first use does so now, and not while a caller waits.
         example = Example("Who built it?", ("Odo built the mill.",), answer="Odo built it.")
         if isinstance(failure := self.assess([Job(example, Asked())])[0], FlowtrustError):
             raise failure
@@ -94,11 +97,11 @@ class Engine:
         self._replies.pop(key, None)
 
     def _open(self, job: Job) -> _Reply:
-        example, asked = job.example, job.asked
+        row, asked = input_row(job.example), job.asked
         stream = self._assessor.stream(
-            example.question,
-            context_of(example),
-            history=history_of(example),
+            row["question"],
+            row["context"],
+            history=row["history"],
             max_risk=asked.max_risk,
             confidence_level=asked.confidence_level,
         )
@@ -116,14 +119,3 @@ class Engine:
         judgement = label(example, verdict.answer, self._judge)
         # The view is large, and no route draws it.
         return Scored(replace(verdict, view=None), judgement.correct if judgement else None)
-
-
-def context_of(example: Example) -> list[dict[str, str]]:
-    """The passages as an input row has them."""
-    named = zip_longest(example.passages, example.passage_ids, example.titles)
-    rows = ({"text": text, "id": own, "title": title} for text, own, title in named)
-    return [{name: value for name, value in row.items() if value is not None} for row in rows]
-
-
-def history_of(example: Example) -> list[dict[str, str]]:
-    return [{"role": role, "content": content} for role, content in example.history]

@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from flowtrust import Example, FlowtrustError, Verdict
-
-from flowtrust_serve.engine import context_of, history_of
+from flowtrust.files.rows import input_row
 
 
 @dataclass(frozen=True)
@@ -25,14 +24,8 @@ class Log:
 
     def add(self, example: Example, verdict: Verdict) -> None:
         """A full disk costs the row its line, and not its caller the verdict."""
-        row = {
-            "id": uuid.uuid4().hex if example.id in (None, "") else example.id,
-            "question": example.question,
-            "context": context_of(example),
-            "answer": verdict.answer,
-            "history": history_of(example),
-            "verdict": verdict.to_dict(),
-        }
+        own = uuid.uuid4().hex if example.id in (None, "") else example.id
+        row = input_row(example) | {"id": own, "verdict": verdict.to_dict()}
         try:
             with self._open() as file:
                 file.write(f"{json.dumps(row)}\n".encode())

@@ -28,6 +28,7 @@ class Info(BaseModel):
     model: str
     dtype: str
     reranker: str
+    verifier: str | None
     calibrator: str | None
     checker: str | None
     replicas: int
@@ -44,6 +45,9 @@ OutputRow: Any = create_model(
     **_VERDICT,
     correct=(bool | None, None),
     group=(str | None, None),
+    use=(Literal["certify", "learn"] | None, None),
+    generated=(bool | None, None),
+    judged=(bool | None, None),
 )
 
 

@@ -10,12 +10,13 @@ OnFail: TypeAlias = Literal["flag", "block", "trim", "retry"]
 
 @dataclass(frozen=True)
 class Loading:
-    """The models to load. None leaves a setting to the calibrator."""
+    """The models. None leaves a setting to the calibrator."""
 
     model: str | None = None
     reranker: str | None = None
     calibrator: Path | None = None
     device: str = "auto"
+    verifier: str | None = None
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,8 @@ _NOUNS = (
 )
 _NAMES_SOURCE = re.compile(rf"(?i)\b(?:{_NOUNS}|summari[sz]e|contract|policy|report|manual)\b")
 _CONTEXT = _label(
-    rf"(?:(?:use|given|here (?:is|are)) (?:the|these|this|some) )?"
+    r"(?:(?:use|given|here (?:is|are)) (?:the|these|this|some) "
+    r"|(?:according to|based on) the (?=following))?"
     rf"(?:(?:new|relevant|retrieved|following|provided|reference) )?(?:{_NOUNS})"
     r"(?: information| for the context)?"
 )
@@ -35,7 +36,7 @@ _INTRODUCTION = re.compile(
 )
 _QUESTION = _label(
     r"(?:user(?:'s)? )?(?:question|query)|q|the original (?:query|question) is as follows"
-    r"|(?:given the context[^\n:]{0,60})?answer the (?:following )?question"
+    r"|(?:given the context[^\n:]{0,60})?answer the (?:following |given )?question"
 )
 _ANSWER = _label(r"(?:helpful |final |new |refined )?answer|a")
 _DRAFT = re.compile(
@@ -218,9 +219,8 @@ def _opening(text: str, low: int, high: int, fences: list[re.Match[str]]) -> re.
             low = answer.end() if text[answer.end() : answer.end() + 9].strip() else low
     label = next((x for x in labels if x.start() >= low and not _is_example(text, x.start())), None)
     # Of quotes and backticks, every second one closes.
-    openers = [x for x in fences if x[1][0] in "-="] + [x for x in fences if x[1][0] not in "-="][
-        ::2
-    ]
+    quotes = [x for x in fences if x[1][0] not in "-="]
+    openers = [x for x in fences if x[1][0] in "-="] + quotes[::2]
     starts = sorted((x for x in openers if low <= x.start() < high), key=lambda x: x.start())
     fence = next((one for one in starts[:_MOST_FENCES] if _opens(text, one.start())), None)
     if fence and label and label.re is _CONTEXT and text[label.end() : fence.start()].strip():

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 from flowtrust import Example, FlowtrustError
-from flowtrust.cli import CalibratorFolder, Device, Model, Reranker, terminal
+from flowtrust.cli import CalibratorFolder, Device, Verifier, terminal
 
 from flowtrust_serve.engine import Engine
 from flowtrust_serve.faults import FaultError
@@ -55,6 +55,7 @@ def build(load: Callable[[], Engine]) -> "MCPServer":
             "confidence": verdict.confidence,
             "calibrated": verdict.calibrated,
             "decision": verdict.decision,
+            "certified": verdict.certified,
             "sentences": [
                 {"text": one.text, "state": one.state, "confidence": one.confidence}
                 for one in verdict.sentences
@@ -69,13 +70,10 @@ def build(load: Callable[[], Engine]) -> "MCPServer":
 
 @app.command()
 def serve(
-    model: Model = None,
-    reranker: Reranker = None,
-    calibrator: CalibratorFolder = None,
-    device: Device = "auto",
+    verifier: Verifier = None, calibrator: CalibratorFolder = None, device: Device = "auto"
 ) -> None:
     """Offer the tool check_answer to an MCP client."""
-    build(lambda: Engine(Loading(model, reranker, calibrator, device))).run()
+    build(lambda: Engine(Loading(calibrator=calibrator, device=device, verifier=verifier))).run()
 
 
 def main() -> None:

@@ -52,10 +52,8 @@ async def assertion(request: Request) -> Grade:
 
 def _chat(context: dict[str, Any]) -> Chat:
     variables = member(context, "vars")
-    documents, question = (
-        variables.get("context"),
-        variables.get("query", variables.get("question")),
-    )
+    documents = variables.get("context")
+    question = variables.get("query", variables.get("question"))
     prompt = str(question if documents is not None and question else context.get("prompt") or "")
     messages = [{"role": "user", "content": prompt}]
     with suppress(ValueError, RecursionError):  # a chat prompt comes as JSON

@@ -66,11 +66,10 @@ class Relay:
             await self._checked_whole(reply, dialect, check, gate)
         else:
             await self._start(reply, "pending")
-            await (
-                self._guarded(reply, dialect, gate)
-                if gate
-                else self._flagged(reply, dialect, check)
-            )
+            if gate:
+                await self._guarded(reply, dialect, gate)
+            else:
+                await self._flagged(reply, dialect, check)
 
     async def _checked_whole(
         self, reply: Reply, dialect: Dialect, check: Check, gate: Gate | None

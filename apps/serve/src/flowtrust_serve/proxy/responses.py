@@ -25,6 +25,7 @@ class Responses:
         self._first: Json | None = None  # the response as a guarded stream began it
         self._last: Json = {}
         self._items: list[Json] = []  # that it has sent
+        self._thoughts: list[Json] = []  # of this try
         self._message: Json | None = None
         self._message_id, self._said = "msg_flowtrust", list[str]()
 
@@ -67,10 +68,8 @@ class Responses:
         return reply | {"flowtrust": field}
 
     def read_event(self, event: Event, check: Check) -> bool:
-        kind, part = (
-            event.data.get("type"),
-            [event.data.get(x) for x in ("item_id", "content_index")],
-        )
+        kind = event.data.get("type")
+        part = event.data.get("item_id"), event.data.get("content_index")
         if kind == "response.output_text.delta":
             check.feed("\n\n" * (self._part not in (None, part)) + str(event.data.get("delta", "")))
             self._part = part
@@ -100,8 +99,7 @@ class Responses:
         elif item.get("type") == "message" and self._message is None:
             self._message_id = item.get("id") or self._message_id
         elif kind == "response.output_item.done" and self._message is None:
-            # Reasoning must come before its message when the caller sends both back.
-            return self._send([item]) if item.get("type") == "reasoning" else b""
+            self._thoughts += [item] * (item.get("type") == "reasoning")
         return b""
 
     def say(self, text: str, withholds: bool = False) -> bytes:
@@ -109,6 +107,8 @@ class Responses:
             return b""
         events, empty = self._begin({}), self._content("", withholds)
         if self._message is None:
+            # Reasoning must come just before its message when the caller sends both back.
+            events += self._send(self._thoughts)
             self._message = _message(self._message_id, empty)
             events += self._item("added", self._message | {"content": [], "status": "in_progress"})
             events += self._about_text("content_part.added", part=empty)
@@ -116,13 +116,11 @@ class Responses:
         return events + self._about_text(f"{empty['type']}.delta", delta=text, logprobs=[])
 
     def forget(self) -> None:
-        self._last, self._part = {}, None
+        self._last, self._part, self._thoughts = {}, None, []
 
     def close(self, text: str, withholds: bool, field: Json) -> bytes:
-        events, items = (
-            self._begin({}) + self.say(text, withholds),
-            objects(self._last.get("output")),
-        )
+        events = self._begin({}) + self.say(text, withholds)
+        items = objects(self._last.get("output"))
         if self._message is not None:
             part = self._content(said := "".join(self._said), withholds)
             theirs = (x for item in items for x in objects(item.get("content")))

@@ -69,11 +69,8 @@ class Upstream:
         if base.userinfo or base.query:
             raise FlowtrustError("The upstream's URL can't hold a login or a query.")
         path, seconds = base.raw_path.rstrip(b"/"), limits.upstream_seconds
-        self._base, self._most_bytes, self._roots = (
-            base,
-            limits.reply_bytes,
-            {b"v1": path or b"/v1"},
-        )
+        self._base, self._most_bytes = base, limits.reply_bytes
+        self._roots = {b"v1": path or b"/v1"}
         if not path or path.endswith((b"/openai", b"/openai/v1")):  # as Azure's are
             self._roots[b"openai"] = path.removesuffix(b"/v1") or b"/openai"
         self._timeout = httpx.Timeout(seconds, connect=min(seconds, 10)).as_dict()
