@@ -108,7 +108,7 @@ def listening_program(eventually):
                 eventually(is_well, 300)
                 yield url
             finally:
-                process.kill()
+                process.terminate()
 
     return run
 

@@ -45,7 +45,7 @@ OutputRow: Any = create_model(
     **_VERDICT,
     correct=(bool | None, None),
     group=(str | None, None),
-    use=(Literal["certify", "learn"] | None, None),
+    use=(str | None, None),
     generated=(bool | None, None),
     judged=(bool | None, None),
 )
