@@ -18,7 +18,7 @@ pytestmark = [pytest.mark.installs, pytest.mark.real]
 
 ROOT = Path(__file__).parent.parent
 LIBRARIES = sorted(path.parent.name for path in ROOT.glob("packages/*/pyproject.toml"))
-NEED_TORCH = {"flow-attrib", "relevance-shapley"}
+NEED_TORCH = {"flow-attrib", "relevance-shapley", "verifier"}
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 QUESTION, DAM = "When was the Vell dam finished?", "The Vell dam was finished in 1962."
 
@@ -46,14 +46,13 @@ class Machine:
         git = "git", "-C", self.repository, "-c", "user.name=Test", "-c", "user.email=test@test"
         for step in ["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "The working tree"]:
             self.run(*git, *step)
-        for member in self.repository.glob("[ap]*/*/pyproject.toml"):
-            self.run("uv", "build", "--wheel", "--out-dir", "wheels", member.parent)
+        self.run("uv", "build", "--all-packages", "--wheel", "--directory", self.repository)
 
         # The workspace's versions, which uv has cached, and so also its build of torch.
         others = [one for one in distributions() if not one.name.startswith("flowtrust")]
         (home / "others.txt").write_text("".join(f"{o.name}=={o.version}\n" for o in others))
         # With these, no name of ours is ever looked up in an index.
-        wheels = [f"{w.name.split('-')[0]} @ {w.as_uri()}\n" for w in home.glob("wheels/*.whl")]
+        wheels = [f"{w.name.split('-')[0]} @ {w.as_uri()}\n" for w in home.glob("*/dist/*.whl")]
         (home / "ours.txt").write_text("".join(wheels))
 
     def run(self, *line):
@@ -107,7 +106,8 @@ def test_a_library_runs_its_readme_alone(machine, library):
     assert {name for name in names if name.startswith("flowtrust")} == {f"flowtrust-{library}"}
     assert ("torch" in names) == (library in NEED_TORCH)
     readme = (ROOT / "packages" / library / "README.md").read_text("utf-8")
-    code = "".join(re.findall(r"^```python\n(.*?)^```", readme, re.M | re.S))
+    without_extras = readme.partition("With the extra")[0]
+    code = "".join(re.findall(r"^```python\n(.*?)^```", without_extras, re.M | re.S))
     assert machine.run(machine.programs / "python", "-c", code)
 
 
@@ -125,7 +125,7 @@ def test_repro_redraws_the_results(machine):
     machine.install_app("repro")
     machine.run(machine.programs / "repro", "report", "--out", "docs")
     assert "AUROC" in (machine.home / "docs/results.md").read_text("utf-8")
-    assert list(machine.home.glob("docs/figures/*.png"))
+    assert list(machine.home.glob("docs/**/figures/*.png"))
 
 
 def test_the_service_checks_an_answer(machine):
@@ -153,6 +153,7 @@ def test_demo_serves_its_page_and_a_verdict(machine, tiny):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     models = "--model", tiny["model"], "--reranker", tiny["reranker"]
+    models += "--verifier", tiny["verifier"]
     line = machine.programs / "demo", "--port", str(port), *models
     fetch, address = build_opener(ProxyHandler({})).open, f"http://127.0.0.1:{port}"
     with subprocess.Popen(

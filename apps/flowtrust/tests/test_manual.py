@@ -10,8 +10,11 @@ import pytest
 from flow_attrib import FAMILIES
 from flowtrust import Verdict, limits
 from flowtrust.files.reading import read_examples
+from flowtrust.labelling.server import Server
 
 DOCS = Path(__file__).parents[3] / "docs"
+PAGES = ["../README", *sorted(file.stem for file in DOCS.glob("*.md"))]
+COMMAND = r"^(?:uv run )?flowtrust (?!--)(.*?)(?: +#.*)?$"
 
 
 def page(name):
@@ -22,21 +25,39 @@ def block(language):
     return re.search(rf"^```{language}\n(.*?)^```", page("formats"), re.M | re.S)[1]
 
 
-@pytest.mark.parametrize("name", ["using", "confidence", "fitting", "formats", "evaluating"])
+def commands(name):
+    return [*map(shlex.split, re.findall(COMMAND, page(name).replace("\\\n", ""), re.M))]
+
+
+@pytest.mark.parametrize("name", [name for name in PAGES if commands(name)])
 def test_a_pages_commands_run(flowtrust, tiny, labelled, tmp_path, monkeypatch, name):
     monkeypatch.chdir(tmp_path)
-    rows = labelled.read_text().splitlines(keepends=True)
-    Path("labelled.jsonl").write_text("".join(rows[:24]))
+    monkeypatch.setattr(Server, "serve_forever", lambda _: None)  # `label` would wait for a person
+    rows = labelled.read_text().splitlines(keepends=True)[:24]
+    Path("labelled.jsonl").write_text("".join(rows))
+    Path("labels.jsonl").write_text("".join(rows))
     Path("rows.jsonl").write_text(block("jsonl"))
     Path("export.csv").write_text(block("csv").replace("question,context", "prompt,documents"))
     Path("passage.txt").write_text(json.loads(rows[0])["context"])
-    small = "--model", tiny["model"], "--reranker", tiny["reranker"]
-    extra = {"ask": [], "score": ["--judge", "match"], "fit": ["--trials", 1]}
-    extra["eval"] = ["--max-out-of-scope", 1]  # as every row is, with the tiny models
-    lines = re.findall(r"^flowtrust (.*)", page(name).replace("\\\n", ""), re.M)
-    assert lines
-    for line in map(shlex.split, lines):
-        done = flowtrust(*line, *small, *extra[line[0]])
+    small = [
+        word for role in ("model", "reranker", "verifier") for word in (f"--{role}", tiny[role])
+    ]
+    if name == "proof":  # as the service logs them
+        verdicts = flowtrust("score", "labelled.jsonl", "--brief", *small).out.splitlines()
+        unlabelled = ({**json.loads(row), "correct": None} for row in rows)
+        log = (
+            row | {"verdict": json.loads(x)} for row, x in zip(unlabelled, verdicts, strict=True)
+        )
+        Path("log.jsonl").write_text("".join(json.dumps(row) + "\n" for row in log))
+    extra = {
+        "score": [*small, "--judge", "match"],
+        "fit": [*small, "--trials", 1],
+        "eval": [*small, "--max-out-of-scope", 1],  # as every row is, with the tiny models
+        "download": [*small, "--verifier-only"],
+        "label": [],
+    }
+    for line in commands(name):
+        done = flowtrust(*line, *extra.get(line[0], small))
         assert done.status == 0, done.err
 
 
