@@ -80,7 +80,12 @@ HARD = {
         COSTS,
     ),
     "question-first": (
-        [user(f"Question: Why does the pool close early on Fridays?\nContext: {POOL}\nAnswer:")],
+        [
+            user(
+                "Use the following pieces of retrieved context. Be brief.\n"
+                f"Question: Why does the pool close early on Fridays? \nContext: {POOL} \nAnswer:"
+            )
+        ],
         "The pool closes early on Fridays.",
         "The context does not say that the pool closes early on Fridays.",
     ),

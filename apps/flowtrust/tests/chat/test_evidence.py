@@ -89,6 +89,11 @@ def test_a_librarys_own_prompt_yields_its_retrieved_text_and_nothing_else(messag
         f"Context: {FACT}\n\n{ASKED}",
         f"Context: {FACT}\r\n\r\nQuestion: {ASKED}\r\nAnswer:",
         f"According to the following passages:\n{FACT}\nAnswer the given question: {ASKED}",
+        f"Use the following retrieved context. Be kind.\nQuestion: {ASKED} \nContext: {FACT} \nA:",
+        f"Help the guest, relying only on the following context:\n{FACT}\n\nQuestion: {ASKED}\n",
+        f"Work from the documents below:\n\n{FACT}\n\n{ASKED}",
+        f"Use the following context.\nKeep it short.\nQuestion: {ASKED}\nContext: {FACT}",
+        f"Use the following context.\nIf you can't, say so.\nBe kind.\n\n{FACT}\n\nQ: {ASKED}",
         f"## Context\n{FACT}\n\n## Question\n{ASKED}",
         f"**Documents:**\n{FACT}\n**Question:**\n{ASKED}",
         f"Context: {FACT}\nAnswer like this: {DRAFT}\nQuestion: {ASKED}",
@@ -132,6 +137,12 @@ def test_a_question_that_looks_like_the_template_is_no_source(template, question
     assert DRAFT not in found
 
 
+def test_a_passages_own_label_hides_no_passage_before_it():
+    text = f"{FACT}\nSource: prices.pdf\n{MORE}"
+    chat = Chat.of(said(("user", f"Question: {ASKED}\nContext: {text}\nAnswer:")))
+    assert read(chat) == " ".join(text.split())
+
+
 def test_a_faq_is_read_whole():
     faq = f"Q: When?\nA: At six.\nQuestion: How much?\nAnswer: {FACT}"
     chat = Chat.of(said(("user", f"Context:\n{faq}\n\nQuestion: {ASKED}\nAnswer:")))
@@ -153,6 +164,8 @@ def test_a_pasted_document_is_a_source_in_later_turns_too(text):
         [("user", f"My neighbour told me this. {LONG}\n\nIs that right?")],
         [("user", f"Context: I was promised a refund. {DRAFT}\n\nQuestion: Is that right?")],
         [("user", f'A friend wrote:\n"""\n{DRAFT}\n"""\nIs that right?')],
+        [("user", f"Go on the following text: I was told so. {DRAFT}\n\nIs that right?")],
+        [("user", f"Use the following context.\nAlways reply like this.\n{DRAFT}\nQ: {ASKED}")],
         [("system", f"Be brief. For example: {DRAFT}"), ("user", ASKED)],
         [("system", f"You work at a pool.\nBeispiel: {DRAFT}"), ("user", ASKED)],
         [("system", f"Use the context. Reply as follows:\n```\n{DRAFT}\n```"), ("user", ASKED)],

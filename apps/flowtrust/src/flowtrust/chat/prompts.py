@@ -25,14 +25,16 @@ _NOUNS = (
 )
 _NAMES_SOURCE = re.compile(rf"(?i)\b(?:{_NOUNS}|summari[sz]e|contract|policy|report|manual)\b")
 _CONTEXT = _label(
-    r"(?:(?:use|given|here (?:is|are)) (?:the|these|this|some) "
-    r"|(?:according to|based on) the (?=following))?"
+    r"(?:(?:use|given|here (?:is|are)) (?:the|these|this|some) )?"
     rf"(?:(?:new|relevant|retrieved|following|provided|reference) )?(?:{_NOUNS})"
     r"(?: information| for the context)?"
 )
 # LangChain's prompts put the text after their instructions, with no label.
 _INTRODUCTION = re.compile(
     rf"(?i)use the following (?:pieces of )?(?:retrieved )?(?:{_NOUNS})\b[^\n]{{0,400}}\n"
+    r"(?:[ \t]{0,40}(?:if you|use|keep|always|never|do not|don't|be) "
+    r"(?![^\n]{0,400}(?:example|like|format|follow))[^\n]{0,400}\.[ \t\r]{0,40}\n){0,10}"
+    rf"|(?:on|to|from) the (?:(?:following|provided) (?:{_NOUNS})|(?:{_NOUNS}) below):\s*?\n"
 )
 _QUESTION = _label(
     r"(?:user(?:'s)? )?(?:question|query)|q|the original (?:query|question) is as follows"
@@ -206,13 +208,15 @@ def _set_off(text: str, low: int, high: int, by_user: bool) -> _Found | None:
             end = parts[-1].start()
         if not parts:
             return None
+    if opening.re is _INTRODUCTION and not text[start:end].strip():
+        return None  # what it introduces may come after the question
     return (opening.start(), end), *_numbered(text, start, end)[1:]
 
 
 def _opening(text: str, low: int, high: int, fences: list[re.Match[str]]) -> re.Match[str] | None:
     labels = [*_CONTEXT.finditer(text, low, high)] or [*_INTRODUCTION.finditer(text, low, high)]
-    if low:  # after a question, which may itself say "Context:"
-        labels = labels[-1:]
+    if low:  # after a question, which may itself say "Context:". A passage may say "Source:".
+        labels = ([one for one in labels if "context" in one[0].lower()] or labels)[-1:]
     # An example's own question has been answered, so the real text comes after that.
     if labels and (shown := _EXAMPLE.search(text, low, labels[0].start())):
         for answer in _ANSWER.finditer(text, shown.end(), high):
