@@ -41,10 +41,19 @@ def test_evidence_past_the_rerankers_512th_token_is_found(assessor):
     filler = [
         f"Field {n} lies by a quiet lane, and sheep graze there in spring." for n in range(40)
     ]
-    verdict = assessor.assess("When was the Vell dam finished?", [*filler, DAM], "1962")
+    row = "When was the Vell dam finished?", [*filler, DAM], "1962"
+    [verdict] = assessor.assess_at(row, [0.2])  # which traces a supplied answer too
     assert verdict.evidence[0].passage == 40
     assert verdict.features["grounding_source_relevance"] > 5
     assert verdict.features["grounding_source_gap"] == 0
+
+
+def test_the_shipped_calibrator_knows_its_weights_however_they_were_loaded():
+    model = AutoModelForCausalLM.from_pretrained(SMALL, dtype="float32")
+    loaded, row = (model, AutoTokenizer.from_pretrained(SMALL)), ("What does it supply?", DAM)
+    assert Assessor(*loaded).assess(*row, brief=True).calibrated
+    model.model.norm.weight.data *= 1.01
+    assert "other weights" in Assessor(*loaded).assess(*row, brief=True).caveats[0]
 
 
 def test_thorough_adds_the_sampling_entropies():
