@@ -5,7 +5,7 @@ import pytest
 import torch
 from flow_attrib import trace
 from flowtrust import Assessor
-from flowtrust.models.loading import load_generator
+from flowtrust.models.loading import Models
 from flowtrust.recipe import Recipe
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
@@ -31,7 +31,7 @@ def stock():
 @pytest.mark.parametrize("kind", ["bitsandbytes-8bit", "bitsandbytes-4bit", "torchao"])
 def test_a_quantised_model_is_traced_and_its_verdicts_say_that_it_is(stock, kind):
     tokenizer, expected = stock
-    model, _ = load_generator(Recipe(SMALL, quantisation=kind), "cpu")
+    model, _ = Models(Recipe(SMALL, quantisation=kind), "cpu", packed=True).generator
     found = trace(model, tokenizer(DAM)["input_ids"]).matrices
     moved = np.abs(found - expected).sum(-1).mean() / 2  # the share of a row that went elsewhere
     assert 1e-4 < moved < 0.08

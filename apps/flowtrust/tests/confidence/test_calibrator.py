@@ -3,6 +3,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from flowtrust.confidence.adapting import adapt_trees
 from flowtrust.confidence.calibrator import Calibrator
 from flowtrust.confidence.feature_sets import FeatureSet
 from flowtrust.confidence.fitting import hold_out
@@ -63,3 +64,21 @@ def test_thresholds_are_certified_by_group_and_too_few_groups_are_named(fitted):
     assert replace(sure, held_groups=None).guarantee(0.1).accepts(0.9)
     assert sure.guarantee(0.1).threshold is None
     assert "groups would be needed" in sure.guarantee(0.1).statement
+
+
+def test_adapting_moves_the_trees_to_the_new_share_of_right_answers_and_keeps_their_order():
+    def marked(some):
+        for row in some:
+            row.record.disputed, row.record.length, row.record.weights = False, 1, {"model": "new"}
+        return some
+
+    trees = Calibrator.fit(rows(400, 0), Recipe(), FEATURES, 1)
+    mostly_right = marked([x for at, x in enumerate(rows(900, 1)) if x.correct or at % 8 == 0])
+    adapted = adapt_trees(trees, mostly_right, Recipe())
+    before, after = (
+        one.probabilities([x.record for x in mostly_right]) for one in (trees, adapted)
+    )
+    share = np.mean([row.correct for row in mostly_right])
+    assert abs(after.mean() - share) < abs(before.mean() - share) / 2
+    assert (np.diff(after[np.argsort(before)]) >= 0).all()
+    assert (adapted.weights, len(adapted.held_out) > 300) == ({"model": "new"}, True)
