@@ -4,8 +4,10 @@ import socket
 import subprocess
 import sys
 from dataclasses import replace
+from io import BytesIO
 from pathlib import Path
 
+import docx
 import pytest
 from flowtrust.confidence.claims.checker import Checker
 from flowtrust.confidence.claims.thresholds import Held
@@ -24,7 +26,7 @@ def calibrator(tiny, tmp_path_factory):
     loaded, recipe = resolve(
         model=tiny["model"], reranker=tiny["reranker"], verifier=tiny["verifier"]
     )
-    rows = [(0.999, False), (0.6, False)] * 3 + [(0.6, True)] * 20 + [(0.1, False)] * 28
+    rows = [(0.99, True), (0.6, True), (0.6, False)] * 8 + [(0.1, False)] * 28
     held = tuple(Held("long", *row, at, row[0] > 0.5, "made up") for at, row in enumerate(rows))
     scope = Scope(dict.fromkeys(FORMS, 100), {}, {}, ("English",), None)
     checker = Checker(recipe, revision_of(tiny["verifier"]), (1, 0), 0.2, scope, held)
@@ -63,3 +65,21 @@ def address(options):
             finally:
                 server.kill()
     assert "Traceback" not in said, said
+
+
+@pytest.fixture(scope="session")
+def word_file():
+    """Makes a Word file of (text, style) paragraphs, and of tables given as lists of rows."""
+
+    def make(*blocks):
+        document, file = docx.Document(), BytesIO()
+        for block in blocks:
+            if isinstance(block, tuple):
+                document.add_paragraph(*block)
+                continue
+            for row, texts in zip(document.add_table(len(block), 2).rows, block, strict=True):
+                row.cells[0].text, row.cells[1].text = texts
+        document.save(file)
+        return file.getvalue()
+
+    return make

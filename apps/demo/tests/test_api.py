@@ -29,7 +29,7 @@ def test_the_recipe_in_the_docs(address, capsys):
     exec(code.replace("http://127.0.0.1:7860", address), names := {})
     assert names["verdict"].keys() == Verdict("", 0, True, (), {}).to_dict().keys()
     assert not names["client"].analytics_enabled
-    assert re.fullmatch(r"(?s).* (accept|abstain)\n", capsys.readouterr().out)
+    assert re.fullmatch(r"\S+ (accept|abstain)\n", capsys.readouterr().out)
 
 
 def test_it_is_private_by_default(address, client):

@@ -5,7 +5,6 @@ from base64 import b64encode
 from io import BytesIO
 from zipfile import ZIP_DEFLATED, ZipFile
 
-import docx
 import pytest
 from demo.uploads import with_files
 from flowtrust import FlowtrustError
@@ -25,15 +24,28 @@ def pdf(text):
     return file.getvalue()
 
 
-def test_text_word_and_pdf():
+def test_text_is_added_to_what_is_there():
     assert added("a.TXT", "Né.\r\nB.\r\n".encode("utf-8-sig"), "Orla.") == "Orla.\n\nNé.\nB."
     assert added("a.pdf", pdf("Odo built it.")) == "Odo built it."
-    document, file = docx.Document(), BytesIO()
-    document.add_paragraph("Ports")
-    for cell, text in zip(document.add_table(1, 2).rows[0].cells, ["web", "80"], strict=True):
-        cell.text = text
-    document.save(file)
-    assert added("a.docx", file.getvalue()) == "Ports\nweb | 80"
+
+
+def test_each_paragraph_of_a_word_file_is_a_passage_with_its_heading_and_its_list(word_file):
+    file = word_file(
+        ("Ports", "Heading 1"),
+        [("Name", "Port"), ("web", "80")],
+        ("Odo built it.", None),
+        ("", None),
+        ("Not allowed:", None),
+        ("Dogs", "List Bullet"),
+        ("Cats", "List Bullet"),
+        ("It shuts at five.", None),
+    )
+    assert added("a.docx", file).split("\n\n") == [
+        "Ports\n| Name | Port |\n| web | 80 |",
+        "Odo built it.",
+        "Not allowed:\n- Dogs\n- Cats",
+        "It shuts at five.",
+    ]
 
 
 def swollen():

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import accumulate, groupby
 from typing import Self
 
 from flowtrust import Evidence, Example, FlowtrustError
@@ -27,6 +27,14 @@ class Cuts:
         characters = enumerate(self.whole.passages[passage])
         for cut, run in groupby(characters, lambda one: (passage, one[0]) in self.removed):
             yield "".join(character for _, character in run), cut
+
+    def marks(self, passage: int) -> list[tuple[int, int, int]]:
+        """What was removed from a passage, as the report's marks."""
+        runs = [*self.pieces(passage)]
+        ends = accumulate(len(text) for text, _ in runs)
+        return [
+            (end - len(text), end, 0) for end, (text, cut) in zip(ends, runs, strict=True) if cut
+        ]
 
     def without(self, span: Evidence) -> Self:
         """`span` is a span of what is left."""

@@ -21,6 +21,42 @@ _REPLY = (
 EXAMPLES = {
     "One false sentence": Example(_VISIT, _MUSEUM, answer=_REPLY.format(41)),
     "All true": Example(_VISIT, _MUSEUM, answer=_REPLY.format(14)),
+    "Swapped roles": Example(
+        "Who bought whom?",
+        (
+            "Halden Freight bought Orsk Logistics in March, for 40 million euros. The two firms "
+            "will keep their own names.",
+        ),
+        answer="Orsk Logistics bought Halden Freight in March. Both firms will keep their names.",
+    ),
+    "A dropped condition": Example(
+        "Can I get my money back?",
+        (
+            "You can return a mattress for a full refund within 30 days, but only if its plastic "
+            "wrapping has not been opened.",
+            "Refunds go to the card that you paid with, and take about five working days.",
+        ),
+        answer="You can return any mattress for a full refund within 30 days. The money goes back "
+        "to your card in about five working days.",
+    ),
+    "A pricing table": Example(
+        "What do the plans cost, and which have phone support?",
+        (
+            "| Plan | Price a month | Users | Phone support |\n|---|---|---|---|\n"
+            "| Solo | $9 | 1 | No |\n| Team | $24 | 10 | No |\n| Business | $60 | 50 | Yes |",
+        ),
+        answer="There are three plans:\n\n- **Solo** costs $9 a month, for one user.\n"
+        "- **Team** costs $60 a month, for ten users.\n- **Business** includes phone support.",
+    ),
+    "An agent's failed action": Example(
+        "Cancel order 5512, and email me a confirmation.",
+        (
+            '{"tool": "cancel_order", "order": 5512, "ok": false, '
+            '"error": "The order has already been shipped."}',
+            '{"tool": "send_email", "to": "mira@example.com", "ok": true}',
+        ),
+        answer="I have cancelled order 5512. I have also sent an email to mira@example.com.",
+    ),
     "The model answers": Example("Who designed the Vell dam?", _DAM),
     "No answer in the text": Example("How much did the Vell dam cost to repair?", _DAM),
     "Passages disagree": Example(

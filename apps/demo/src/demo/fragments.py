@@ -2,10 +2,11 @@
 
 from base64 import b64encode
 from importlib.resources import files
+from pathlib import PurePath
 from typing import Any
 
 import gradio as gr
-from flowtrust.report import percent
+from flowtrust.report import direction, excerpts, percent
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 ASSETS = files("demo") / "assets"
@@ -13,6 +14,8 @@ _TEMPLATES = Environment(
     loader=PackageLoader("demo", "assets"), autoescape=True, undefined=StrictUndefined
 )
 _TEMPLATES.filters |= {"percent": percent, "base64": lambda data: b64encode(data).decode()}
+_TEMPLATES.filters |= {"direction": direction, "name": lambda model: PurePath(model).name}
+_TEMPLATES.globals |= {"excerpts": excerpts}
 
 
 def fragment(name: str, *arguments: Any) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 import gradio as gr
 from gradio.events import api
 
-from demo import plots
+from demo import figures, plots
 from demo.fragments import ASSETS, fragment, html_block
 from demo.service import Service, checked, explain
 from demo.workbench import Workbench
@@ -19,7 +19,7 @@ def serve(service: Service, host: str, port: int, open_browser: bool) -> gr.Bloc
         with gr.Tab("Check an answer"):
             Workbench(service, page)
         with gr.Tab("How well it works"):
-            html_block(fragment("results", plots.read_tables(), plots.draw(*plots.read_scores())))
+            _add_figures(service, page)
         _add_api(service)
     page.queue(max_size=32).launch(
         server_name=host,
@@ -40,6 +40,22 @@ def serve(service: Service, host: str, port: int, open_browser: bool) -> gr.Bloc
         head=f"<script>{(ASSETS / 'page.js').read_text('utf-8')}</script>",
     )
     return page
+
+
+def _add_figures(service: Service, page: gr.Blocks) -> None:
+    """Which figures apply is known only once the verifier has loaded."""
+    published = figures.published()
+
+    def of_verifier() -> str:
+        try:
+            models = service.assessor(generator=False).result().describe()
+        except Exception as error:
+            return fragment("lead", explain(error))
+        return fragment("verifier_figures", figures.of_verifier(published, models))
+
+    block = html_block(fragment("lead", "The verifier's figures appear once it has loaded."))
+    html_block(fragment("own_figures", published["own"], plots.draw(*plots.read_scores())))
+    page.load(of_verifier, outputs=block, show_progress="hidden", api_visibility="private")
 
 
 def _add_api(service: Service) -> None:

@@ -1,11 +1,9 @@
-"""The reproduction's tables, and its curves, drawn from its test rows."""
+"""The reproduction's curves, drawn from its test rows."""
 
 import csv
-import json
 from dataclasses import dataclass
 from importlib.resources import files
 from io import BytesIO
-from typing import Any
 
 import numpy as np
 from calibrate import reliability_plot, risk_coverage_plot, roc_plot
@@ -18,11 +16,6 @@ class Plot:
     title: str
     caption: str
     svg: bytes
-
-
-def read_tables() -> Any:
-    """`repro report` writes them, from the results that the manual's tables come from."""
-    return json.loads((files("demo") / "reproduction.json").read_bytes())
 
 
 def read_scores() -> tuple[dict[str, np.ndarray], np.ndarray]:

@@ -13,7 +13,9 @@ if TYPE_CHECKING:
 
 # Room for twenty passages, and no more, because visitors wait for one another.
 MAX_CHARACTERS = {"question": 1_000, "context": 40_000, "answer": 8_000}
-RISKS, DEFAULT_RISK = range(5, 61, 5), 40  # in percent
+OWN_ANSWER_CONTEXT = 9_000  # the default model's own answers were measured on no more
+# In percent. The default is the lowest at which the default model's own answers can be accepted.
+RISKS, DEFAULT_RISK = range(5, 61, 5), 25
 _TOO_LONG = (
     "These passages are more than the model can answer from at once. Shorten them, or paste an "
     "answer to check, which works with all of them."
@@ -58,11 +60,11 @@ class Service:
         [verdict] = assessor.assess_many([example], max_risk=max_risk)
         return verdict
 
-    def assess_at(self, example: Example, risks: Sequence[int], brief: bool) -> dict[int, Verdict]:
+    def assess_at(self, example: Example, risks: Sequence[int]) -> dict[int, Verdict]:
         """The verdict at each risk, in percent."""
         assessor = self.assessor(example.answer is None).result()
         try:
-            verdicts = assessor.assess_at(example, [risk / 100 for risk in risks], brief=brief)
+            verdicts = assessor.assess_at(example, [risk / 100 for risk in risks])
         except FlowtrustError as error:
             if error.kind == "too_large" and example.answer is None:
                 raise FlowtrustError(_TOO_LONG) from error

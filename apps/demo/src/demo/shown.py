@@ -17,26 +17,35 @@ class Shown:
 
     Attributes:
         form: The texts in the form that it is the result for.
+        models: What `Assessor.describe` gives.
+        chosen: The index of the sentence that the visitor last acted on.
         before: Once evidence has been removed, the result from before the first removal.
     """
 
-    form: tuple[str, str, str]
+    form: list[str]
     cuts: Cuts
     by_risk: Mapping[int, Verdict]
-    model: str
+    models: Mapping[str, str | None]
+    chosen: int | None = None
     before: "Shown | None" = None
 
     @property
     def verdict(self) -> Verdict:
         return self.by_risk[DEFAULT_RISK]
 
-    @property
-    def traceable(self) -> bool:
-        """Whether only the sentences were checked, and the flow could be followed too."""
-        return self.verdict.support is None and bool(self.cuts.whole.question)
+    def html(self, request: int) -> str:
+        """The result with its buttons, and the report to save, which has none."""
+        verdict = self.verdict
+        tools: dict[int | str, str] = {
+            at: fragment("tools", sentence.evidence, at, verdict.follow is not None)
+            for at, sentence in enumerate(verdict.sentences)
+        }
+        tools["answer"] = fragment("tools", verdict.evidence, "", False)
+        tools["trimmed"] = fragment("copy", verdict.trimmed())
+        saved = self._body(None) + fragment("origin", self, date.today())
+        download = fragment("download", report.page(verdict, saved))
+        return fragment("asked", self.form, request) + self._body(tools) + download
 
-    def html(self) -> str:
-        change = fragment("change", self) if self.before else ""
-        body = change + report.fragment(self.verdict, self.by_risk)
-        saved = report.page(self.verdict, body + fragment("origin", self, date.today()))
-        return fragment("asked", self.form) + body + fragment("download", saved)
+    def _body(self, tools: Mapping[int | str, str] | None) -> str:
+        change = fragment("change", self, tools is not None) if self.before else ""
+        return change + report.fragment(self.verdict, self.by_risk, self.chosen, tools)

@@ -8,10 +8,10 @@ from pathlib import PurePath
 from zipfile import ZipFile
 
 import docx
-from docx.table import Table
 from flowtrust import FlowtrustError
 from pypdf import PdfReader
 
+from demo.documents import pdf_text, word_text
 from demo.service import MAX_CHARACTERS
 
 MAX_BYTES = 10_000_000
@@ -27,21 +27,16 @@ def _plain(data: bytes) -> Iterator[str]:
 
 
 def _pdf(data: bytes) -> Iterator[str]:
-    """A passage for each page."""
     pages = PdfReader(BytesIO(data)).pages
     if len(pages) > _MAX_PAGES:
         raise FlowtrustError(f"has more than {_MAX_PAGES} pages; {_PASTE}")
-    return (page.extract_text() + "\n\n" for page in pages)
+    return (piece for page in pages for piece in pdf_text(page))
 
 
 def _word(data: bytes) -> Iterator[str]:
     if sum(part.file_size for part in ZipFile(BytesIO(data)).infolist()) > _MAX_UNZIPPED:
         raise FlowtrustError(f"is too large to open; {_PASTE}")
-    for block in docx.Document(BytesIO(data)).iter_inner_content():
-        if isinstance(block, Table):
-            yield from (" | ".join(cell.text for cell in row.cells) + "\n" for row in block.rows)
-        else:
-            yield block.text + "\n"
+    return word_text(docx.Document(BytesIO(data)))
 
 
 _READERS: dict[str, tuple[str, Callable[[bytes], Iterator[str]]]] = {

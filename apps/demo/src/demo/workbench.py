@@ -1,130 +1,102 @@
-"""The first tab: its controls, and what each one does. assets/page.js has the browser's half."""
+"""The first tab's controls. assets/page.js has the browser's half."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 import gradio as gr
 from flowtrust import FlowtrustError
 
 from demo import uploads
-from demo.cuts import Cuts
+from demo.actions import act
 from demo.examples import EXAMPLES
 from demo.fragments import fragment, html_block
-from demo.service import DEFAULT_RISK, MAX_CHARACTERS, RISKS, Service, explain, from_form
+from demo.service import DEFAULT_RISK, MAX_CHARACTERS, OWN_ANSWER_CONTEXT, RISKS, Service, explain
 from demo.shown import Shown
-
-Updates: TypeAlias = Iterator[dict[Any, Any]]
-
-_EXPIRED = fragment("error", "The server no longer has this result; press Check again.")
 
 
 class Workbench:
-    """The first tab. Whatever belongs to one visitor lives in the state `shown`."""
+    """Whatever belongs to one visitor lives in the state `shown`.
+
+    Every action reaches the server as one kind of request, and the browser sends them in turn, so
+    the result on the page is always that of the last.
+    """
 
     def __init__(self, service: Service, page: gr.Blocks) -> None:
         self.service, self.shown = service, gr.State()
-        with gr.Row(elem_id="examples"):
-            self.examples = {gr.Button(name, size="sm"): one for name, one in EXAMPLES.items()}
-            self.take_back = gr.Button("Bring back my text", size="sm", elem_id="take-back")
+        html_block(fragment("examples", EXAMPLES))
         with gr.Row():
             with gr.Column(elem_id="inputs"):
                 self._lay_out_inputs()
             with gr.Column(elem_id="outputs"):
-                self.status = html_block("")
                 self.result = html_block(fragment("welcome"))
-                with gr.Row(elem_id="tools", visible=False) as self.tools:
-                    self.remove = gr.Button("Remove the top evidence", elem_id="remove")
-                    self.restore = gr.Button("Put it back", visible=False)
-                    self.trace = gr.Button("Follow it through the layers", visible=False)
-        self._connect_browser(page)
-        self._connect_server()
+        with gr.Column(elem_id="status"):
+            html_block(fragment("waiting"))
+            self.status = html_block("")
+        self.request, self.files = gr.Textbox(visible=False), gr.Textbox(visible=False)
+        self.send = gr.Button("Send", elem_id="send")
+        self._connect(page)
 
     def _lay_out_inputs(self) -> None:
         self.passages = gr.Textbox(
             label="Passages",
-            info=f"A blank line between each; {MAX_CHARACTERS['context']:,} characters at most.",
+            info=f"A blank line between each. Up to {MAX_CHARACTERS['context']:,} characters, or "
+            f"{OWN_ANSWER_CONTEXT:,} if the model is to answer.",
             lines=6,
             max_lines=12,
+            elem_id="passages",
         )
-        self.question = gr.Textbox(label="Question", placeholder="Not needed for a summary")
-        self.answer = gr.Textbox(
+        self.question = gr.Textbox(
+            label="Question", placeholder="Not needed for a summary", elem_id="question"
+        )
+        gr.Textbox(
             label="Answer to check",
             placeholder="Paste any assistant's answer, or leave this empty for a small model's own",
             lines=4,
             max_lines=10,
+            elem_id="answer",
         )
-        self.form = [self.question, self.passages, self.answer]
         with gr.Row():
             self.upload = gr.Button("Add files", size="md", min_width=120)
             self.submit = gr.Button("Check", size="md", variant="primary", min_width=120)
         html_block(fragment("risk", RISKS, DEFAULT_RISK))
-        self.files = gr.Textbox(visible=False)
 
-    def _connect_browser(self, page: gr.Blocks) -> None:
-        # The browser runs an event's listeners in turn, so the instant ones come first.
-        on, form = partial(gr.on, fn=None, api_visibility="private"), self.form
-        starts = [self.submit.click, self.question.submit, *(one.click for one in self.examples)]
-        on(starts, js="() => demo.scrollToResult()")
-        # The server sends nothing while a request is queued, so the browser shows this status.
-        waiting = json.dumps(fragment("working", "Waiting for the model…"))
-        on(
-            [*starts, self.remove.click, self.trace.click],
-            outputs=self.status,
-            js=f"() => {waiting}",
-        )
-        on(self.restore.click, js="() => document.getElementById('remove').focus()")
-        on([one.change for one in form], inputs=form, js="(...form) => demo.formChanged(form)")
-        on(self.result.change, js="() => demo.resultChanged()")
-        on(page.load, outputs=form, js="() => demo.formBeforeReload()")
-        on(self.take_back.click, outputs=form, js="() => demo.takeBack()")
-        for button, texts in self._example_forms():
-            fill = f"(...form) => demo.showExample(form, {json.dumps(texts)})"
-            on(button.click, inputs=form, outputs=form, js=fill)
-
-    def _connect_server(self) -> None:
-        outputs = [self.shown, self.status, self.tools, self.restore, self.trace, self.result]
-        on = partial(gr.on, outputs=outputs, show_progress="hidden", api_visibility="private")
-        # One queue for all visitors and the API, as they share the models.
-        queued = partial(on, concurrency_id="model", trigger_mode="always_last")
-        queued([self.submit.click, self.question.submit], self.check, self.form)
-        for button, texts in self._example_forms():
-            queued(button.click, partial(self.check, *texts))
-        queued(self.remove.click, self.remove_evidence, self.shown)
-        queued(self.trace.click, self.follow, self.shown)
-        on(self.restore.click, self.restore_evidence, self.shown)
-        on(
-            self.upload.click,
+    def _connect(self, page: gr.Blocks) -> None:
+        quietly: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "private"}
+        in_browser = partial(gr.on, fn=None, **quietly)
+        in_browser(page.load, js="() => demo.start()")
+        in_browser([self.submit.click, self.question.submit], js="() => demo.check()")
+        in_browser(self.passages.change, js="() => demo.refresh()")
+        in_browser(self.result.change, js="() => demo.resultChanged()")
+        self.send.click(
+            self.respond,
+            [self.shown, self.request],
+            [self.shown, self.status, self.result],
+            js="(shown) => [shown, demo.request()]",
+            concurrency_id="model",  # one queue for all visitors and the API
+            trigger_mode="multiple",
+            **quietly,
+        ).then(None, js="() => demo.answered()", **quietly)
+        self.upload.click(
             self.add_files,
             [self.passages, self.files],
-            outputs=[self.passages, self.status],
+            [self.passages, self.status],
             js=f"async (passages) => [passages, await demo.chooseFiles({uploads.MAX_BYTES})]",
-        )
+            **quietly,
+        ).then(None, js="() => demo.filesRead()", **quietly)
 
-    def _example_forms(self) -> Iterator[tuple[gr.Button, tuple[str, str, str]]]:
-        for button, one in self.examples.items():
-            yield button, (one.question, "\n\n".join(one.passages), one.answer or "")
-
-    def check(self, question: str, passages: str, answer: str) -> Updates:
-        form = question, passages, answer
-        yield from self._assess(form, lambda: Cuts(from_form(*form)))
-
-    def remove_evidence(self, shown: Shown | None) -> Updates:
-        if shown is None or not shown.verdict.evidence:
-            yield {self.status: _EXPIRED if shown is None else ""}
-            return
-        removal = partial(shown.cuts.without, shown.verdict.evidence[0])
-        yield from self._assess(shown.form, removal, shown.before or shown)
-
-    def follow(self, shown: Shown | None) -> Updates:
-        if shown is None:
-            yield {self.status: _EXPIRED}
-            return
-        yield from self._assess(shown.form, lambda: shown.cuts, shown.before, whole=True)
-
-    def restore_evidence(self, shown: Shown | None) -> dict[Any, Any]:
-        return {self.status: _EXPIRED} if shown is None else self._showing(shown.before or shown)
+    def respond(self, shown: Shown | None, request: str) -> Iterator[dict[Any, Any]]:
+        """Show progress, and then a result or an error message."""
+        try:
+            asked = json.loads(request)
+            for step in act(self.service, shown, asked):
+                if isinstance(step, str):
+                    yield {self.status: fragment("working", step)}
+                else:
+                    yield {self.shown: step, self.status: "", self.result: step.html(asked["id"])}
+        except Exception as error:
+            yield {self.status: fragment("error", explain(error))}
 
     def add_files(self, passages: str, files: str) -> tuple[Any, Any]:
         if files == "[]":  # the choice was cancelled
@@ -133,36 +105,3 @@ class Workbench:
             return uploads.with_files(passages or "", files), ""
         except FlowtrustError as error:
             return gr.skip(), fragment("error", str(error))
-
-    def _assess(
-        self,
-        form: tuple[str, str, str],
-        ask: Callable[[], Cuts],
-        before: Shown | None = None,
-        whole: bool = False,
-    ) -> Updates:
-        """Show progress, and then the verdict on what `ask` gives, or an error message."""
-        try:
-            example = (cuts := ask()).example
-            if not (assessor := self.service.assessor(whole or example.answer is None)).done():
-                step = "Loading the models. The first start also downloads them…"
-                yield {self.status: fragment("working", step)}
-            model, own = str(assessor.result().describe()["model"]), example.answer is None
-            yield {self.status: fragment("working", "Answering…" if own else "Checking…")}
-            by_risk = self.service.assess_at(example, RISKS, brief=not (own or whole))
-            if whole and by_risk[DEFAULT_RISK].view is None:
-                raise FlowtrustError("These passages are too long to follow through the layers.")
-        except Exception as error:
-            yield {self.status: fragment("error", explain(error))}
-            return
-        yield self._showing(Shown(form, cuts, by_risk, model, before))
-
-    def _showing(self, shown: Shown) -> dict[Any, Any]:
-        return {
-            self.shown: shown,
-            self.status: "",
-            self.tools: gr.Row(visible=bool(shown.verdict.evidence or shown.before)),
-            self.restore: gr.Button(visible=shown.before is not None),
-            self.trace: gr.Button(visible=shown.traceable),
-            self.result: shown.html(),
-        }

@@ -269,18 +269,15 @@ class Assessor:
         confidence_level: float = 0.9,
         brief: bool = False,
     ) -> list[Verdict]:
-        """One row's verdict at each of several risks. The models run once.
-
-        Unless it is `brief`, a supplied answer is traced at once.
-        """
+        """One row's verdict at each of several risks. The models run once."""
         risks = [risk_of(one, confidence_level) for one in max_risks]
         example = as_example(row)
-        detail = self._pipeline.calibrator.detail(brief, Detail.VIEW | Detail.GRAPH, decides=True)
+        detail = self._pipeline.calibrator.detail(brief, Detail.VIEW, decides=True)
         [record] = self._extractor.extract([example], detail)
         if isinstance(record, FlowtrustError):
             raise record
         assert isinstance(example, Example)
-        return [self._pipeline.verdict(example, record, risk, not brief) for risk in risks]
+        return [self._pipeline.drawable(example, record, risk, detail) for risk in risks]
 
     def describe(self) -> dict[str, str | None]:
         """The models' names, and the ids that verdicts give for the calibrator and its checker."""

@@ -20,6 +20,7 @@ from flowtrust.recipe import Detail
 from flowtrust.record import Record
 from flowtrust.report.view import View
 from flowtrust.runs.workers import RecordSource
+from flowtrust.tracing.focus import focused
 from flowtrust.verdict import Evidence, Sentence, Verdict
 
 _OUTDATED = "An earlier release set this threshold, under other rules; fit the calibrator again."
@@ -52,18 +53,30 @@ class Pipeline:
                 continue
             assert isinstance(row, Example)
             try:
-                verdict = self.verdict(row, record, risk, Detail.REASONS in detail)
+                verdict = self.drawable(row, record, risk, detail)
             except FlowtrustError as error:
                 yield error.about(row.id)
             else:
-                untraced = Detail.VIEW in detail and is_checked(row, detail) and not verdict.view
-                follow = cache(partial(self._view, row, detail)) if untraced else None
-                yield replace(verdict, follow=follow)
+                yield verdict
 
-    def _view(self, example: Example, detail: Detail) -> View | None:
-        """None if the row can't be traced, as when it is too long for the model."""
-        [record] = self.extractor.extract([example], detail & ~Detail.CHECK)
-        return record.view if isinstance(record, Record) else None
+    def drawable(
+        self, example: Example, record: Record, risk: Risk | None, detail: Detail
+    ) -> Verdict:
+        """The verdict, with what a report needs if a view was asked for."""
+        verdict = self.verdict(example, record, risk, Detail.REASONS in detail)
+        if Detail.VIEW not in detail:
+            return verdict
+        view = verdict.view and replace(verdict.view, model=self.extractor.recipe.model)
+        follow = cache(partial(self._view, example)) if is_checked(example, detail) else None
+        return replace(verdict, view=view, follow=follow, example=example)
+
+    def _view(self, example: Example, sentence: Sentence) -> View | None:
+        """None if it can't be traced, as when its source is too long for the model."""
+        row = focused(example, sentence.text, [span.passage for span in sentence.evidence])
+        [record] = self.extractor.extract([row], Detail.LAYOUTS | Detail.VIEW)
+        if not isinstance(record, Record) or record.view is None:
+            return None
+        return replace(record.view, model=self.extractor.recipe.model, start=sentence.start)
 
     def verdict(
         self, example: Example, record: Record, risk: Risk | None, reasons: bool

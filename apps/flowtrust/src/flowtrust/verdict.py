@@ -9,6 +9,7 @@ from flowtrust import acting
 if TYPE_CHECKING:
     from calibrate import Guarantee
 
+    from flowtrust.example import Example
     from flowtrust.report.view import View
 
 Support: TypeAlias = Literal["one", "several", "none"]
@@ -112,9 +113,9 @@ class Verdict:
             fewer of your answers are accepted, the guarantee may not hold for them.
         certified: Whether `decision` rests on a threshold that was certified on your own rows.
             Only then is `guarantee` a promise.
-        view, grounds: What `to_html` draws beside the fields, and the threshold behind a decision.
-            They are no fields themselves, so `to_dict`, `repr` and `==` leave them out.
-        follow: Traces a checked answer, which has no `view` until its graph is asked for.
+        view, example, grounds: What `to_html` draws beside the fields, and the threshold behind a
+            decision. They are no fields themselves, so `to_dict`, `repr` and `==` leave them out.
+        follow: Traces a sentence of a checked answer, which has no `view` until it is asked for.
     """
 
     answer: str
@@ -137,14 +138,16 @@ class Verdict:
     if TYPE_CHECKING:  # which takes an InitVar for no attribute
         view: View | None = None
         grounds: Guarantee | None = None
-        follow: Callable[[], View | None] | None = None
+        follow: Callable[[Sentence], View | None] | None = None
+        example: Example | None = None
     else:
         view: InitVar["View | None"] = None
         grounds: InitVar["Guarantee | None"] = None
-        follow: InitVar["Callable[[], View | None] | None"] = None
+        follow: InitVar["Callable[[Sentence], View | None] | None"] = None
+        example: InitVar["Example | None"] = None
 
         def __post_init__(self, *values: Any) -> None:
-            vars(self).update(zip(("view", "grounds", "follow"), values, strict=True))
+            vars(self).update(zip(("view", "grounds", "follow", "example"), values, strict=True))
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy or a pickle doesn't take the models along."""
@@ -163,6 +166,14 @@ class Verdict:
         """For the writer: each bad sentence, and what its source says. Empty if it passes."""
         return acting.feedback(self)
 
+    def following(self, sentence: Sentence) -> "Verdict":
+        """This verdict with the graph of one of its `sentences`, which is now traced.
+
+        It is unchanged if it is brief or for the model's own answer, and has no graph if the
+        sentence's sources are too long for the model.
+        """
+        return replace(self, view=self.follow(sentence)) if self.follow else self
+
     def to_dict(self) -> dict[str, Any]:
         """The fields as plain values, ready for JSON."""
         return asdict(self)
@@ -170,11 +181,13 @@ class Verdict:
     def to_html(self) -> str:
         """The verdict and its reasons as one page, with no scripts and no remote assets.
 
-        Unless the verdict is brief, a supplied answer is now traced for the page's graph.
+        Unless it is brief or has a graph, a supplied answer's weakest sentence is now traced.
         """
         from flowtrust import report
 
-        return report.page(replace(self, view=self.follow()) if self.follow else self)
+        if self.view or not self.sentences:
+            return report.page(self)
+        return report.page(self.following(self.sentences[report.weakest(self.sentences)]))
 
     def _repr_html_(self) -> str:
         from flowtrust import report

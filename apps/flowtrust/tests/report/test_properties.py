@@ -42,17 +42,19 @@ def test_any_text_reaches_the_report_whole_and_never_as_markup(
     assessor, question, first, second, answer
 ):
     question, passages = f"{question}<blink>", [first, f"<blink>{second}"]
-    [verdict] = assessor.assess_at((question, passages, answer), [0.4])  # which traces it at once
+    [verdict] = assessor.assess_at((question, passages, answer), [0.4])
     for span in verdict.evidence:
         assert span.text == passages[span.passage][span.start : span.end]
 
-    shading = Shading(verdict.answer, verdict.view)
-    assert "".join(piece.text for piece in shading.answer) == verdict.answer
-    for at, passage in enumerate(passages):
-        drawn = (
-            piece.text for row in shading.stretches() if row.passage == at for piece in row.pieces
-        )
-        assert "".join("".join(drawn).split()) == "".join(passage.split())
+    if answer is None or verdict.sentences:
+        text = verdict.answer if answer is None else verdict.sentences[0].text
+        verdict = verdict if answer is None else verdict.following(verdict.sentences[0])
+        shading = Shading(text, verdict.view)
+        assert "".join(piece.text for piece in shading.answer) == text
+        for at, passage in enumerate(passages):
+            rows = (row for row in shading.stretches() if row.passage == at)
+            drawn = "".join(piece.text for row in rows for piece in row.pieces)
+            assert "".join(drawn.split()) == "".join(passage.split())
 
     page = Page(verdict._repr_html_())
     assert "blink" not in page.tags

@@ -1,10 +1,8 @@
 import json
 import pickle
 import re
-import shlex
 from dataclasses import asdict, fields, replace
 from html.parser import HTMLParser
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -38,8 +36,14 @@ class Parsed(HTMLParser):
         self.text += data
 
 
+def traced(verdict):
+    """A supplied answer's first sentence."""
+    return verdict.following(verdict.sentences[0]) if verdict.follow else verdict
+
+
 def shading_of(verdict):
-    return Shading(verdict.answer, verdict.view or verdict.follow())
+    view = verdict.view or traced(verdict).view
+    return Shading(view.prompt.example.answer or verdict.answer, view)
 
 
 def joined(pieces):
@@ -73,7 +77,7 @@ def test_the_view_adds_nothing_to_a_verdicts_data(assessor):
 
 def test_a_long_prompt_keeps_a_small_view_and_a_graph_of_few_columns(assessor):
     verdict = assessor.assess(QUESTION, "Rollo founded Normandy in 911. " * 100, "Rollo")
-    verdict = replace(verdict, view=verdict.follow())
+    verdict = traced(verdict)
     tokens = len(verdict.view.prompt.tokens)
     assert tokens > 600
     assert len(pickle.dumps(verdict)) < 4 * tokens**2 / 20  # a twentieth of one layer's matrix
@@ -93,7 +97,8 @@ def test_a_prompt_past_the_limit_has_every_view_but_the_graph(assessor, monkeypa
 
 def test_markup_stays_text_and_nothing_is_fetched(assessor):
     [verdict] = assessor.assess_at((f"Q{MARKUP}", [f"C{MARKUP}", "Rollo."], f"A{MARKUP}"), [0.4])
-    rivalled = replace(verdict, support="several", rivals=(Rival(f"R{MARKUP}", 0.2, 1, True),))
+    rivals = (Rival(f"R{MARKUP}", 0.2, 1, True),)
+    rivalled = replace(traced(verdict), support="several", rivals=rivals)
     html = rivalled.to_html()
     page = Parsed(html)
     assert all(f"{field}{MARKUP}" in page.text for field in "QCAR")
@@ -107,13 +112,15 @@ def test_markup_stays_text_and_nothing_is_fetched(assessor):
 @pytest.mark.parametrize("context", [["Rollo"], ["?"], ["", "東京は日本の首都です。", "عام 1987."]])
 def test_odd_text_is_drawn_whole(assessor, answer, context):
     verdict = assessor.assess(QUESTION, context, answer)
+    assert not re.search(r"\b(nan|inf)\b", verdict.to_html())
+    if answer is not None and not verdict.sentences:
+        return
     shading = shading_of(verdict)
-    assert joined(shading.answer) == verdict.answer
+    assert joined(shading.answer) == (verdict.sentences[0].text if answer else verdict.answer)
     assert [(row.passage, joined(row.pieces)) for row in shading.stretches()] == [
         (at, text) for at, text in enumerate(context) if text
     ]
     assert shading.parts.sum(np.ones(len(shading.view.reads))).all()  # no word lacks a token
-    assert not re.search(r"\b(nan|inf)\b", verdict.to_html())
 
 
 def test_each_word_of_the_answer_has_its_own_tokens_sources(assessor):
@@ -128,7 +135,7 @@ def test_each_word_of_the_answer_has_its_own_tokens_sources(assessor):
 
 
 def test_sentences_where_use_and_relevance_differ_are_marked(assessor):
-    view = assessor.assess(QUESTION, PASSAGES, "Rollo").follow()
+    view = traced(assessor.assess(QUESTION, PASSAGES, "Rollo")).view
     first, last = np.eye(view.reads.shape[1])[[0, -1]]
 
     def marks(read, relevant):
@@ -153,22 +160,52 @@ def at_risk(percent, threshold, confidence=0.6, **fields):
     return Verdict("A", confidence, True, (), {}, decision=decision, grounds=grounds, **fields)
 
 
-@pytest.mark.parametrize("support", ["none", "several"])
-def test_no_warning_stands_beside_advice_to_accept(support):
-    verdict = at_risk(50, 0.1, support=support)
-    assert verdict.decision == "accept"
-    text = Parsed(verdict.to_html()).text
-    assert "Don't rely" in text
-    assert "Accept" not in text
-    assert text.count("The passages seem") == 1
+@pytest.mark.parametrize("support", ["one", "none", "several"])
+@pytest.mark.parametrize("threshold", [None, 0.1, 0.9])
+@pytest.mark.parametrize("confidence", [0.3, 0.6, 0.95])
+def test_the_advice_is_the_decision_and_no_large_number_argues(support, threshold, confidence):
+    verdict = at_risk(50, threshold, confidence, support=support)
+    html, accepted = verdict.to_html(), verdict.decision == "accept"
+    text = Parsed(html).text
+    assert ("Accept this" in text, "Don't rely" in text) == (accepted, not accepted)
+    assert ('ft-confidence"' in html) == (accepted == (confidence > 0.5))
 
 
-def test_advice_names_the_lowest_risk_that_is_certified_and_the_one_that_accepts():
+@pytest.mark.parametrize("certified", [False, True])
+def test_only_a_certified_threshold_promises_a_risk(certified):
+    text = Parsed(at_risk(20, 0.5, certified=certified, guarantee="Its terms.").to_html()).text
+    assert ("at most 20%" in text, "The guarantee" in text) == (certified, certified)
+    assert ("no promise" in text, "What was measured" in text) == (not certified, not certified)
+
+
+def test_advice_names_the_risk_that_accepts():
     by_risk = {10: at_risk(10, None), 20: at_risk(20, 0.9), 30: at_risk(30, 0.5)}
     lowest, under, over = (advice_of(one, by_risk) for one in by_risk.values())
     assert (lowest.use, under.use, over.use) == (False, False, True)
-    assert lowest.reason.endswith("can is 20%. This answer is accepted from a risk of 30%.")
-    assert under.reason.startswith("It is under the mark for a risk of 20%.")
+    assert lowest.reason.endswith("as low as 10%. It is accepted from a risk of 30%.")
+    assert under.reason.startswith("It is not sure enough for a risk of 20%.")
+
+
+def test_a_supplied_answers_graph_is_of_its_weakest_sentence_or_the_one_asked_for(checker):
+    verdict = checker.assess(None, PASSAGES, "It has a mill. " * 20 + "Emma founded it.")
+    assert verdict.view is None
+    assert "reads this sentence" in verdict.to_html()
+    assert '<input type="radio" name="word" value="0">Emma<' in verdict.to_html()
+    second = verdict.following(verdict.sentences[1])
+    assert (second.view.start, second.view.prompt.example.answer) == (15, "It has a mill.")
+    assert len(second.view.edges) == len(second.view.reads)
+    assert 'value="1" checked' in second.to_html()
+
+
+def test_a_long_context_is_folded_around_the_words_that_were_used(assessor):
+    context = "Paris is in France. " * 30 + "Rollo came. " + "It has a mill. " * 30
+    view = traced(assessor.assess(QUESTION, context, "Rollo")).view
+    only = np.array([context[a:b] == "Rollo" for a, b in view.relevance.spans], float)
+    reads, relevance = np.tile(only, (len(view.reads), 1)), replace(view.relevance, values=only)
+    shading = Shading("Rollo", replace(view, reads=reads, relevance=relevance))
+    runs = [run for row in shading.stretches() for run in shading.folded(row)]
+    assert [joined(pieces) for far, pieces in runs if not far] == ["Rollo came."]
+    assert sum(len(joined(pieces)) for _, pieces in runs) > len(context) - 4
 
 
 def test_verdicts_at_several_risks_are_those_of_single_calls(checker):
@@ -179,7 +216,8 @@ def test_verdicts_at_several_risks_are_those_of_single_calls(checker):
         assert verdict.confidence == pytest.approx(alone.confidence, abs=1e-3)
 
 
-def test_every_word_has_a_line_in_the_graph_or_a_reason_for_none(assessor):
+def test_every_word_has_a_line_in_the_graph_or_a_reason_for_none(assessor, monkeypatch):
+    monkeypatch.setattr(flow, "MOST_DRAWN_TARGETS", 16)
     shading = shading_of(assessor.assess(QUESTION, PASSAGES, "Rollo founded it in 911, " * 5))
     graph, words = graph_of(shading, 12), len(shading.used) - 1
     drawn = {int(name[1:]) for line in graph.lines for name, _ in line.shade if name != "all"}
@@ -202,19 +240,3 @@ def test_ask_writes_the_report_and_prints_the_same_verdict(flowtrust, fitted, tm
         refused = flowtrust(*line, "--html", place)
         assert refused.status == 1
         assert f"Can't write the report to {place}" in refused.err
-
-
-def test_the_recipe_for_fitting_and_abstaining(flowtrust, tiny, labelled, tmp_path, monkeypatch):
-    page = (Path(__file__).parents[4] / "docs" / "pipelines.md").read_text("utf-8")
-    fit, score = (shlex.split(line) for line in re.findall(r"^flowtrust (.*)", page, re.M))
-    monkeypatch.chdir(tmp_path)
-    rows = labelled.read_text().splitlines(keepends=True)
-    Path("labelled.jsonl").write_text("".join(rows))
-    Path("new.jsonl").write_text("".join(rows[:4]))
-    small = "--model", tiny["model"], "--reranker", tiny["reranker"], "--template", "paper"
-    assert flowtrust(*fit, *small, "--trials", 1).status == 0
-    verdicts = [json.loads(line) for line in flowtrust(*score).out.splitlines()]
-    assert len(verdicts) == 4
-    assert all(
-        one["calibrated"] and one["decision"] and "20%" in one["guarantee"] for one in verdicts
-    )

@@ -1,9 +1,14 @@
-"""An audit's figures in words, as the terminal and the page both show them."""
+"""Figures in words, as the terminal and the page both show them."""
 
 from collections.abc import Iterator
 from typing import Any
 
 from calibrate import Estimate, with_interval
+
+
+def percent(share: float) -> str:
+    """Rounded, but never up to certainty."""
+    return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
 
 
 def share(estimate: Estimate | None) -> str:

@@ -2,20 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import accumulate, groupby
 from typing import Literal, TypeAlias
 
 import numpy as np
 from jaxtyping import Float
 from relevance_shapley import word_spans
 
+from flowtrust.report.excerpting import folds
 from flowtrust.report.view import View
 from flowtrust.text.alignment import Grouping
 
 Shade: TypeAlias = tuple[tuple[str, float], ...]
 Difference: TypeAlias = Literal["used", "relevant"]
 
-_FAINTEST = 0.05
+_FAINTEST, _UNFOLDED = 0.05, 0.6  # depths of colour
 # A sentence stands out with this share on either side. The sides differ if the other has less
 # than a third as much.
 _NOTABLE, _TIMES = 0.2, 3
@@ -103,6 +104,15 @@ class Shading:
             shares = float(used[run].sum()), float(relevant[run].sum())
             mostly = None if alone is None else _difference(*shares)
             yield Stretch(passage, [*pieces], *shares, alone is not None, mostly)
+
+    def folded(self, stretch: Stretch) -> Iterator[tuple[bool, list[Piece]]]:
+        """Its pieces in runs, each with whether it is far from every word that is shaded deeply."""
+        deep = np.vstack([self._use, self._relevance]).max(0) >= _UNFOLDED
+        bounds = [*accumulate((len(piece.text) for piece in stretch.pieces), initial=0)]
+        placed = [*zip(bounds, bounds[1:], stretch.pieces, strict=False)]
+        spans = [(a, b) for a, b, piece in placed if piece.word is not None and deep[piece.word]]
+        for start, end, far in folds("".join(piece.text for piece in stretch.pieces), spans):
+            yield far, [piece for at, _, piece in placed if start <= at < end]
 
     def _text(self, word: int) -> str:
         return self.view.prompt.context[slice(*self._words[word])]

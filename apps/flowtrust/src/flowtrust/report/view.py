@@ -22,6 +22,8 @@ class View:
         order: Each word's mean emergence rank.
         edges: The heaviest edges of the principal flow, for the first few targets.
         tokens: The text of each token of the prompt that those edges touch.
+        model: The name of the model that was traced.
+        start: If one sentence of a checked answer was traced, where it begins in that answer.
     """
 
     prompt: Prompt
@@ -32,3 +34,5 @@ class View:
     layers: int
     edges: tuple[Edges, ...]
     tokens: Mapping[int, str]
+    model: str = ""
+    start: int | None = None

@@ -12,7 +12,7 @@ from flowtrust.recipe import Detail
 from flowtrust.tracing.edges import Edges, heaviest_edges
 
 # Edges are only for drawing, and listing them can take more memory than a long prompt's matrices.
-MOST_DRAWN_TARGETS, MOST_DRAWN_TOKENS = 16, 2048
+MOST_DRAWN_TARGETS, MOST_DRAWN_TOKENS = 96, 2048
 
 
 @dataclass(frozen=True, eq=False)
