@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import regex
 
-BRACKETS = {"[": "]", "(": ")", "【": "】", "（": "）"}
+BRACKETS = {"[": "]", "(": ")", "【": "】", "（": "）", "［": "］", "〔": "〕"}
 # RAGFlow's older mark, Bedrock's, and ChatGPT's with and without its private-use characters.
 UNBRACKETED = regex.compile(
     r"##(?P<index>[0-9]{1,3})\$\$|%\[(?P<number>[0-9]{1,3})\]%"
@@ -15,8 +15,13 @@ UNBRACKETED = regex.compile(
 UNKNOWABLE = ""  # the name in a mark that points into a vendor's own list of results
 _SOURCE = r"(?:passage|source|document|doc|context|reference|ref|chunk|excerpt|snippet)"
 _NUMBER = r"\d{1,3}(?: ?[-–] ?\d{1,3})?"
-_AND = r"(?: ?[,;，、&] ?(?:and )?| and )"
-_LABEL = rf"(?:{_SOURCE}|cite|citation)s?\.?:?[ _]?#?"
+_FOREIGN_SOURCE = (
+    r"(?:quellen?|dokumente?n?|fuentes?|documentos?|pasajes?|fontes?|passagem|trechos?|extraits?"
+    r"|(?:источник|документ|фрагмент)\w{0,3}|(?:ال|لل)?(?:مصدر|مصادر|مستند|وثيقة|مقطع)"
+    r"|来源|來源|文档|资料|参考|出典|資料|文書|ソース)"
+)
+_AND = r"(?: ?[,;，；、،&] ?(?:and )?| (?:and|und|y|et|e|и) | ?[و和と] ?)"
+_LABEL = rf"(?:{_SOURCE}|{_FOREIGN_SOURCE}|cite|citation)s?\.?(?: ?:|：)?[ _]?#?"
 _BARE = regex.compile(rf"\^?{_NUMBER}(?:{_AND}\^?{_NUMBER})*\^?")
 _FROM_ZERO = regex.compile(rf"(?i)ID[: ]*[0-9]{{1,3}}(?:{_AND}(?:ID[: ]*)?[0-9]{{1,3}})*")
 # OpenAI's file search, Gemini's opening mark, and GraphRAG's tables.
@@ -27,7 +32,8 @@ _INTO_RESULTS = regex.compile(
 )
 _LABELLED = regex.compile(
     r"(?i)(?:(?:see(?: also)?|from|per|in|according to|based on|sources?:|ref:"
-    r"|(?:as )?(?:mentioned|stated|described|noted) in) )?"
+    r"|siehe|vgl\.|laut|ver|véase|según|voir|selon|veja|см\.|انظر"
+    r"|(?:as )?(?:mentioned|stated|described|noted) in) |参?见)?"
     rf"{_LABEL}{_NUMBER}(?:{_AND}(?:{_LABEL})?{_NUMBER})*"
 )
 _PLACE = regex.compile(
@@ -39,6 +45,13 @@ _MENTION = regex.compile(
     rf"(?i)\b(?:{_SOURCE}s {_NUMBER}(?:, {_NUMBER})*(?:,? (?:and|or|&) {_NUMBER})?"
     rf"|{_SOURCE} #?\d{{1,2}}(?: (?:and|&) \d{{1,2}})?"
     rf"|(?P<ordinal>{'|'.join(_ORDINALS)}) passage)(?![\w%]|[.,]\d)"
+)
+# Without a word such as "according to", the number may be a count: "das Dokument 14 Tage".
+_FOREIGN_MENTION = regex.compile(
+    r"(?i)(?:\b(?:laut|gemäß|in|aus|según (?:el|la)|en (?:el|la)|(?:segundo|conforme) [oa]|согласно"
+    r"|в|و?(?:وفق\S{0,2}|ب?حسب|في)) |根据|据)"
+    rf"\K{_FOREIGN_SOURCE} ?\d{{1,2}}(?![\d%\p{{Latin}}]|[.,]\d|[年月日号])"
+    rf"|{_FOREIGN_SOURCE}\d{{1,2}}(?=によ[るれ]|には|では|提到|指出|显示)"
 )
 _WIDEST_RANGE = 20
 
@@ -65,10 +78,10 @@ class Sources:
 
     def cited(self, bracketed: str) -> list[str]:
         """The names that a text such as "[1, 3]" cites; none if it is no citation."""
-        inside = bracketed[1:-1].strip()
+        inside = regex.sub(r"\p{Bidi_Control}", "", bracketed[1:-1]).strip()
         if bracketed.startswith("[["):
             inside = inside[1:-1]
-        square = bracketed[0] in "[【"
+        square = bracketed[0] in "[【［〔"
         # "(Paris)" is part of the sentence, even if a passage has that title.
         if (square or regex.match(rf"(?i){_SOURCE}s?: ", inside)) and (names := self.named(inside)):
             return names
@@ -120,11 +133,13 @@ def mentions(text: str) -> Iterator[tuple[int, int, str]]:
         names = [str(_ORDINALS.index(ordinal) + 1)] if ordinal in _ORDINALS else _numbers(match[0])
         for name in names:
             yield match.start(), match.end(), name
+    for match in _FOREIGN_MENTION.finditer(text):
+        yield match.start(), match.end(), _numbers(match[0])[0]
 
 
 def _numbers(text: str) -> list[str]:
     numbers: list[int] = []
-    for first, last in regex.findall(r"([0-9]+)(?: ?[-–] ?([0-9]+))?", text):
+    for first, last in regex.findall(r"(\d+)(?: ?[-–] ?(\d+))?", text):
         span = range(int(first), int(last or first) + 1)
         if not 0 < len(span) <= _WIDEST_RANGE:
             return []

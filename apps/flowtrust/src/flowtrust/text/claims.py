@@ -8,7 +8,9 @@ from typing import Literal, TypeAlias
 
 import regex
 
+from flowtrust.text.languages import language_for
 from flowtrust.text.layout import Form
+from flowtrust.text.phrases import is_foreign_courtesy, is_foreign_refusal
 from flowtrust.text.refusals import is_refusal
 
 Kind: TypeAlias = Literal["claim", "refusal", "no_claim"]
@@ -118,7 +120,12 @@ def kind_of(plain: str, form: Form = "prose") -> Kind:
     text = plain.lower().replace("’", "'")
     if only_refuses(text):
         return "refusal"
-    if _is_courtesy(text) or (form == "heading" and _is_title(text, 7)):
+    if _is_courtesy(text) or is_foreign_courtesy(text):
+        return "no_claim"
+    # The rules below look for English verbs, and would find none in a foreign claim.
+    if (form == "heading" or text.endswith((":", "："))) and language_for(plain, ()) != "English":
+        return "claim"
+    if form == "heading" and _is_title(text, 7):
         return "no_claim"
     bare = _unframed(text)
     if _QUESTION.fullmatch(bare) and not _NUMBER.search(bare):
@@ -131,6 +138,8 @@ def kind_of(plain: str, form: Form = "prose") -> Kind:
 def only_refuses(plain: str) -> bool:
     """Whether the text says that it can't answer, or that the sources don't, and nothing else."""
     text = _unframed(plain.lower().replace("’", "'").lstrip("(")).strip('.!") ')
+    if is_foreign_refusal(text):
+        return True
     clauses = [_unframed(clause.strip('" ')) for clause in _CLAUSES.split(text)]
     clauses = [clause for clause in clauses if clause and not _is_courtesy(clause)]
     return bool(clauses) and all(map(_declines, clauses))
@@ -143,6 +152,7 @@ def says_there_is_none(gold: str) -> bool:
 
 
 def _declines(clause: str) -> bool:
+    clause = clause.removesuffix(", sorry")
     if match := _DECLINES.fullmatch(clause):
         return not _ADDS.search(match["topic"] or "")
     # `is_refusal` finds its phrases anywhere, so it is trusted only with a text too short to

@@ -11,7 +11,12 @@ from flowtrust.text.tape import Tape, Waiting, in_line, is_blank
 Form: TypeAlias = Literal["prose", "item", "heading", "header", "row", "code"]
 
 _BULLET = regex.compile(r"[-*+•◦▪‣●·–]|>+|[a-z][.)]|\((?:[a-z]|[ivx]{2,4})\)|[ivx]{2,4}[.)]|\[x\]")
-_NUMBER = regex.compile(r"\(?([0-9]{1,3})[.)]")
+_NUMBER = regex.compile(r"\(?([0-9٠-٩]{1,3})[.)]")
+# Chinese and Japanese put no space after a marker. "1、2号线" and "一、二月" are no items.
+_TIGHT_MARKER = regex.compile(
+    r"(?:[・①-⑳]|（\d{1,2}）|\d{1,2}[、．.）]|[一二三四五六七八九十]、) ?"
+    r"(?![一二三四五六七八九十])[\p{Han}\p{Hiragana}\p{Katakana}]"
+)
 _OPENED = regex.compile(r"(?i)</?think|<pre\b|<code\b")
 _RULE = regex.compile(r"[-|:=*_+\s]{3,}")
 
@@ -125,6 +130,8 @@ class Layout:
                 form = "heading"
             elif word.startswith("•"):
                 form, after = "item", (yield from tape.skip(position + 1, is_blank))
+            elif marker := (yield from tape.match(position, _TIGHT_MARKER)):
+                form, after = "item" if form == "prose" else form, position + len(marker) - 1
             elif (yield from tape.has(position, "[ ] ")):
                 after = yield from tape.skip(position + 3, is_blank)
             elif (yield from self._is_marker(word, after)):

@@ -6,6 +6,7 @@ import regex
 
 from flowtrust.text.citations import UNBRACKETED, Mark, Sources, mentions, name_in
 
+DIRECTIONS = "\u200e\u200f\u061c\u202c\u2069"  # unseen, and found after right-to-left text
 STRUCK = regex.compile(
     r"~~[^\s~](?:(?:[^~\r\n]|~[^~\r\n]){0,300}[^\s~])?~~"
     r"|(?i:<(?:s|del|strike)>[^<\r\n]{0,300}</(?:s|del|strike)>)|(?:.\u0336){1,300}"
@@ -23,7 +24,8 @@ _LITERAL = regex.compile(
 )
 _BRACKETED = regex.compile(
     r"(?P<label>\[\[[^\[\]]*+\]\]|\[[^\[\]]*+\])"
-    rf"(?:{TARGET.pattern})?|(?P<label>\([^()\[]*+\)|【[^【】]*+】|（[^（）]*+）)"
+    rf"(?:{TARGET.pattern})?|(?P<label>\([^()\[]*+\)|【[^【】]*+】|（[^（）]*+）"
+    r"|［[^［］]*+］|〔[^〔〕]*+〕)"
 )
 _INDEXED = regex.compile(r"(?r)(?:\b[a-z]|[a-z]_[a-z]+)\Z")  # a[1], row_ids[1]
 _BEFORE_VALUE = regex.compile(r"(?r)(?:\b[a-z]|(?:\b(?:is|are|returns)|=) )\Z")  # x = [1, 2]
@@ -38,7 +40,8 @@ _LEFTOVER = regex.compile(
     r"|^\*(?=\p{Lu})|(?<=[.!?])[*_]$|</?(?:b|i|u|em|strong)>"
     r"|<sup>(?=\ufffc)|(?<=\ufffc)</sup>"  # around a mark, but not in 10<sup>2</sup>
 )
-_FINAL_STOP = regex.compile(r"(?r)[\s.。．।۔]++\Z")
+_BETWEEN_MARKS = frozenset(",;،、")
+_FINAL_STOP = regex.compile(rf"(?r)[\s.。｡．।۔{DIRECTIONS}]++\Z")
 
 
 @dataclass(frozen=True)
@@ -139,7 +142,7 @@ class Plain:
             if names and sources.says_more(label):
                 self._drop(start + 1, start + label.index("†") + 1)
             elif names and not is_word:
-                if previous is not None and visible[previous:start].strip() in (",", ";"):
+                if previous is not None and visible[previous:start].strip() in _BETWEEN_MARKS:
                     start = previous
                 if start and visible[start - 1] + visible[end : end + 1] == "()":
                     start, end = start - 1, end + 1

@@ -2,15 +2,19 @@
 
 import regex
 
+from flowtrust.text import abbreviations
 from flowtrust.text.citations import BRACKETS, UNBRACKETED, Sources
-from flowtrust.text.markup import STRUCK, TARGET
+from flowtrust.text.markup import DIRECTIONS, STRUCK, TARGET
 from flowtrust.text.tape import Tape, Waiting, in_line, is_blank
 
 LONGEST = 600  # characters, after which a run-on is cut
 _WRAPPED = 50  # a shorter line was not broken to fit a margin
-_UNSPACED_STOPS = "。！？"
-STOPS = ".!?…؟۔।" + _UNSPACED_STOPS
-_CLOSERS = "\"'”’»)）」』*_"
+_UNSPACED_STOPS = "。｡！？"
+STOPS = ".．!?…؟۔।" + _UNSPACED_STOPS
+_CLOSERS = "\"'”’»)）」』*_" + DIRECTIONS
+_QUOTES = {"„": "“", "»": "«", "«": "»"}  # whose closing marks can also open, or follow a space
+_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}ー]")
+_PARTICLES = "とっをはがのにもでへや、"  # which tie a quotation to the rest of a Japanese sentence
 _NEVER_LAST = regex.compile(
     r"(?r)\b(?:Dr|Mrs?|Ms|Prof|Mt|Gen|Gov|Sen|Rep|Rev|Lt|Col|Sgt|Capt|Hon|Pres"
     r"|Sra|Srta|Dra|Mme|Mlle|Messrs|Hr|(?i:e\. ?g|i\. ?e|vs|cf|viz|approx|incl|excl|esp"
@@ -66,8 +70,9 @@ class Sentences:
                 return (yield from self.after_marks(position))
             if character in STOPS:
                 position = yield from tape.skip(position, (STOPS + _CLOSERS).__contains__, 20)
-                end = yield from self.after_marks(position)
-                if (yield from self._stops(start, position, end)):
+                closed = yield from self._after_quote(start, position)
+                end = yield from self.after_marks(closed)
+                if (yield from self._stops(start, position, closed, end)):
                     return end
             elif character == "`":
                 position = yield from self._after_code(position)
@@ -101,7 +106,7 @@ class Sentences:
             character = yield from tape.at(position)
             if not character:
                 return position - len(gap)
-            if character in ".,;" and position > start and not gap:
+            if character in ".,;،、。" and position > start and not gap:
                 position += 1
             elif character in BRACKETS:
                 close = yield from self._after_brackets(position)
@@ -116,29 +121,52 @@ class Sentences:
             end = position if same_line else end
         return end
 
-    def _stops(self, start: int, after: int, end: int) -> Waiting[bool]:
-        """Whether the stop before `after`, with its marks up to `end`, ends the sentence."""
+    def _after_quote(self, start: int, after: int) -> Waiting[int]:
+        """The end of a German or French quotation that closes at `after`; else `after`."""
+        text = self._tape.text(start, after)
+        position = yield from self._tape.skip(after, is_blank, 1)
+        mark = yield from self._tape.at(position)
+        is_open = any(mark == b and text.rfind(a) > text.rfind(b) for a, b in _QUOTES.items())
+        # A French quotation may hold several sentences, so its opening mark may be in another.
+        if mark == "»" and not is_open:
+            is_open = not (yield from self._tape.at(position + 1)).strip()
+        return position + 1 if is_open and (position == after or mark == "»") else after
+
+    def _stops(self, start: int, after: int, closed: int, end: int) -> Waiting[bool]:
+        """Whether the stop before `after` ends the sentence.
+
+        A closing quotation mark runs up to `closed`, and citation marks up to `end`.
+        """
         tape = self._tape
         text = tape.text(max(start, after - 40), after)
         before = text.rstrip(STOPS + _CLOSERS)
         stop = text[len(before) :]
         following = yield from tape.skip(end, is_blank, 20)
         character = yield from tape.at(following)
-        if not in_line(character) or stop[0] in _UNSPACED_STOPS:
+        if not in_line(character):
             return True
+        if stop[0] in _UNSPACED_STOPS:
+            return not (stop[-1] in "」』" and character in _PARTICLES)
         if (yield from tape.match(following, THOUGHTS_END)):
             return True
-        if end > after:
-            return not (character.islower() and _SELDOM_LAST.match(before))
-        if following == end or character in ".,;&":
+        if end > closed:
+            shortened = _SELDOM_LAST.match(before) or abbreviations.BEFORE_NUMBER.match(before)
+            return not (character.islower() and shortened)
+        if following == end:
+            is_unspaced = _UNSPACED.match(before[-1:]) and _UNSPACED.match(character)
+            return bool(is_unspaced) and not regex.search(r"…|\.\.|[」』)）]", stop)
+        if character in ".,;&،":
             return False
+        stop += tape.text(after, closed)
         if stop == ".":
-            if _NEVER_LAST.match(before) or (yield from self._goes_on(before, following)):
+            if _NEVER_LAST.match(before) or abbreviations.NEVER_LAST.match(before):
                 return False
-            if _SELDOM_LAST.match(before):
-                opener = yield from tape.run(following, str.isalpha, 15)
-                return _OPENER.fullmatch(opener) is not None
-            if _BEFORE_NUMBER.match(before):
+            if (yield from self._goes_on(before, following)):
+                return False
+            if _SELDOM_LAST.match(before) or abbreviations.SELDOM_LAST.match(before):
+                word = yield from tape.run(following, str.isalpha, 15)
+                return _opens(word, before)
+            if _BEFORE_NUMBER.match(before) or abbreviations.BEFORE_NUMBER.match(before):
                 return character.isupper()
         # Before a small letter, a short word with a stop is probably an abbreviation.
         is_word = len(before) > 4 and before[-5:].isalpha()
@@ -151,7 +179,11 @@ class Sentences:
         if len(last) == 1 and last.islower():
             return bool((yield from tape.match(following, _INITIAL)))
         if len(last) < 3 and last.isdecimal():
-            return bool(MONTH.fullmatch((yield from tape.run(following, str.isalpha, 10))))
+            word = yield from tape.run(following, str.isalpha, 15)
+            is_german = abbreviations.FOREIGN.search(before) and before.endswith(f" die {last}")
+            return bool(is_german or MONTH.fullmatch(word) or abbreviations.COUNTED.fullmatch(word))
+        if last == "EE":
+            return (yield from tape.has(following, "uu"))
         if last.istitle() and _DATE.fullmatch(last):
             return bool(_DATE.fullmatch((yield from tape.run(following, str.isalpha, 10))))
         return False
@@ -178,3 +210,14 @@ class Sentences:
         start += len(ticks)
         end = yield from self._tape.skip(start, lambda c: c not in "`\r\n", LONGEST // 3)
         return end + len(ticks) if (yield from self._tape.has(end, ticks)) else start
+
+
+def _opens(word: str, before: str) -> bool:
+    """Whether a word begins a new sentence after an initial or the like."""
+    if _OPENER.fullmatch(word):
+        return True
+    if not (abbreviations.FOREIGN.search(before) or abbreviations.SELDOM_LAST.match(before)):
+        return False
+    # A Latin letter is no initial of a name in Cyrillic.
+    changes_script = before[-1].isascii() and regex.match(r"(?=\p{Lu})\p{Cyrillic}", word)
+    return bool(changes_script or abbreviations.OPENER.fullmatch(word))

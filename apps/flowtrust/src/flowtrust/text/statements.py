@@ -19,10 +19,12 @@ _DANGLING = regex.compile(
     r"(?r)[,，、،(]|\s(?:an?|the|and|or|but|because|although|whereas|than|such as|including|whose"
     r"|their|its|your)"
 )
-_STOPPED = regex.compile(r"(?r)[.!?。！？؟۔।][\"'”’)*_]*(?:\s*\[[^\[\]]*\])*")
+_STOPPED = regex.compile(r"(?r)[.!?。！？؟۔।][\"'”’)）」』*_]*(?:\s*\[[^\[\]]*\])*")
+_IDEOGRAPH = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]")  # two stand for a word
 _SOURCES_LABEL = regex.compile(
     r"(?i)\W*(?:(?:sources?|references?|citations?)(?: used| cited)?|source\(s\)|quellen?|fuentes?"
-    r"|来源|参考资料) ?(?:[:：]|$)"
+    r"|références?|refer[eê]ncias?|fontes?|источники?|المصادر|المصدر|المراجع"
+    r"|来源|参考资料|参考文献|出典|参考資料) ?(?:[:：]|$)"
 )
 
 
@@ -121,7 +123,7 @@ def is_cut_off(answer: str) -> bool:
     last = _statement(part, tape, sources)
     if regex.fullmatch(r"\s+\d+[.)]\s*", answer[part.end :]):  # an item's number, and no item
         return True
-    words = len(last.plain.split())
+    words = len(last.plain.split()) + len(_IDEOGRAPH.findall(last.plain)) // 2
     if part.form not in ("prose", "item") or _STOPPED.match(UNBRACKETED.sub("", last.text).strip()):
         return False
     if _DANGLING.match(last.text):
