@@ -124,8 +124,8 @@ def test_flowtrust_answers_with_a_shipped_calibrator(machine):
 def test_repro_redraws_the_results(machine):
     machine.install_app("repro")
     machine.run(machine.programs / "repro", "report", "--out", "docs")
-    assert "AUROC" in (machine.home / "docs/results.md").read_text("utf-8")
-    assert list(machine.home.glob("docs/**/figures/*.png"))
+    assert "AUROC" in (machine.home / "docs/tables/generated.md").read_text("utf-8")
+    assert list(machine.home.glob("docs/tables/figures/*.png"))
 
 
 def test_the_service_checks_an_answer(machine):
