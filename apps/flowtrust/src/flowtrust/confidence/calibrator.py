@@ -22,8 +22,9 @@ from flowtrust.confidence.probes import (
     stack_scalars,
     training_columns,
 )
-from flowtrust.confidence.risk import checked_risk
-from flowtrust.confidence.scope import Scope
+from flowtrust.confidence.risk import Risk, checked_risk, measured
+from flowtrust.confidence.scope import Form, Scope
+from flowtrust.confidence.scorer import Scorer
 from flowtrust.errors import FlowtrustError
 from flowtrust.recipe import Detail, Recipe
 from flowtrust.record import Record
@@ -36,7 +37,7 @@ _EQUIVALENT_METHODS = {"auto", "exact", "fast", "reference"}
 
 
 @dataclass(frozen=True, eq=False)
-class Calibrator:
+class Calibrator(Scorer):
     """What a calibrator folder holds.
 
     Attributes:
@@ -51,7 +52,6 @@ class Calibrator:
         held_out: (probability, correct) of rows that it was not fitted on, to set thresholds.
             An answer that is never accepted, such as a disputed one, has a probability of 0.
         held_groups: The group of each held-out row. Without them, the rows count as independent.
-        certified: Whether the held-out rows are the user's own, so that a threshold is a promise.
         outdated: Whether its thresholds were set under an earlier release's rules.
         checker: Judges supplied answers, sentence by sentence. `resolve` fills in a missing one.
         defaults: The settings to run with, where those are not the trees' own.
@@ -154,11 +154,16 @@ class Calibrator:
         return needs | Detail.LAYOUTS if FROM_LAYOUTS.select(self.scalars) else needs
 
     def differences(self, recipe: Recipe) -> list[str]:
-        """The settings in which `recipe` is so unlike its own that the calibration is lost."""
         fitted = self.recipe
         names = [name for name in _MUST_MATCH if getattr(fitted, name) != getattr(recipe, name)]
         methods = {fitted.method, recipe.method}
         return names if len(methods) == 1 or methods <= _EQUIVALENT_METHODS else [*names, "method"]
+
+    def threshold(self, form: Form, risk: Risk) -> tuple[Guarantee, str] | None:
+        if not self.held_out:
+            return None
+        found = self.guarantee(*risk)
+        return found, found.statement if self.certified else measured(found)
 
     def guarantee(self, max_risk: float, confidence: float = 0.9) -> Guarantee:
         """The threshold for a risk, certified on the held-out rows."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from flowtrust.confidence.calibrator import Calibrator
-from flowtrust.confidence.risk import Risk, by_threshold, decided, measured, unlike
+from flowtrust.confidence.risk import Risk
 from flowtrust.confidence.scope import Traits
 from flowtrust.example import Example
 from flowtrust.recipe import Recipe
@@ -23,30 +23,20 @@ def decide(
     reasons: bool = True,
 ) -> Verdict:
     """With a `risk`, the verdict also has a decision. Without `reasons`, it is brief."""
-    caveats = tuple(_unmeasured(calibrator, example, record, recipe))
+    traits = Traits.of(example)
+    caveats = *calibrator.unmeasured(traits, recipe), *_unlike(calibrator, record, recipe)
     verdict = verdict_of(calibrator, record, reasons)
     verdict = replace(verdict, calibrated=not caveats, caveats=caveats)
-    if risk is None:
-        return verdict
-    if caveats or not calibrator.held_out:
-        cause = caveats[0] if caveats else "None of the model's own answers were held out."
-        return decided(verdict, False, f"No threshold can be certified. {cause}")
-    guarantee = calibrator.guarantee(*risk)
-    statement = guarantee.statement if calibrator.certified else measured(guarantee)
-    return by_threshold(verdict, guarantee, statement, calibrator.certified)
+    return calibrator.decided(verdict, traits.form, risk) if risk else verdict
 
 
-def _unmeasured(
-    calibrator: Calibrator, example: Example, record: Record, recipe: Recipe
-) -> Iterator[str]:
-    """Each way in which this answer is unlike those that the calibrator was fitted on."""
-    fitted, differences = calibrator.recipe, calibrator.differences(recipe)
-    yield from unlike(differences, fitted, recipe)
-    if not differences and fitted.dtype == recipe.dtype:
+def _unlike(calibrator: Calibrator, record: Record, recipe: Recipe) -> Iterator[str]:
+    """What only the record shows: other weights, or an answer of more tokens."""
+    fitted = calibrator.recipe
+    if not calibrator.differences(recipe) and fitted.dtype == recipe.dtype:
         for role, fingerprint in record.weights.items():
             if calibrator.weights.get(role, fingerprint) != fingerprint:
                 yield f"The calibrator was fitted for other weights of '{getattr(recipe, role)}'."
-    yield from calibrator.scope.caveats(Traits.of(example), recipe.dtype)
     if record.length > fitted.answer_room:
         yield (
             f"The calibrator was fitted on answers of up to {fitted.answer_room} tokens, and this "

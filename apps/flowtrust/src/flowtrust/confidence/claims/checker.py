@@ -4,18 +4,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+from calibrate import Guarantee
 from scipy.special import expit, log_expit
 from verifier import revision_of
 
 from flowtrust.checking.probes.reading import Probes
 from flowtrust.checking.record import Check, Claim, Reading
-from flowtrust.confidence.claims.thresholds import Held
-from flowtrust.confidence.scope import Scope
+from flowtrust.confidence.claims.thresholds import Held, threshold_for
+from flowtrust.confidence.risk import Risk, measured
+from flowtrust.confidence.scope import Form, Scope
+from flowtrust.confidence.scorer import Scorer
 from flowtrust.recipe import Recipe
 
 
 @dataclass(frozen=True, eq=False)
-class Checker:
+class Checker(Scorer):
     """Gives each statement, and the whole answer, its probability.
 
     Attributes:
@@ -53,8 +56,13 @@ class Checker:
         """That all of these hold."""
         return float(expit(self.line[0] * all_hold(odds, self.independence) + self.line[1]))
 
+    def threshold(self, form: Form, risk: Risk) -> tuple[Guarantee, str] | None:
+        found = threshold_for(self.held_out, form, *risk)
+        if found and not self.certified and not self.held_out[0].dataset:
+            return found[0], measured(found[0])
+        return found
+
     def differences(self, recipe: Recipe) -> list[str]:
-        """The settings in which `recipe` is so unlike its own that the calibration is lost."""
         if self.probes is None:
             return ["verifier"] * (revision_of(recipe.verifier or "") != self.revision)
         names = "model", "quantisation", "reranker"

@@ -10,9 +10,8 @@ from flowtrust.checking.record import Check
 from flowtrust.confidence.barring import DISPUTED, SEEMS_CUT_OFF
 from flowtrust.confidence.claims.checker import Checker, is_eligible
 from flowtrust.confidence.claims.sentences import sentence_of
-from flowtrust.confidence.claims.thresholds import threshold_for
-from flowtrust.confidence.risk import Risk, by_threshold, decided, measured, unlike
-from flowtrust.confidence.scope import FORMS, Traits
+from flowtrust.confidence.risk import Risk, decided
+from flowtrust.confidence.scope import Traits
 from flowtrust.example import Example
 from flowtrust.recipe import Recipe
 from flowtrust.record import Record
@@ -35,8 +34,7 @@ def decide_checked(
     readings = [*map(checker.read, check.claims)]
     sentences = tuple(map(partial(sentence_of, checker), check.claims, readings))
     traits, kinds = Traits.of(example, check), {claim.kind for claim in check.claims}
-    unmeasured = unlike(checker.differences(recipe), checker.recipe, recipe)
-    unmeasured += checker.scope.caveats(traits, recipe.dtype)
+    unmeasured = checker.unmeasured(traits, recipe)
     confidence = checker.probability(checker.odds(check, readings))
     if kinds <= {"no_claim"}:
         confidence, unmeasured = 0.0, ["The answer says nothing that can be checked."]
@@ -60,18 +58,10 @@ def decide_checked(
     )
     if risk is None:
         return verdict
-    if unmeasured:
-        return decided(verdict, False, f"No threshold can be certified. {unmeasured[0]}")
-    if not example.retrieved:
+    if not example.retrieved and not unmeasured:
         rule = "Nothing was retrieved, so a refusal is right and any claim is unsupported."
         return decided(verdict, confidence == 1, rule)
-    if (found := threshold_for(checker.held_out, traits.form, *risk)) is None:
-        reason = f"No threshold can be certified, as no {FORMS[traits.form]} were held out."
-        return decided(verdict, False, reason)
-    (guarantee, statement), eligible = found, is_eligible(check, readings, confidence)
-    if not checker.certified and not checker.held_out[0].dataset:
-        statement = measured(guarantee)
-    return by_threshold(verdict, guarantee, statement, checker.certified, eligible)
+    return checker.decided(verdict, traits.form, risk, is_eligible(check, readings, confidence))
 
 
 def _evidence(sentences: Sequence[Sentence]) -> tuple[Evidence, ...]:

@@ -5,17 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.optimize import minimize
 
 from flowtrust.checking.record import Check
 from flowtrust.confidence.claims.checker import Checker, all_hold, is_eligible
 from flowtrust.confidence.claims.thresholds import Held
 from flowtrust.confidence.probes import numbered
 from flowtrust.confidence.scope import Scope, Traits
+from flowtrust.confidence.scorer import adapted_line
 from flowtrust.example import Example
-
-# How firmly the slope, the intercept and the independence stay where they were.
-_PRIOR = np.array([8, 1 / 8, 2])
 
 
 @dataclass(frozen=True)
@@ -51,17 +48,14 @@ def calibrated(
     With `keep_order` the independence stays, and so the answers keep their ranks. The rows of
     an `earlier` scope count too.
     """
-    odds = [row.odds(checker) for row in rows]
-    signs = np.array([-1 if row.correct else 1 for row in rows])
-    weights, start = np.array([row.weight for row in rows]), [*checker.line, checker.independence]
-
-    def cost(values: np.ndarray) -> float:
-        joined = np.clip([all_hold(one, values[2]) for one in odds], -30, 30)
-        loss = weights @ np.logaddexp(0, signs * (values[0] * joined + values[1]))
-        return float(loss + _PRIOR @ (values - start) ** 2)
-
-    bounds = [(0.1, 10), (None, None), (start[2], start[2]) if keep_order else (0, 1)]
-    slope, intercept, independence = map(float, minimize(cost, start, bounds=bounds).x)
+    odds, was = [row.odds(checker) for row in rows], checker.independence
+    slope, intercept, independence = adapted_line(
+        lambda others: np.clip([all_hold(one, others[0]) for one in odds], -30, 30),
+        [row.correct for row in rows],
+        [*checker.line, was],
+        [row.weight for row in rows],
+        [(was, was) if keep_order else (0, 1)],
+    )
     scope = Scope.of(
         [Traits.of(row.example, row.check) for row in (*rows, *held)], checker.recipe.dtype
     )
