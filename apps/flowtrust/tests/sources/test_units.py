@@ -111,3 +111,15 @@ def test_the_row_that_matters_is_found_in_a_long_table():
     premise = library.premise(chosen).text
     assert "Part: part-2214; Stock: 4; Place: shelf 4" in premise
     assert len(premise) <= 300
+
+
+@pytest.mark.parametrize(
+    ("hours", "read"),
+    [
+        ("10:0-19:30", "10:0-19:30 (10 am to 7:30 pm)"),
+        ("12:00-24:00", "12:00-24:00 (12 pm to 12 am)"),
+        ("9:00-5:00", "9:00-5:00"),
+    ],
+)
+def test_opening_hours_get_am_and_pm_unless_they_may_be_on_either_clock(hours, read):
+    assert [unit.text for unit in units_of(f'{{"mon": "{hours}"}}', "")] == [f"mon: {read}"]

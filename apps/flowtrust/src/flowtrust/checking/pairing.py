@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 
 import numpy as np
+import regex
 from verifier import Pair
 
 from flowtrust.checking.standalone import Standalone
@@ -15,14 +16,17 @@ from flowtrust.text.terms import NEGATIONS
 # Characters of sources. The first is taken that holds the words which the passages share with it.
 ROOMS = 750, 1100
 _NEARLY_ALL, _MOST_RIVALS = 0.95, 20
+_WEEKDAY = regex.compile(r"\b(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day")
 _NEGATIONS = frozenset(stems_of(" ".join(NEGATIONS)))
 
 
 def wanted_by(said: Standalone) -> dict[str, float]:
     """The weight of each term in choosing a statement's sources."""
-    wanted = {}
+    wanted: dict[str, float] = {}
     for text, weight in (said.before, 0.25), (said.question, 0.35), (said.claim, 1.0):
         wanted |= {term: weight * (0.5 if " " in term else 1) for term in terms_of(text)}
+    for day in _WEEKDAY.findall(said.claim):  # "Tuesday" is to find "tue"
+        wanted[day[:3].lower()] = 1.0
     for one in quantities(said.claim):
         if one.measure == "clock":  # "6 pm" is to find "18:00"
             wanted |= dict.fromkeys(terms_of(f"{one.value // 60:.0f}:{one.value % 60:02.0f}"), 0.5)

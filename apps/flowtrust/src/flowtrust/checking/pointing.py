@@ -105,7 +105,9 @@ def _deciding(
         if not (quote := _TRIMMED.search(unit.text, start, end)):
             continue
         pattern = regex.compile(r"(?<!\w)" + r"\s+".join(map(regex.escape, quote[0].split())))
-        places = [match.span() for match in pattern.finditer(passage, unit.start, unit.end)]
+        places: list[tuple[int, int]] = [
+            match.span() for match in pattern.finditer(passage, unit.start, unit.end)
+        ]
         if places:
             return min(places, key=lambda place: abs(place[0] - unit.start - quote.start()))
     return None

@@ -28,7 +28,6 @@ from flowtrust.runs.resuming import Resuming
 
 # The trees read the trace of a supplied answer only up to this many characters.
 _SHORT = 200
-_CHECKED_WITH = ("default", "brief")
 
 
 def fit(
@@ -49,12 +48,11 @@ def fit(
     given = list(read_examples(file, columns))
     examples = _labellable(given)
     base, source = options.open()
-    checks = base.checker is not None if adapting else features in _CHECKED_WITH
-    if checks and not adapting and source.recipe.verifier is None:  # an earlier release's settings
+    if not adapting and source.recipe.verifier is None:  # an earlier release's settings
         base, source = replace(options, verifier=DEFAULT).open()
     extractor, recipe = Resuming(source, Path(f"{out.resolve()}.run")), source.recipe
-    for_checker = [one for one in examples if checks and one.answer is not None]
-    for_trees = _for_trees(examples, checks, adapting)
+    for_checker = [one for one in examples if one.answer is not None]
+    for_trees = _for_trees(examples, adapting)
 
     traced = dict(_extracted(extractor, for_trees, Detail.USUAL, judge))
     checked = dict(_extracted(extractor, for_checker, Detail.CHECK, judge))
@@ -73,9 +71,7 @@ def fit(
         elif rows:
             calibrator, metrics = fitting.fit(*fitting.hold_out(rows), recipe, feature_set, trials)
             calibrator = replace(calibrator, certified=True)
-            # Unless the checker will judge every answer that these figures are for.
-            if not answers or any(one.answer is None for one in traced):
-                report.append(describe(metrics))
+            report.append(describe(metrics))
     if answers:
         start = base.checker or shipped_checker(recipe.verifier)
         checker, lines = fit_checker(
@@ -130,18 +126,16 @@ def _summarise(labels: Sequence[bool], report: Sequence[str], out: Path, kept: P
     print(f"Saved to {out}; use it with --calibrator. The extracted rows are kept in {kept}.")
 
 
-def _for_trees(examples: Sequence[Example], checks: bool, adapting: bool) -> list[Example]:
+def _for_trees(examples: Sequence[Example], adapting: bool) -> list[Example]:
     """The trees judge the model's own answers. Short supplied ones can teach them too."""
     own = [one for one in examples if one.answer is None]
-    if not checks or adapting:
-        return own if checks else list(examples)
-    short = [
+    if adapting or not own:
+        return own
+    return [
         one
         for one in examples
         if one.question.strip() and one.retrieved and len(one.answer or "") <= _SHORT
     ]
-    drawn = any(one.use for one in examples)  # from a log of supplied answers
-    return short if own or (len(short) == len(examples) and not drawn) else []
 
 
 def _extracted(

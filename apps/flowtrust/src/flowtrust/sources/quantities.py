@@ -6,7 +6,7 @@ from typing import NamedTuple
 import regex
 
 _DAY = 24 * 60
-_MEASURES = {
+_MEASURES: dict[str, dict[str, float]] = {
     "time": {
         "second sec": 1 / 60,
         "minute min": 1,

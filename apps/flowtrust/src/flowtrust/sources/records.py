@@ -23,6 +23,7 @@ _TOKEN = regex.compile(
 )
 _EMPTY = regex.compile(r"(?r)[{\[]\s*+.")
 _WORDS = {"true": "yes", "false": "no", "null": "unknown", "none": "unknown", '""': "unknown"}
+_HOURS = regex.compile(r"([01]?\d|2[0-4]):([0-5]?\d) ?[-–] ?([01]?\d|2[0-4]):([0-5]?\d)")
 _TOGETHER = 200  # characters of neighbouring fields in one unit
 
 
@@ -56,6 +57,7 @@ def read_record(text: str, start: int, scope: str) -> tuple[list[Unit], int]:
         position = token.end()
         if token["is_key"]:
             key, key_start = _spaced(_decoded(token["value"])), token.start("value")
+
             continue
         if token["open"]:
             flush()
@@ -71,7 +73,7 @@ def read_record(text: str, start: int, scope: str) -> tuple[list[Unit], int]:
                 break
         else:
             level, raw = levels[-1], token["value"]
-            value = _WORDS.get(raw.lower()) or _decoded(raw)
+            value = _WORDS.get(raw.lower()) or _with_am_and_pm(_decoded(raw))
             said = f"{key}: {value}" if key else value
             if len(said) + sum(len(one.text) for one in level.fields) > _TOGETHER:
                 flush()
@@ -110,6 +112,18 @@ def _decoded(raw: str) -> str:
             value = json.loads(raw, strict=False) if raw[0] == '"' else ast.literal_eval(raw)
             return str(value).encode(errors="replace").decode()  # no lone surrogates
     return raw[1:-1]
+
+
+def _with_am_and_pm(value: str) -> str:
+    """Opening hours as answers give them too, if they are surely on the 24-hour clock."""
+    if not (hours := _HOURS.fullmatch(value)) or max(int(hours[1]), int(hours[3])) <= 12:
+        return value
+    times = (
+        f"{int(hour) % 12 or 12}{f':{int(minute):02}' * bool(int(minute))} "
+        + ("pm" if 12 <= int(hour) < 24 else "am")
+        for hour, minute in (hours.group(1, 2), hours.group(3, 4))
+    )
+    return f"{value} ({' to '.join(times)})"
 
 
 def _spaced(key: str) -> str:

@@ -44,7 +44,8 @@ def units_of(passage: str, title: str = "") -> list[Unit]:
             headings = {at: name for at, name in headings.items() if at < level}
             units.append(
                 Unit(
-                    *(start + x for x in heading.span("name")),
+                    start + heading.start("name"),
+                    start + heading.end("name"),
                     heading["name"],
                     scope_of(*headings.values()),
                 )
@@ -91,7 +92,12 @@ def _table(passage: str, start: int, separator: str, scope: str) -> tuple[list[U
             said = tables.with_header(header, row)
             parts = [(0, len(said))] if len(said) <= 400 else list(pieces(said))
             units += [
-                Unit(*line.span("text"), said[a:b], scope_of(scope, row[0]) if a else scope)
+                Unit(
+                    line.start("text"),
+                    line.end("text"),
+                    said[a:b],
+                    scope_of(scope, row[0]) if a else scope,
+                )
                 for a, b in parts
             ]
     return units, end

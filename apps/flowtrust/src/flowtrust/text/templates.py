@@ -1,7 +1,6 @@
 """The wordings that a question and its context can be put in."""
 
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass
 
 from flowtrust.errors import FlowtrustError
 
@@ -29,10 +28,6 @@ class Template:
     @property
     def text(self) -> str:
         return f"{self.before}{CONTEXT}{self.between}{QUESTION}{self.after}"
-
-    def stored(self) -> dict[str, Any]:
-        """The wording that every prompt has."""
-        return {name: value for name, value in asdict(self).items() if name != "reminder"}
 
 
 _WORKED_EXAMPLE = (

@@ -33,7 +33,12 @@ _MIX = {
     "wice-extra": 20,
 }
 # No statement is drawn twice. A stage goes on from the one before it, so a new one can be added.
-STAGES: tuple[dict[str, int], ...] = _MIX, _MIX | {"written-listings": 300}
+STAGES: tuple[dict[str, int], ...] = (
+    _MIX,
+    _MIX | {"written-listings": 300},
+    # Refusals and records are the weakest on the development rows.
+    {"refusals": 220, "written-listings": 260, "ragtruth-qa": 200, "written": 70, "defacto": 50},
+)
 _WRONG_SHARE = 0.45
 
 

@@ -15,8 +15,11 @@ from verifier.training import Schedule
 from repro.training.mix import STAGES, stage_rows
 from repro.training.shipping import checker_for
 
-# The rate stays high until the last stages, so that each can go on from the one before.
-_SCHEDULES = Schedule(rate=6e-4, decay=0.15), Schedule(rate=5e-4, decay=0.8)
+_SCHEDULES = (
+    Schedule(rate=6e-4, decay=0.15),
+    Schedule(rate=5e-4, decay=0.8),
+    Schedule(rate=2e-4, warmup=8, decay=0.8),
+)
 _STEPS_PER_LINE = 20
 
 

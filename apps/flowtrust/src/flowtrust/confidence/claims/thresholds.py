@@ -63,7 +63,7 @@ def cautious(rows: list[Held], max_risk: float) -> tuple[Guarantee, str]:
         {x.dataset for x in rows if x.correct} & {x.dataset for x in rows if not x.correct}
     )
     sound, wrong = (np.array([passing(name, side) for name in sets]) for side in (True, False))
-    kept = np.flatnonzero((wrong <= max_risk * (sound + wrong)).all(0)) if sets else ()
+    kept = np.flatnonzero((wrong <= max_risk * (sound + wrong)).all(0) & bool(sets))
     risk, where = f"{100 * max_risk:g}%", f"{len(sets)} development set{'s' * (len(sets) != 1)}"
     if not len(kept):
         none = Guarantee(None, max_risk, 0, 0, len(rows), 0)
