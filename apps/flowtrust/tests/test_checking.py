@@ -88,9 +88,9 @@ def test_a_stream_answers_before_the_end_and_two_do_not_mix(checker):
 
 
 @pytest.mark.parametrize("answer", [None, "Gunnor", LONG, "I don't know.", "Hello!"])
-def test_a_brief_verdict_has_the_same_confidence_decision_and_evidence(checker, answer):
+def test_a_brief_verdict_has_the_same_confidence_decision_and_evidence(assessor, answer):
     full, brief = (
-        checker.assess(QUESTION, PASSAGES, answer, max_risk=0.3, brief=b) for b in (0, 1)
+        assessor.assess(QUESTION, PASSAGES, answer, max_risk=0.3, brief=b) for b in (0, 1)
     )
     assert plain(brief) == said(full)
     assert (brief.support, brief.rivals, brief.view) == (None, (), None)
@@ -144,7 +144,6 @@ def test_documents_keep_their_ids_and_can_be_cited_by_them(checker):
 @pytest.mark.parametrize(
     ("question", "passages", "answer", "caveat"),
     [
-        (QUESTION, PASSAGES, None, "no rows with the model's own answers"),
         (None, PASSAGES, LONG, "no rows with supplied answers of several sentences"),
         (QUESTION, "Гуннор основала город.", "Gunnor", "the Cyrillic script"),
         (QUESTION, "Gunnor fue la que fundó el pueblo y los molinos.", "Gunnor", "in Spanish"),

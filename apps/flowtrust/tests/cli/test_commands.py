@@ -144,7 +144,9 @@ def test_fit_reports_held_out_rows_and_saves_no_pickle(fitted, tiny):
     assert (manifest["recipe"]["model"], manifest["recipe"]["template"]) == (tiny["model"], "paper")
 
 
-def test_fit_reuses_extracted_rows_unless_a_setting_changed(flowtrust, fitted, tmp_path):
+def test_fit_reuses_extracted_rows_unless_a_setting_changed(
+    monkeypatch, flowtrust, fitted, tmp_path
+):
     shutil.copytree(f"{fitted.folder}.run", tmp_path / "again.run")
     # No model can load on this device, so success shows that none was needed.
     fit = (
@@ -157,6 +159,7 @@ def test_fit_reuses_extracted_rows_unless_a_setting_changed(flowtrust, fitted, t
         "--device",
         "abacus",
     )
+    monkeypatch.setattr("flowtrust.cli.fit_checker._TO_TUNE", 1000)  # tuning loads the verifier
     assert flowtrust(*fit, "--features", "paper", "--trials", 1).status == 0
     assert len(json.loads((tmp_path / "again/flowtrust.json").read_text())["features"]) == 12
     assert "device 'abacus'" in flowtrust(*fit, "--budget", 9).err

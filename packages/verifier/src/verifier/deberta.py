@@ -81,10 +81,10 @@ class Block(nn.Module):
         scores = _skewed(k @ queries, n).mT.contiguous().add_(_skewed(q @ keys, n - 1))
         scores[..., length:] = -math.inf
         weights = scores.baddbmm_(q, k.mT, alpha=self.scale).softmax(-1)
-        return torch.flatten((weights @ v).transpose(0, 1)[:length], 1)
+        return (weights @ v).transpose(0, 1)[:length].flatten(1)
 
     def _split(self, x: Tensor) -> Float[Tensor, "head token size"]:
-        return x.unflatten(1, (self.heads, -1)).transpose(0, 1)
+        return torch.unflatten(x, 1, (self.heads, -1)).transpose(0, 1)
 
 
 class Deberta(nn.Module):
