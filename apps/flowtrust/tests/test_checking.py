@@ -128,7 +128,7 @@ def test_a_long_answer_loses_no_sentence(checker):
     assert len(checker.assess(QUESTION, PASSAGES, answer, brief=True).sentences) == 40
 
 
-def test_documents_keep_their_ids_and_can_be_cited_by_them(checker):
+def test_documents_keep_their_ids_and_can_be_cited_by_them(checker, assessor):
     documents = [
         SimpleNamespace(page_content=PASSAGES[1], metadata={"id": 7}),
         {"text": PASSAGES[0], "id": "towns-3", "title": "Towns"},
@@ -138,7 +138,7 @@ def test_documents_keep_their_ids_and_can_be_cited_by_them(checker):
     marks = [(one.passage, one.supports) for one in verdict.sentences[0].citations]
     assert marks == [(1, True), (0, False), (None, False)]
     assert "The citation [9] names no passage." in verdict.caveats
-    assert checker.assess(QUESTION, documents).evidence[0].passage_id in ("7", "towns-3")
+    assert assessor.assess(QUESTION, documents).evidence[0].passage_id in ("7", "towns-3")
 
 
 @pytest.mark.parametrize(

@@ -251,7 +251,7 @@ def test_only_words_that_contradict_are_quoted_as_against(flowtrust, saved, tmp_
     ]
     row["sentences"][0] |= {"state": "contradicted", "evidence": spans}
     flowtrust("eval", saved([row]), "--html", tmp_path / "page.html")
-    assert f"{lead} passage 1:" in (tmp_path / "page.html").read_text("utf-8")
+    assert f"{lead} <bdi>passage 1</bdi>:" in (tmp_path / "page.html").read_text("utf-8")
 
 
 def test_scored_rows_need_no_model(command, saved):
