@@ -148,12 +148,12 @@ def test_sizing_a_bfloat16_checkpoint_changes_no_default(tiny, tmp_path, monkeyp
 
 
 @pytest.mark.parametrize("answer", [None, "Odo built the mill. Emma sold it."])
-def test_a_verdict_is_the_same_while_another_thread_loads_in_bfloat16(checker, answer):
+def test_a_verdict_is_the_same_while_another_thread_loads_in_bfloat16(assessor, answer):
     row = "Who built the mill?", "Odo built the mill. It has a wheel.", answer
-    usual = checker.assess(*row)
+    usual = assessor.assess(*row)
     torch.set_default_dtype(torch.bfloat16)  # as such a load does for a while
     try:
-        meanwhile = checker.assess(*row)
+        meanwhile = assessor.assess(*row)
     finally:
         torch.set_default_dtype(torch.float32)
     assert meanwhile.confidence == pytest.approx(usual.confidence, abs=1e-4)
