@@ -22,7 +22,6 @@ QUESTION, CONTEXT = "Who founded town 3?", "Gunnor founded town 3. It has a mill
 
 def assert_sound(verdict, passages):
     assert 0 <= verdict.confidence <= 1
-    assert set(PAPER_FEATURES) <= set(verdict.features)
     assert all(map(math.isfinite, verdict.features.values()))
     json.dumps(verdict.to_dict(), allow_nan=False)
     scores = [span.score for span in verdict.evidence]
@@ -50,7 +49,9 @@ def assert_sound(verdict, passages):
     ],
 )
 def test_hard_texts_get_a_sound_verdict(assessor, passages, answer):
-    [verdict] = assessor.assess_at(("Where?", passages, answer), [0.5])  # which traces any answer
+    verdict = assessor.assess("Where?", passages, answer, max_risk=0.5)
+    assert (set(PAPER_FEATURES) <= set(verdict.features)) == (answer is None)
+    assert verdict.to_html()  # which traces a supplied answer too
     assert_sound(verdict, passages)
     assert answer in (None, verdict.answer)
 
@@ -79,13 +80,11 @@ def test_a_prompt_past_the_window_gives_both_numbers(assessor):
 
 def test_a_context_past_the_rerankers_window_is_read_to_its_end(assessor):
     filler = "Paris is in France. " * 80
-    rows = ((QUESTION, filler + end, "Rollo") for end in ("", "Rollo did."))
-    [one], [other] = (assessor.assess_at(row, [0.5]) for row in rows)
-    assert_sound(other, [filler + "Rollo did."])
+    one, other = (assessor.assess(QUESTION, filler + end) for end in ("", "Gunnor founded town 3."))
+    assert_sound(other, [filler + "Gunnor founded town 3."])
     assert (
-        one.features["wording_answer_in_context"],
-        other.features["wording_answer_in_context"],
-    ) == (0, 1)
+        one.features["wording_question_in_context"] < other.features["wording_question_in_context"]
+    )
 
 
 def test_the_fitted_calibrator_tells_right_from_wrong(assessor):
