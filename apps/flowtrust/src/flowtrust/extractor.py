@@ -102,20 +102,16 @@ class Extractor:
             for row in chunk:
                 if isinstance(row, FlowtrustError):
                     yield row
-                    continue
-                result = next(traced) if is_traced(row, detail) else None
-                if is_checked(row, detail):
-                    record = result if isinstance(result, Record) else None
-                    yield self._checked(row, record, Detail.REASONS in detail)
-                elif self._wrote_several(row, result):
+                elif is_checked(row, detail):
+                    yield self._checked(row, None, Detail.REASONS in detail)
+                elif self._wrote_several(row, result := next(traced)):
                     assert isinstance(result, Record)
                     cut = result.length >= self.recipe.answer_room
                     yield self._checked(replace(row, answer=result.answer), result, False, cut)
                 else:
-                    assert result is not None
                     yield result
 
-    def _wrote_several(self, row: Example, result: Record | FlowtrustError | None) -> bool:
+    def _wrote_several(self, row: Example, result: Record | FlowtrustError) -> bool:
         """Whether the model's own answer has several statements, to be read one by one."""
         own = row.answer is None and self.recipe.whole_answers
         return own and isinstance(result, Record) and len(statements(result.answer, row.names)) > 1
@@ -123,7 +119,7 @@ class Extractor:
     def _checked(
         self, example: Example, traced: Record | None, ask: bool, cut_off: bool = False
     ) -> Record | FlowtrustError:
-        """A row that can't be traced, as when it has no question, can still be checked."""
+        """`traced` is the record of the model's own answer."""
         self.load_checker()  # if it won't load, no row can succeed
         answer = example.answer or ""
         try:
@@ -144,7 +140,7 @@ def is_checked(row: Example | FlowtrustError, detail: Detail) -> bool:
 
 def is_traced(row: Example | FlowtrustError, detail: Detail) -> TypeGuard[Example]:
     """Whether the generator is to run on the row."""
-    return isinstance(row, Example) and (Detail.GRAPH in detail or not is_checked(row, detail))
+    return isinstance(row, Example) and not is_checked(row, detail)
 
 
 def chunked(items: Iterable[Item], chunks: int = 1) -> Iterator[list[Item]]:

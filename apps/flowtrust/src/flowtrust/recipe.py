@@ -92,9 +92,8 @@ class Detail(Flag):
     REASONS = auto()  # the rivals, the support, and what moved the confidence
     VIEW = auto()  # what the report draws
     FLOW_BY_DEPTH = auto()  # the read-out "flow", which only the ablation reads
-    CHECK = auto()  # a supplied answer, statement by statement; traced too only for GRAPH
+    CHECK = auto()  # a supplied answer, statement by statement, with no trace
     DISPUTES = auto()  # of the REASONS, only whether the passages disagree
-    GRAPH = auto()  # trace a checked answer too, for its VIEW
     USUAL = LAYOUTS | SAMPLES | REASONS
 
     @property

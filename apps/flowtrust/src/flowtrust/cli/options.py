@@ -98,7 +98,7 @@ class Options:
     def detail(self, calibrator: "Calibrator", view: bool = False) -> "Detail":
         from flowtrust.recipe import Detail
 
-        drawn = Detail.VIEW | Detail.GRAPH if view else Detail.NONE
+        drawn = Detail.VIEW if view else Detail.NONE
         return calibrator.detail(self.brief, drawn, decides=self.max_risk is not None)
 
     def judge(self, name: str) -> "judgement.Judge":
