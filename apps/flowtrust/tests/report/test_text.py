@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 from flowtrust.report.excerpting import direction, excerpts
-from flowtrust.report.formatting import formatted
+from flowtrust.report.formatting import formatted, unstarred
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markupsafe import Markup
@@ -59,6 +59,13 @@ def test_a_passage_is_folded_between_words_and_around_its_marks():
     (before, _), *marked, (after, _) = runs[1][1]
     assert marked == [("the ", [0]), ("source", [0, 2])]
     assert ({*before.split()}, {*after.split()}) == ({"before"}, {"after"})
+
+
+def test_words_cut_out_of_emphasis_lose_its_stars_and_no_others():
+    assert (
+        unstarred("Team** costs 2**3, or 2 ** 3, a **month")
+        == "Team costs 2**3, or 2 ** 3, a month"
+    )
 
 
 def test_most_letters_set_the_direction():

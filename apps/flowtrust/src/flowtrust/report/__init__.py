@@ -13,7 +13,7 @@ from flowtrust.report import figures, glossary, marking
 from flowtrust.report.advice import advice_of
 from flowtrust.report.excerpting import direction, excerpts
 from flowtrust.report.figures import percent
-from flowtrust.report.formatting import formatted
+from flowtrust.report.formatting import formatted, unstarred
 from flowtrust.report.graph import graph_of
 from flowtrust.report.marking import weakest
 from flowtrust.report.shading import Shading
@@ -92,5 +92,6 @@ _TEMPLATES = Environment(
 )
 _TEMPLATES.filters |= {"percent": percent, "share": figures.share, "meaning": glossary.meaning}
 _TEMPLATES.filters |= {"direction": direction, "look": marking.look, "place": marking.place}
+_TEMPLATES.filters |= {"unstarred": unstarred}
 _TEMPLATES.globals |= {"advice_of": advice_of, "graph_of": graph_of, "leads": marking.LEADS}
 _TEMPLATES.globals |= {"excerpts": excerpts, "formatted": formatted, "sources": marking.sources}

@@ -18,6 +18,7 @@ from flowtrust.report.excerpting import cut, direction
 _AS_TEXT = ["link", "image", "autolink", "reference", "entity", "code", "lheading", "text_join"]
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
 _PARSER.disable(_AS_TEXT)
+_LOOSE_STARS = re.compile(r"(?<=\S)\*{2,3}(?![\w*(])|(?<![\w*)])\*{2,3}(?=\S)")
 _PRODUCT = re.compile(r"(?a)(?<=[\w)])\*+(?=[\w(])")
 
 
@@ -52,6 +53,11 @@ def formatted(
     if writer.letters < _letters(text):
         return Markup('<span class="ft-text">{}</span>').format(write(text, 0))
     return html
+
+
+def unstarred(words: str) -> str:
+    """Words that were cut out of a sentence may hold one half of its emphasis."""
+    return _LOOSE_STARS.sub("", words)
 
 
 class _Writer:

@@ -1,0 +1,45 @@
+"""The examples with a pasted answer, read by the default verifier."""
+
+import pytest
+from demo.examples import EXAMPLES
+from demo.service import DEFAULT_RISK
+from flowtrust import Assessor
+
+pytestmark = pytest.mark.real
+
+# Words of the one sentence that is wrong.
+FAULTS = {
+    "One false sentence": "41 euros",
+    "All true": None,
+    "Swapped roles": "Orsk Logistics bought",
+    "A dropped condition": "any mattress",
+    "A pricing table": "$60",
+    "An agent's failed action": "cancelled",
+}
+FALSE_ALARM = pytest.mark.xfail(reason="The email that was sent is marked as contradicted too.")
+
+
+@pytest.fixture(scope="module")
+def verdicts():
+    rows = {name: one for name, one in EXAMPLES.items() if one.answer}
+    assert rows.keys() == FAULTS.keys()
+    found = Assessor.from_pretrained().assess_many(rows.values(), max_risk=DEFAULT_RISK / 100)
+    return dict(zip(rows, found, strict=True))
+
+
+def marked(verdict):
+    return [one.text for one in verdict.sentences if one.state in ("unsupported", "contradicted")]
+
+
+@pytest.mark.parametrize(("name", "fault"), FAULTS.items())
+def test_the_wrong_sentence_is_marked_and_only_the_true_answer_is_accepted(verdicts, name, fault):
+    assert verdicts[name].decision == ("abstain" if fault else "accept")
+    assert fault is None or fault in " ".join(marked(verdicts[name]))
+
+
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[FALSE_ALARM] * ("agent" in name)) for name in FAULTS]
+)
+def test_no_sound_sentence_is_marked(verdicts, name):
+    fault = FAULTS[name]
+    assert [text for text in marked(verdicts[name]) if not fault or fault not in text] == []
