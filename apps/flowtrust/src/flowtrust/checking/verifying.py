@@ -1,5 +1,6 @@
 """Reads each statement of an answer against its sources, with the verifier."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
@@ -15,12 +16,15 @@ from flowtrust.checking.record import Check, Claim, Reading
 from flowtrust.checking.standalone import Standalone, Thread
 from flowtrust.errors import FlowtrustError
 from flowtrust.example import Example
-from flowtrust.sources.library import Library, Premise
+from flowtrust.sources.library import Library, Premise, stems_of
 from flowtrust.text.statements import Statement, is_cut_off, statements
 from flowtrust.verdict import Citation
 
 MAX_STATEMENTS = 2000
 _NO_CLAIM, _DISPUTES = 0.7, 0.9  # the verifier's probability that each takes
+# Log-odds taken off for the logarithm of the count of words that no passage has. The verifier sees
+# only a part of the passages, and this adds about 0.01 of AUROC on development answers.
+_PER_NEW_WORDS = 0.5
 _ONE_PASSAGE = (400,)  # characters
 _SAYS_SOMETHING = regex.compile(r"[\p{L}\p{N}\p{Sc}\p{Sm}✓✔✅✗❌]")
 _REFUSAL = "The sources don't say."
@@ -107,8 +111,10 @@ class Verifying:
     def _reading(self, said: Statement, alone: Standalone, read: _Read) -> Reading:
         finding, states = read.finding, read.finding.probabilities
         evidence, exact = pointing.sources(self._example.passages, alone, read.premise, finding)
+        # A refusal's words are not meant to be in the passages.
+        new = sum(not self._library.has(x) for x in stems_of(said.plain)) * (said.kind != "refusal")
         return Reading(
-            finding.odds,
+            finding.odds - _PER_NEW_WORDS * math.log1p(new),
             states["contradicted"] > states["unsupported"] and bool(evidence),
             pointing.doubts(said, alone, finding.words),
             evidence,

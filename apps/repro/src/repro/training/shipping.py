@@ -22,6 +22,9 @@ from repro.training.remembering import RememberingModels
 from repro.training.rows import DEVELOPMENT, development_rows, example_of
 
 SCALE = 3
+# At any threshold, over a fifth of its accepted summaries are labelled wrong, and many of those seem
+# sound. With a say in the thresholds, it would leave almost nothing accepted.
+_NOISY = "defacto"
 _ENOUGH = 30  # sound answers, and as many wrong ones, for a set to have a say in the thresholds
 
 
@@ -34,7 +37,8 @@ def checker_for(verifier: str, data: Path, cache: Path, device: str) -> Checker:
     fewer = {name: min(counts[name, True], counts[name, False]) for name in DEVELOPMENT}
     rows = [replace(x, weight=fewer[x.dataset] / counts[x.dataset, x.correct]) for x in rows]
     plain = Checker(recipe, revision_of(verifier), (1, 0), 0.5, Scope({}, {}, {}, (), None))
-    checker = calibrated(plain, rows, [row for row in rows if fewer[row.dataset] >= _ENOUGH])
+    held = [row for row in rows if fewer[row.dataset] >= _ENOUGH and row.dataset != _NOISY]
+    checker = calibrated(plain, rows, held)
     # Prose and records are both among the rows, though not with every form of answer.
     return replace(checker, scope=replace(checker.scope, on_data=None))
 
