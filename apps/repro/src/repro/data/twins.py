@@ -56,7 +56,7 @@ def joined(lines: list[Line]) -> tuple[str, list[int]]:
     """The answer's text, and where each line starts in it."""
     text, starts, was_block = "", [], False
     for line in lines:
-        is_block = bool(_OWN_LINE.match(line.text))
+        is_block = bool(_OWN_LINE.match(line.text)) or text.count("```") % 2 == 1
         if text:
             text += "\n" if is_block else "\n\n" if was_block or text.endswith(":") else " "
         starts.append(len(text))

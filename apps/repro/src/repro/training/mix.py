@@ -38,6 +38,13 @@ STAGES: tuple[dict[str, int], ...] = (
     _MIX | {"written-listings": 300},
     # Refusals and records are the weakest on the development rows.
     {"refusals": 220, "written-listings": 260, "ragtruth-qa": 200, "written": 70, "defacto": 50},
+    # Each of the first four was written for a kind of error. The rest keep what was learnt.
+    {
+        **{"written-terse": 620, "written-sums": 480, "written-calls": 420, "written-tails": 400},
+        **{f"written-{name}": 25 for name in _DOMAINS},
+        **{"ragtruth-qa": 520, "ragtruth-summary": 60, "written": 60, "written-asides": 40},
+        **{"defacto": 30, "short": 60, "summedits": 50},
+    },
 )
 _WRONG_SHARE = 0.45
 

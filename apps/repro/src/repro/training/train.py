@@ -19,6 +19,7 @@ _SCHEDULES = (
     Schedule(rate=6e-4, decay=0.15),
     Schedule(rate=5e-4, decay=0.8),
     Schedule(rate=2e-4, warmup=8, decay=0.8),
+    Schedule(rate=3.5e-4, decay=0.8),
 )
 _STEPS_PER_LINE = 20
 
