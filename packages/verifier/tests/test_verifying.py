@@ -7,6 +7,7 @@ import pytest
 import torch
 from verifier import BASES, STATES, Base, Pair, Verifier
 from verifier.encoding import Encoder
+from verifier.int8 import is_fast
 
 SHORT = "The gate is red.", "The gate is blue."
 LONG = "A ticket costs 14 euros. " * 9, "A ticket costs 41 euros.", "The gate is red."
@@ -26,6 +27,15 @@ def test_a_finding_does_not_depend_on_its_batch(untuned):
     for pair, found in zip(pairs, untuned.verify(pairs), strict=True):
         assert found.logits == pytest.approx(untuned.verify([pair])[0].logits, abs=1e-4)
     assert untuned.verify([]) == []
+
+
+@pytest.mark.skipif(not is_fast(torch.device("cpu")), reason="needs AVX-512 VNNI")
+def test_integers_stay_near_float32_and_do_not_depend_on_the_batch(untuned):
+    rounding, pairs = Verifier(untuned.base), [SHORT, LONG, ("", "")]
+    assert (rounding.int8, untuned.int8, Verifier(untuned.base, int8=False).int8) == (1, 0, 0)
+    for pair, found in zip(pairs, rounding.verify(pairs), strict=True):
+        assert found.logits == pytest.approx(untuned.verify([pair])[0].logits, abs=0.2)
+        assert found.logits == pytest.approx(rounding.verify([pair])[0].logits, abs=1e-4)
 
 
 def test_words_are_spans_of_their_own_texts(untuned):

@@ -44,6 +44,7 @@ def extractor():
 
 def test_checks_are_those_of_their_version(tiny, pinned, monkeypatch):
     monkeypatch.setattr("verifier.model.fastest_dtype", lambda _: torch.float32)  # on any processor
+    monkeypatch.setenv("FLOWTRUST_PACK", "0")
     passages = "Odo built the mill. It opens at nine.", '{"river": {"depth": "forty"}}'
     answers = "Odo built it [1]. It opens at fourteen.", "The river is forty deep.", "I don't know."
     examples = [Example("Who built the mill?", passages, answer=one) for one in answers]

@@ -9,6 +9,7 @@ from safetensors import safe_open
 from torch import Tensor
 
 from verifier.deberta import own_name
+from verifier.int8 import Int8Linear
 from verifier.network import Heads, Network
 
 _LABELS = "entailment", "neutral", "contradiction"
@@ -29,12 +30,13 @@ def load_network(
     adapter: Mapping[str, Tensor],
     device: torch.device,
     dtype: torch.dtype,
+    int8: bool = False,
 ) -> Network:
     """The adapter's updates are added to the weights. Without its heads, it is untuned."""
     config = json.loads((files / "config.json").read_bytes())
     with torch.device("meta"):
         network = Network(config, frozen)
-    weights = {}
+    weights, rounded = {}, {}
     with safe_open(files / "model.safetensors", "pt") as checkpoint:
         for theirs in checkpoint.keys():  # noqa: SIM118
             if (name := own_name(theirs)) is None:
@@ -44,12 +46,19 @@ def load_network(
             if (down := adapter.get(f"{layer}.lora_A.weight")) is not None:
                 up = adapter[f"{layer}.lora_B.weight"]
                 weight = torch.addmm(weight.float(), up.float(), down.float())
+            if int8 and name.startswith("blocks.") and weight.ndim == 2:
+                bias = checkpoint.get_tensor(theirs.replace(".weight", ".bias")).to(dtype)
+                rounded[layer] = Int8Linear(weight.float(), bias)
+                weight = weight.to("meta")
             # The token table stays mapped from the file, so only the rows in use take memory.
             kinds = {"tokens": weight.dtype, "pooler": torch.float32}
-            weights[name] = weight.to(device, kinds.get(name.split(".")[0], dtype))
+            place = weight.device if weight.is_meta else device
+            weights[name] = weight.to(place, kinds.get(name.split(".")[0], dtype))
         order = [config["label2id"][label] for label in _LABELS]
         classifier = [checkpoint.get_tensor(f"classifier.{x}")[order] for x in ("weight", "bias")]
     network.encoder.load_state_dict(weights, assign=True)
+    for layer, module in rounded.items():
+        network.set_submodule(layer, module)
     with torch.random.fork_rng([]):
         network.heads = Heads(config["hidden_size"])
     network.heads.start_from(*classifier)

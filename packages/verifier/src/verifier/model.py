@@ -11,6 +11,7 @@ from safetensors.torch import load_file, save_file
 
 from verifier.adapter import DEFAULT, WEIGHTS, Base, folder_of
 from verifier.encoding import MAX_TOKENS, Encoder
+from verifier.int8 import is_fast
 from verifier.loading import fastest_dtype, load_network
 from verifier.network import Network, in_batches
 from verifier.pairs import Finding, Labelled, Pair
@@ -32,6 +33,7 @@ class Verifier:
         base: The entailment model that is adapted.
         adapter: What it has learnt. With none, it judges as the entailment model does.
         dtype: By default bfloat16 where the hardware has it, and else float32.
+        int8: Multiply in 8-bit integers, if the processor has AVX-512 VNNI and no dtype is given.
     """
 
     def __init__(
@@ -41,10 +43,12 @@ class Verifier:
         *,
         device: str | torch.device = "cpu",
         dtype: torch.dtype | None = None,
+        int8: bool = True,
     ) -> None:
         self.base, self._adapter = base, dict(adapter or {})
         self.device = torch.device(device)
         self.dtype = dtype or fastest_dtype(self.device)
+        self.int8 = int8 and dtype is None and is_fast(self.device)
 
     @classmethod
     def from_pretrained(
@@ -53,10 +57,12 @@ class Verifier:
         *,
         device: str | torch.device = "cpu",
         dtype: torch.dtype | None = None,
+        int8: bool = True,
     ) -> Self:
         """`name` is "base", "large" or a folder from `save`."""
         folder = folder_of(name)
-        return cls(Base.read(folder), load_file(folder / WEIGHTS), device=device, dtype=dtype)
+        adapter = load_file(folder / WEIGHTS)
+        return cls(Base.read(folder), adapter, device=device, dtype=dtype, int8=int8)
 
     def verify(self, pairs: Iterable[Pair | tuple[str, str]]) -> list[Finding]:
         """A finding for each (source, claim), or (source, claim, context).
@@ -103,7 +109,8 @@ class Verifier:
         learnt = train(
             self._load({}), self._encoder, rows, start, rank, schedule, checkpoint, report
         )
-        return type(self)(self.base, learnt, device=self.device, dtype=self.dtype)
+        dtype = None if self.int8 else self.dtype
+        return type(self)(self.base, learnt, device=self.device, dtype=dtype)
 
     def save(self, folder: str | Path) -> None:
         Path(folder).mkdir(parents=True, exist_ok=True)
@@ -116,10 +123,11 @@ class Verifier:
 
     @cached_property
     def _network(self) -> Network:
-        return self._load(self._adapter)
+        return self._load(self._adapter, self.int8)
 
-    def _load(self, adapter: Mapping[str, torch.Tensor]) -> Network:
-        return load_network(self.base.files(), self.base.frozen, adapter, self.device, self.dtype)
+    def _load(self, adapter: Mapping[str, torch.Tensor], int8: bool = False) -> Network:
+        files = self.base.files()
+        return load_network(files, self.base.frozen, adapter, self.device, self.dtype, int8)
 
 
 def _checked(pair: Sequence[str]) -> Pair:

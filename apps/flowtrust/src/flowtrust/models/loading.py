@@ -23,7 +23,7 @@ from verifier import Base, Verifier, folder_of
 from flowtrust.errors import FlowtrustError, as_flowtrust_error, blaming, causes, is_out_of_memory
 from flowtrust.models.devices import SPREAD, resolve_device
 from flowtrust.models.memory import free_memory, weights_size
-from flowtrust.models.packing import packs_weights
+from flowtrust.models.packing import may_round, packs_weights
 from flowtrust.models.quantising import quantising_options
 from flowtrust.models.revisions import (
     NO_HUB_KERNELS,
@@ -104,8 +104,8 @@ class Models:
     def verifier(self) -> Verifier:
         assert self.recipe.verifier is not None
         with _loading("verifier", self.recipe.verifier):
-            place = resolve_device(self.device)
-            return Verifier.from_pretrained(self.recipe.verifier, device=place).load()
+            name, place = self.recipe.verifier, resolve_device(self.device)
+            return Verifier.from_pretrained(name, device=place, int8=may_round()).load()
 
     @cached_property
     def entailment(self) -> "Entailment":

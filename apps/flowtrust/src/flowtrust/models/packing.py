@@ -3,8 +3,12 @@
 import os
 
 
+def may_round() -> bool:
+    """`FLOWTRUST_PACK=0` keeps every model's weights in floating point."""
+    return os.environ.get("FLOWTRUST_PACK") != "0"
+
+
 def packs_weights() -> bool:
-    """Yes where the processor gains by it, unless `FLOWTRUST_PACK=0` asks for stock float32."""
     from flow_attrib import can_pack
 
-    return os.environ.get("FLOWTRUST_PACK") != "0" and can_pack()
+    return may_round() and can_pack()

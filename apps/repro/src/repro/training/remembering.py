@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from flowtrust.research import Models, Recipe, resolve_device
+from flowtrust.research import Models, Recipe
 from verifier import Finding, Pair, Verifier, Words, revision_of
 
 from repro.data.question import digest
@@ -19,10 +19,10 @@ from repro.data.question import digest
 class Remembering:
     """A change to how sources are chosen or findings are used reruns only the pairs it changes."""
 
-    def __init__(self, name: str, device: str, file: Path) -> None:
-        self._verifier = Verifier.from_pretrained(name, device=resolve_device(device))
-        self._prefix, self._file = [revision_of(name), str(self._verifier.dtype)], file
-        self.fits: Callable[[Pair], bool] = self._verifier.fits
+    def __init__(self, verifier: Verifier, revision: str, file: Path) -> None:
+        self._verifier, self._file = verifier, file
+        self._prefix = revision, str(verifier.dtype), verifier.int8
+        self.fits: Callable[[Pair], bool] = verifier.fits
         file.parent.mkdir(parents=True, exist_ok=True)
 
     def verify(self, pairs: Iterable[Pair]) -> list[Finding]:
@@ -45,7 +45,8 @@ class RememberingModels(Models):
 
     @cached_property
     def verifier(self) -> Any:
-        return Remembering(str(self.recipe.verifier), self.device, self._cache / "findings.sqlite")
+        revision = revision_of(str(self.recipe.verifier))
+        return Remembering(super().verifier, revision, self._cache / "findings.sqlite")
 
 
 def _packed(one: Finding) -> bytes:
