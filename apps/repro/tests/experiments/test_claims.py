@@ -6,12 +6,14 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from flowtrust import FlowtrustError
+from flowtrust.confidence.claims.checker import Checker
+from flowtrust.confidence.claims.thresholds import Held
 from flowtrust.recipe import Recipe
 from flowtrust.runs.workers import Workers
 from repro.data import Mark
 from repro.data.claims import Fault, Judged
 from repro.experiments import claims
-from repro.experiments.claims import tuning
+from repro.experiments.claims import travelling, tuning
 from repro.experiments.claims.measures import f1_of
 from repro.study.lab import Lab
 from repro.training import mix, rows, shipping, train
@@ -119,6 +121,18 @@ def test_tune_runs_fit_and_tests_on_other_groups(lab, tiny, monkeypatch, capsys)
         "1.000 [1.000, 1.000]",
         "+0.000 [+0.000, +0.000]",
     ]
+
+
+def test_a_set_that_is_left_out_has_no_say_in_its_threshold():
+    scores = {"written": (0.7, 0.6), "summedits": (0.9, 0.8)}  # of a sound answer, and a wrong one
+    held = [
+        Held("long", score, not at, 0, True, name)
+        for name, own in scores.items()
+        for at, score in enumerate(own)
+    ]
+    text = travelling.report(Checker(Recipe(), None, (1, 0), 0, None, tuple(held)))
+    assert cells(text, "SummEdits")[0] == ["2", "10%", "100%", "50%"]
+    assert cells(text, "Model-written")[0] == ["2", "10%", "0%", "-"]
 
 
 def test_f1_and_its_lead_on_a_case_worked_by_hand():

@@ -22,8 +22,8 @@ from repro.training.remembering import RememberingModels
 from repro.training.rows import DEVELOPMENT, development_rows, example_of
 
 SCALE = 3
-# At any threshold, over a fifth of its accepted summaries are labelled wrong, and many of those seem
-# sound. With a say in the thresholds, it would leave almost nothing accepted.
+# At any threshold, over a fifth of its accepted summaries are labelled wrong, and many of those
+# seem sound. With a say in the thresholds, it would leave almost nothing accepted.
 _NOISY = "defacto"
 _ENOUGH = 30  # sound answers, and as many wrong ones, for a set to have a say in the thresholds
 

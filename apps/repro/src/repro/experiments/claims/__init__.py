@@ -9,7 +9,7 @@ from flowtrust import FlowtrustError
 from flowtrust.research import Checker
 from verifier import DEFAULT
 
-from repro.experiments.claims import report
+from repro.experiments.claims import report, travelling
 from repro.experiments.claims.measures import TEST_SETS
 from repro.experiments.claims.scoring import pipeline_for, scored
 from repro.reporting import pages
@@ -28,7 +28,9 @@ def develop(
     frame = pd.concat(sets, ignore_index=True)
     last = pages.load(lab.out, "dev") if (lab.out / "dev.parquet").exists() else None
     pages.save(frame, lab.out, "dev")
-    lab.publish("dev", report.development(frame, last))
+    checker = pipeline.calibrator.checker
+    parts = report.development(frame, last), checker and travelling.report(checker)
+    lab.publish("dev", "\n\n".join(filter(None, parts)))
 
 
 def publish(
