@@ -25,6 +25,9 @@ _NO_CLAIM, _DISPUTES = 0.7, 0.9  # the verifier's probability that each takes
 # Log-odds taken off for the logarithm of the count of words that no passage has. The verifier sees
 # only a part of the passages, and this adds about 0.01 of AUROC on development answers.
 _PER_NEW_WORDS = 0.5
+# Log-odds taken off a refusal if its sources have all of the question's words. This adds about 0.1
+# of AUROC on development refusals.
+_FOR_QUESTION_WORDS = 3.0
 _ONE_PASSAGE = (400,)  # characters
 _SAYS_SOMETHING = regex.compile(r"[\p{L}\p{N}\p{Sc}\p{Sm}✓✔✅✗❌]")
 _REFUSAL = "The sources don't say."
@@ -58,9 +61,10 @@ class Verifying:
         each = [(one, self._thread.read(one)) for one in said]
         spoken = {at: x for at, (one, x) in enumerate(each) if _SAYS_SOMETHING.search(one.plain)}
         reads = dict(zip(spoken, self._against(list(spoken.values())), strict=True))
-        new = [self._claim(one, alone, reads.get(at)) for at, (one, alone) in enumerate(each)]
-        self._claims += new
-        return new
+        first = len(self._claims)
+        for at, (one, alone) in enumerate(each):
+            self._claims.append(self._claim(one, alone, reads.get(at)))
+        return self._claims[first:]
 
     def finish(self, answer: str, ask: bool = False) -> Check:
         check = Check(tuple(self._claims), is_cut_off(answer))
@@ -72,7 +76,7 @@ class Verifying:
             return check
         thread = Thread(self._example.question, self._example.history)
         [read] = self._against([thread.read(*statements(_REFUSAL))])
-        return replace(check, answerable=-read.finding.odds)
+        return replace(check, answerable=-self._odds_of_refusal(read))
 
     def _against(self, each: Sequence[Standalone], passage: int | None = None) -> list[_Read]:
         """Each statement against all the passages, or against one."""
@@ -99,6 +103,8 @@ class Verifying:
         if read is None or (read.finding.probabilities["no_claim"] >= _NO_CLAIM and not refuses):
             return replace(claim, kind="no_claim")
         reading = self._reading(said, alone, read)
+        if refuses and all(earlier.kind != "claim" for earlier in self._claims):
+            reading = replace(reading, odds=self._odds_of_refusal(read))
         if not self._example.retrieved:
             odds = np.inf if refuses and reading.odds > 0 else -np.inf
             reading = replace(reading, odds=odds, contradicted=False)
@@ -113,14 +119,23 @@ class Verifying:
         evidence, exact = pointing.sources(self._example.passages, alone, read.premise, finding)
         # A refusal's words are not meant to be in the passages.
         new = sum(not self._library.has(x) for x in stems_of(said.plain)) * (said.kind != "refusal")
+        odds = finding.odds - _PER_NEW_WORDS * math.log1p(new)
+        if alone.short:  # a bare name may pass for a signature, which does not make it the answer
+            supported, *_, no_claim = finding.logits.tolist()
+            odds -= float(np.logaddexp(0, no_claim - supported))
         return Reading(
-            finding.odds - _PER_NEW_WORDS * math.log1p(new),
+            odds,
             states["contradicted"] > states["unsupported"] and bool(evidence),
             pointing.doubts(said, alone, finding.words),
             evidence,
             exact,
             features={f"verifier_{state}": share for state, share in states.items()},
         )
+
+    def _odds_of_refusal(self, read: _Read) -> float:
+        asked, found = stems_of(self._example.question), set(stems_of(read.premise.text))
+        share = sum(stem in found for stem in asked) / max(len(asked), 1)
+        return read.finding.odds - _FOR_QUESTION_WORDS * share
 
     def _with_dispute(self, said: Statement, alone: Standalone, reading: Reading) -> Reading:
         """If two passages say nearly the same, each is asked alone. One may be for, one against."""
