@@ -16,7 +16,6 @@ FAULTS = {
     "A pricing table": "$60",
     "An agent's failed action": "cancelled",
 }
-FALSE_ALARM = pytest.mark.xfail(reason="The email that was sent is marked as contradicted too.")
 
 
 @pytest.fixture(scope="module")
@@ -37,9 +36,7 @@ def test_the_wrong_sentence_is_marked_and_only_the_true_answer_is_accepted(verdi
     assert fault is None or fault in " ".join(marked(verdicts[name]))
 
 
-@pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=[FALSE_ALARM] * ("agent" in name)) for name in FAULTS]
-)
+@pytest.mark.parametrize("name", FAULTS)
 def test_no_sound_sentence_is_marked(verdicts, name):
     fault = FAULTS[name]
     assert [text for text in marked(verdicts[name]) if not fault or fault not in text] == []

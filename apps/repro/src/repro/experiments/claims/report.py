@@ -121,7 +121,8 @@ def _marking(sets: Sets) -> Iterator[str]:
 def _accepting(sets: Sets) -> Iterator[str]:
     lines = []
     for name, rows in sets.items():
-        answers, line = levels(rows)[0], [TITLES[name]]
+        answers = levels(rows)[0]
+        line = [TITLES[name], f"{1 - answers.correct.mean():.0%}"]
         for risk in RISKS:
             accepted = answers[f"at {risk.most}"].astype(bool)
             line += (
@@ -133,7 +134,7 @@ def _accepting(sets: Sets) -> Iterator[str]:
     columns = (
         x for r in RISKS for x in (f"Sound ones accepted at {r.most:.0%}", "Accepted ones wrong")
     )
-    yield table(["Set", *columns], lines)
+    yield table(["Set", "Wrong", *columns], lines)
 
 
 def _contradictions(sets: Sets) -> Iterator[str]:
