@@ -41,8 +41,8 @@ def test_evidence_past_the_rerankers_512th_token_is_found(assessor):
     filler = [
         f"Field {n} lies by a quiet lane, and sheep graze there in spring." for n in range(40)
     ]
-    row = "When was the Vell dam finished?", [*filler, DAM], "1962"
-    [verdict] = assessor.assess_at(row, [0.2])  # which traces a supplied answer too
+    verdict = assessor.assess("When was the Vell dam finished?", [*filler, DAM])
+    assert "1962" in verdict.answer
     assert verdict.evidence[0].passage == 40
     assert verdict.features["grounding_source_relevance"] > 5
     assert verdict.features["grounding_source_gap"] == 0

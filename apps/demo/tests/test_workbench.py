@@ -125,7 +125,8 @@ def test_the_defaults_can_accept_all_that_the_form_invites():
 
 
 def test_the_tables_figures_are_the_manuals():
-    manual = (Path(__file__).parents[3] / "docs" / "results.md").read_text("utf-8")
+    pages = (Path(__file__).parents[3] / "docs" / "tables").glob("*.md")
+    manual = "".join(page.read_text("utf-8") for page in pages)
     published = figures.published()
     areas = [line[1] for line in published["own"]["lines"]]
     areas += [line[4] for one in published["verifiers"] for line in one["sets"]]

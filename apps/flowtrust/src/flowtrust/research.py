@@ -22,6 +22,7 @@ from flowtrust.confidence.probes import (
 )
 from flowtrust.confidence.risk import Risk
 from flowtrust.confidence.scope import Scope, Traits
+from flowtrust.confidence.scorer import adapted_line
 from flowtrust.confidence.settings import resolve
 from flowtrust.confidence.shortfall import Tally
 from flowtrust.errors import blaming, causes
@@ -103,6 +104,7 @@ __all__ = [
     "Tally",
     "Traits",
     "Workers",
+    "adapted_line",
     "blaming",
     "calibrated",
     "canonical",

@@ -44,6 +44,7 @@ def test_a_verifier_that_ranks_badly_is_tuned_and_kept_in_the_calibrator(
     fit, tiny, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(tuning, "_SCHEDULE", replace(tuning._SCHEDULE, rate=0.05))
+    monkeypatch.setattr("flowtrust.checking.verifying._PER_NEW_WORDS", 0)  # or words would tell
     Verifier(Base.read(type(tmp_path)(tiny["verifier"]))).save(tmp_path / "untuned")
     rows = [row(at // 2, wrong=at % 2) for at in range(160)]
     done = fit(rows, "--verifier", tmp_path / "untuned")

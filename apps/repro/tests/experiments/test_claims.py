@@ -100,7 +100,7 @@ def test_dev_compares_with_the_last_run_and_reads_no_pair_twice(lab, tiny, monke
     assert cells(capsys.readouterr().out, "RAGTruth QA")[0][:2] == ["80", "1.000 [1.000, 1.000]"]
     monkeypatch.setattr(Verifier, "_network", None)
     claims.develop(lab, ["ragtruth-qa"], 1, tiny["verifier"], None)
-    assert cells(capsys.readouterr().out, "RAGTruth QA")[-1][1].startswith("+0.000")
+    assert ["80", "+0.000 [+0.000, +0.000]"] in cells(capsys.readouterr().out, "RAGTruth QA")
 
 
 def test_publish_gives_the_test_rows_figures_and_names_what_was_not_run(lab, tiny):

@@ -19,6 +19,8 @@ from calibrate import (
     with_interval,
 )
 from flowtrust import FlowtrustError
+from flowtrust.research import adapted_line
+from scipy.special import expit, logit
 
 from repro.reporting.tables import table
 
@@ -107,7 +109,10 @@ def corrections(rows: pd.DataFrame, draws: int, random: np.random.Generator) -> 
 def certificates(
     rows: pd.DataFrame, draws: int, random: np.random.Generator
 ) -> Iterator[list[str]]:
-    """From whole groups, from single rows, and from rows until `labels_needed` says to stop."""
+    """From whole groups, from single rows, and from rows until `labels_needed` says to stop.
+
+    As in `fit`, the scores are first calibrated on half as many other labels.
+    """
     score, correct = rows.score.to_numpy(), rows.correct.to_numpy()
     members = [*rows.groupby("group").indices.values()]
 
@@ -133,10 +138,18 @@ def certificates(
         counts, certified, broken = [], [], []
         for some in (plan() for _ in range(draws)):
             taken, names = np.concatenate(some), np.repeat(range(len(some)), [*map(len, some)])
-            threshold = certify(score[taken], correct[taken], RISK, groups=names).threshold
-            accepted = score >= (np.inf if threshold is None else threshold)
+            others = random.integers(len(rows), size=len(taken) // 2)
+            fitted = _calibrated(score, others, correct[others])
+            threshold = certify(fitted[taken], correct[taken], RISK, groups=names).threshold
+            accepted = fitted >= (np.inf if threshold is None else threshold)
             counts.append(len(taken))
             certified.append(threshold is not None)
             broken.append(weight @ (accepted * (~correct - RISK)) > 0)
         shares = map(with_interval, map(proportion, (certified, broken)))
         yield [name, f"{np.median(counts):.0f}", *shares]
+
+
+def _calibrated(score: np.ndarray, labelled: np.ndarray, correct: np.ndarray) -> np.ndarray:
+    odds = logit(score.clip(1e-6, 1 - 1e-6))
+    slope, intercept = adapted_line(lambda _: odds[labelled], correct.tolist(), [1, 0])
+    return np.asarray(expit(slope * odds + intercept))

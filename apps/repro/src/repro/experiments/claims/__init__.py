@@ -29,7 +29,7 @@ def develop(
     last = pages.load(lab.out, "dev") if (lab.out / "dev.parquet").exists() else None
     pages.save(frame, lab.out, "dev")
     checker = pipeline.calibrator.checker
-    parts = report.development(frame, last), checker and travelling.report(checker)
+    parts = report.development(frame, last), travelling.report(checker) if checker else ""
     lab.publish("dev", "\n\n".join(filter(None, parts)))
 
 

@@ -50,7 +50,7 @@ ten sampled answers that the two entropy baselines need.
 
 Cost is the time to answer and score a question, divided by the time of plain generation. The \
 tables give its median and range over {timed} questions, with nothing cached. Flowtrust and the \
-paper's method run on [packed weights](performance.md#packed-weights), as users get them. The \
+paper's method run on [packed weights](../performance.md#packed-weights), as users get them. The \
 baselines answer with stock transformers, and packing would speed them up too.
 
 Where a baseline's definition names a model that is not used here, the nearest small one replaces \
