@@ -63,9 +63,9 @@ def report(frame: pd.DataFrame, _: Path) -> Section:
     header = ["Maximum risk", "Threshold", "Coverage", "Resplits certified"]
     header += ["Broken (0.1 allowed)", "Broken without groups"]
     text = (
-        "With `--max-risk`, Flowtrust accepts only answers whose confidence reaches a certified "
+        "With `--max-risk`, Flowtrust accepts only answers whose confidence reaches a "
         "threshold. The risk is the share of accepted answers that are wrong, and the coverage is "
-        "the share of answers that are accepted. The thresholds below are certified at 90% "
+        "the share of answers that are accepted. The thresholds below are tested at 90% "
         f"confidence on the {frame.attrs['rows']} test rows, which form {frame.attrs['groups']} "
         "groups. A SQuAD article is one group, and so is each other question, whether it is asked "
         "with few passages or also with all. Groups count "
