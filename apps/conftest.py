@@ -140,13 +140,6 @@ def build_verifier(root):
 
 
 @pytest.fixture
-def first_reranker_calls(monkeypatch):
-    """Processors break ties between equally telling calls differently, so take the first ones."""
-    picker = "relevance_shapley.focused.most_informative"
-    monkeypatch.setattr(picker, lambda candidates, count, prior: list(range(count)))
-
-
-@pytest.fixture
 def pinned(request):
     """Compares an output with what was stored for its version, in `versions/` beside the test.
 

@@ -62,7 +62,7 @@ class Job:
         context = multiprocessing.get_context("forkserver")
         models = [f"transformers.models.{name}.modeling_{name}" for name in ("llama", "bert")]
         context.set_forkserver_preload(
-            ["flowtrust.cli.score", "flowtrust.research", "datasets", *models]
+            ["flowtrust.cli.score", "flowtrust.research.running", "datasets", *models]
         )
         names |= {"fault": fault, "moment": moment, "where": where}
         process = context.Process(target=exec, args=(CHILD, names))

@@ -113,7 +113,7 @@ def test_saving_it_in_todays_format_changes_no_verdict_and_certifies_nothing_new
 @pytest.mark.parametrize("name", ["format-1", "format-2"])
 def test_a_calibrator_without_a_checker_leaves_supplied_answers_to_the_verifier(name):
     calibrator, recipe = resolve(HERE / name / "calibrator")
-    assert (recipe.verifier, calibrator.checker.id) == ("large", resolve()[0].checker.id)
+    assert (recipe.verifier, calibrator.checker.id) == ("auto", resolve()[0].checker.id)
 
 
 def test_contexts_that_were_fitted_without_the_reminder_leave_the_scope(tmp_path):

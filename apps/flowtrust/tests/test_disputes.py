@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from calibrate import Guarantee
 from flowtrust import Example
-from flowtrust.confidence.barring import DISPUTED
-from flowtrust.confidence.calibrator import Calibrator
-from flowtrust.confidence.fitting import certified_on
 from flowtrust.confidence.folders import load_calibrator
-from flowtrust.confidence.probes import Labelled
 from flowtrust.confidence.scope import Traits
+from flowtrust.confidence.trees.barring import DISPUTED
+from flowtrust.confidence.trees.calibrator import Calibrator
+from flowtrust.confidence.trees.fitting import certified_on
+from flowtrust.confidence.trees.probes import Labelled
 from flowtrust.generated import summary
 from flowtrust.recipe import Recipe
 from flowtrust.record import Record

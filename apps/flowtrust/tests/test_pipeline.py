@@ -103,7 +103,7 @@ def test_a_record_becomes_a_verdict_without_torch(command, assessor, fitted, tmp
     (tmp_path / "record").write_bytes(pickle.dumps(record))
     code = """
 import pickle, sys
-from flowtrust.confidence.deciding import verdict_of
+from flowtrust.confidence.trees.deciding import verdict_of
 from flowtrust.confidence.settings import resolve
 with open(sys.argv[2], "rb") as file:
     print(verdict_of(resolve(sys.argv[1])[0], pickle.load(file)).confidence)

@@ -19,7 +19,7 @@ import httpx
 import openai
 import pytest
 from flowtrust import cli
-from flowtrust.research import load_calibrator, save_calibrator
+from flowtrust.confidence.folders import load_calibrator, save_calibrator
 from flowtrust_serve.app import build
 from flowtrust_serve.backends import Local
 from flowtrust_serve.engine import Engine

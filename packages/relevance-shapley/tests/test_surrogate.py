@@ -29,7 +29,6 @@ def test_picked_coalitions_estimate_better_than_random_ones():
     assert error(pool[most_informative(pool, 8, prior)]) < 0.8 * error(pool[:8])
 
 
-@pytest.mark.xfail(strict=True, reason="A fixed rule would move stored calibrators' numbers.")
 def test_rounding_does_not_decide_which_coalitions_are_picked():
     rng = np.random.default_rng(0)
     pool = np.concatenate([extremes(7), every_coalition(7)[1:-1]])

@@ -50,6 +50,11 @@ def test_words_are_spans_of_their_own_texts(untuned):
     assert found.odds == pytest.approx(np.log(sound / (1 - sound)), abs=1e-4)
 
 
+def test_a_script_without_spaces_has_a_word_for_each_token(untuned):
+    [found] = untuned.verify([("The gate is red.", "门是红的")])
+    assert found.words.spans.tolist() == [[0, 1], [1, 2], [2, 3], [3, 4]]
+
+
 def test_a_special_token_in_a_text_is_only_text(checkpoint):
     ids = Encoder(checkpoint[0]).encode(Pair("The gate [SEP] is red.", "[SEP] [CLS]")).ids
     assert [np.count_nonzero(ids == special) for special in (1, 2)] == [1, 2]

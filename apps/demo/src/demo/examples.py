@@ -75,14 +75,16 @@ EXAMPLES = {
         ),
     ),
     "In Spanish": Example(
-        "¿Quién fundó la biblioteca de Valdemora?",
+        "¿Cuándo abre la biblioteca y cuántos libros puedo llevarme?",
         (
-            "La biblioteca de Valdemora fue fundada por Elena Robles en 1924. Guarda más de "
-            "cuarenta mil libros y abre todos los días.",
+            "La biblioteca de Valdemora abre de martes a sábado. Los lunes permanece cerrada.",
+            "Cada socio puede llevarse hasta cinco libros durante tres semanas.",
         ),
+        answer="La biblioteca abre también los lunes. Puede llevarse hasta cinco libros.",
     ),
     "In Arabic": Example(
-        "في أي عام افتتح متحف الواحة؟",
-        ("افتتح متحف الواحة في عام 1987. يضم المتحف مجموعة من الخرائط القديمة.",),
+        "متى افتتح متحف الواحة، وهل يدفع الأطفال رسوم الدخول؟",
+        ("افتتح متحف الواحة في عام 1987. الدخول مجاني للأطفال، ويدفع الكبار عشرين درهمًا.",),
+        answer="افتتح المتحف في عام 1987. يدفع الأطفال عشرين درهمًا للدخول.",
     ),
 }

@@ -13,5 +13,6 @@ def published() -> Any:
 
 def of_verifier(figures: Any, models: Mapping[str, str | None]) -> Any:
     """None unless they were measured with this very verifier and checker."""
-    in_use = PurePath(models["verifier"] or "").name, models["checker"]
-    return next((one for one in figures["verifiers"] if (one["name"], one["id"]) == in_use), None)
+    name = PurePath(models["verifier"] or "").name
+    measured = (one for one in figures["verifiers"] if one["id"] == models["checker"])
+    return next((one for one in measured if name in (one["name"], "auto")), None)

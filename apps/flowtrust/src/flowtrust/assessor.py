@@ -11,8 +11,8 @@ from relevance_shapley import Explainer
 
 from flowtrust.acting import guarded
 from flowtrust.chat import Chat, text_of
-from flowtrust.confidence.calibrator import Calibrator
 from flowtrust.confidence.settings import resolve
+from flowtrust.confidence.trees.calibrator import Calibrator
 from flowtrust.errors import FlowtrustError, blaming
 from flowtrust.example import Example, ExampleLike, as_example
 from flowtrust.extractor import Extractor
@@ -37,7 +37,8 @@ class Assessor:
 
     Args:
         model, tokenizer: A causal language model of a supported family, and its fast tokenizer.
-        verifier: Reads supplied answers: "large" (the default), "base" or a folder.
+        verifier: Reads supplied answers: "large", "base", "multilingual" or a folder. By default
+            "large" reads English, and "multilingual" the other languages.
         reranker: A name, a folder or a ready `Explainer`.
         calibrator: A folder from `flowtrust fit`. By default, the one that ships for this model,
             or else the portable one.
@@ -133,7 +134,8 @@ class Assessor:
     def load(self, generator: bool = True) -> Self:
         """Download and load the models now, so that no call waits for them.
 
-        Supplied answers need no `generator`, until a graph is asked for.
+        Supplied answers need no `generator`, until a graph is asked for. The multilingual
+        verifier waits for its first text, unless it was named.
         """
         if generator:
             self._extractor.load()
@@ -221,7 +223,7 @@ class Assessor:
         """Read the passages now, and then check an answer as its pieces arrive."""
         row = {"question": question, "context": context, "answer": "", "history": history}
         example, risk = Example.from_row(row), risk_of(max_risk, confidence_level)
-        start = partial(self._extractor.checking, example, hold=True)
+        start = partial(self._extractor.checking, hold=True)
         conclude = partial(self._pipeline.verdict, risk=risk, reasons=False)
         with blaming("model"):
             return Stream(example, start, self._pipeline.sentence, conclude)

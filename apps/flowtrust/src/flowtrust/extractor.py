@@ -6,12 +6,13 @@ longer to import than the verifier takes to check an answer.
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from itertools import islice
 from typing import TYPE_CHECKING, TypeGuard, TypeVar
 
 from flowtrust.checking.record import Checking
 from flowtrust.checking.verifying import Verifying
+from flowtrust.choosing import verifier_for
 from flowtrust.errors import FlowtrustError, blaming, failure_of
 from flowtrust.example import Example
 from flowtrust.models.loading import Models
@@ -41,7 +42,7 @@ class Extractor:
 
     def __init__(self, models: Models, repeatable: bool = False) -> None:
         self.models, self.recipe, self._repeatable = models, models.recipe, repeatable
-        self._library = lru_cache(maxsize=1)(Library)
+        self._library = lru_cache(maxsize=1)(partial(Library, embed=models.embed))
 
     @cached_property
     def _recorder(self) -> "Recorder":
@@ -69,18 +70,21 @@ class Extractor:
 
     def checking(self, example: Example, hold: bool = False) -> Checking:
         """Start on a supplied answer. With `hold`, probes read its passages at once."""
-        self.load_checker()  # now, so that a stream's first sentence doesn't wait for it
+        self.load_checker(example)  # now, so that a stream's first sentence doesn't wait for it
         if self.recipe.verifier is None:
             from flowtrust.checking.probes.probing import Probing
 
             return Probing(self.models, self.reader, example, hold)
-        library = self._library(example.passages, example.titles)
-        return Verifying(self.models.verifier, example, library)
+        verifier = self.models.verifier(verifier_for(self.recipe.verifier, [example]))
+        return Verifying(verifier, example, self._library(example.passages, example.titles))
 
-    def load_checker(self) -> None:
+    def load_checker(self, *examples: Example) -> None:
+        """What reads these examples; without any, what reads English."""
         if self.recipe.verifier is None:
             self.load()
-        _ = self.models.verifier if self.recipe.verifier else self.models.entailment
+            _ = self.models.entailment
+        else:
+            self.models.verifier(verifier_for(self.recipe.verifier, examples))
 
     def load(self) -> None:
         """Load the models now. Otherwise the first row that needs them does."""
@@ -120,7 +124,7 @@ class Extractor:
         self, example: Example, traced: Record | None, ask: bool, cut_off: bool = False
     ) -> Record | FlowtrustError:
         """`traced` is the record of the model's own answer."""
-        self.load_checker()  # if it won't load, no row can succeed
+        self.load_checker(example)  # if it won't load, no row can succeed
         answer = example.answer or ""
         try:
             checking = self.checking(example)

@@ -22,6 +22,17 @@ _NO_SCOPE: dict[str, Any] = {
     **{"rows": {}, "longest_answer": {}, "longest_context": {}},
     **{"languages": [], "dtype": None},
 }
+# Format 3 named a script, and not its language.
+_SPOKEN = {
+    "the Han script": ["Chinese", "Japanese"],
+    "the Hiragana script": ["Japanese"],
+    "the Katakana script": ["Japanese"],
+    "the Arabic script": ["Arabic", "Persian", "Urdu"],
+    "the Cyrillic script": [
+        *("Russian", "Ukrainian", "Bulgarian", "Serbian"),
+        *("Belarusian", "Kazakh", "Macedonian", "Mongolian"),
+    ],
+}
 _SCORERS, _PROBES = ("claims", "questions"), ("words", "whole", "stack")
 
 
@@ -29,7 +40,7 @@ def calibrator(stored: Mapping[str, Any]) -> dict[str, Any]:
     """A `flowtrust.json`. Earlier thresholds were set under other rules, so none is certified."""
     if stored["format"] >= 4:
         return dict(stored)
-    scope, recipe = stored.get("scope") or _NO_SCOPE, stored["recipe"]
+    scope, recipe = _scope(stored.get("scope") or _NO_SCOPE), stored["recipe"]
     named = TEMPLATES.get(recipe["template"])
     if named and named.reminder and "remind_after" not in recipe:
         # Its longer contexts had no reminder after them, and now have one.
@@ -45,7 +56,12 @@ def calibrator(stored: Mapping[str, Any]) -> dict[str, Any]:
 
 def checker(stored: Mapping[str, Any]) -> dict[str, Any]:
     """A `checker.json`."""
-    return {"revision": None, "certified": False, **stored}
+    return {"revision": None, "certified": False, **stored, "scope": _scope(stored["scope"])}
+
+
+def _scope(stored: Mapping[str, Any]) -> dict[str, Any]:
+    names = (one for name in stored["languages"] for one in _SPOKEN.get(name, [name]))
+    return {**stored, "languages": list(dict.fromkeys(names))}
 
 
 def record(stored: Mapping[str, Any]) -> dict[str, Any]:

@@ -7,16 +7,20 @@ from functools import cache, partial
 from itertools import tee
 
 from flowtrust.checking.record import Claim
-from flowtrust.confidence.barring import unless_barred
-from flowtrust.confidence.calibrator import Calibrator
+from flowtrust.choosing import AUTO, verifier_for
+from flowtrust.confidence.claims.checker import Checker
 from flowtrust.confidence.claims.deciding import decide_checked
 from flowtrust.confidence.claims.sentences import sentence_of
-from flowtrust.confidence.deciding import decide
+from flowtrust.confidence.folders import shipped_checker
 from flowtrust.confidence.risk import Risk, checked_risk, unlike
+from flowtrust.confidence.scorer import Scorer
+from flowtrust.confidence.trees.barring import unless_barred
+from flowtrust.confidence.trees.calibrator import Calibrator
+from flowtrust.confidence.trees.deciding import decide
 from flowtrust.errors import CalibrationWarning, FlowtrustError, blaming
 from flowtrust.example import Example
 from flowtrust.extractor import is_checked
-from flowtrust.recipe import Detail
+from flowtrust.recipe import Detail, Recipe
 from flowtrust.record import Record
 from flowtrust.report.view import View
 from flowtrust.runs.workers import RecordSource
@@ -33,6 +37,7 @@ class Pipeline:
         assert calibrator.checker is not None, "`resolve` gives every calibrator one."
         self.calibrator, self.checker = calibrator, calibrator.checker
         self.extractor, self._warned = extractor, False
+        self._shipped = cache(shipped_checker)
 
     def results(
         self,
@@ -83,10 +88,11 @@ class Pipeline:
     ) -> Verdict:
         """A sentence checker judges supplied answers and long ones; the trees judge the rest."""
         calibrator, recipe = self.calibrator, self.extractor.recipe
-        scorer = self.checker if record.check else calibrator
-        verdict_on = (
-            partial(decide_checked, self.checker) if record.check else partial(decide, calibrator)
-        )
+        scorer: Scorer = calibrator
+        verdict_on = partial(decide, calibrator)
+        if record.check:
+            scorer, recipe = self._reader(replace(example, answer=record.answer))
+            verdict_on = partial(decide_checked, scorer)
         with blaming("calibrator"):
             verdict = verdict_on(example, record, recipe, risk, reasons)
         if calibrator.outdated and verdict.grounds and scorer.id == calibrator.id:
@@ -103,7 +109,16 @@ class Pipeline:
     def sentence(self, example: Example, claim: Claim) -> Sentence:
         """The verdict on one statement, as it will stand in the whole answer's."""
         with blaming("calibrator"):
-            return _named(example, sentence_of(self.checker, claim, self.checker.read(claim)))
+            checker, _ = self._reader(example)
+            return _named(example, sentence_of(checker, claim, checker.read(claim)))
+
+    def _reader(self, example: Example) -> tuple[Checker, Recipe]:
+        """The checker for this example, and the recipe with the verifier that read it."""
+        recipe = self.extractor.recipe
+        if recipe.verifier != AUTO:
+            return self.checker, recipe
+        name = verifier_for(AUTO, [example])
+        return self._shipped(name), replace(recipe, verifier=name)
 
 
 def risk_of(max_risk: float | None, confidence_level: float) -> Risk | None:

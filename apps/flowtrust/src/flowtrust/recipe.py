@@ -14,6 +14,7 @@ from flowtrust.text.templates import OWN_NEW_TOKENS, REMIND_AFTER, TEMPLATES, ch
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 ENTAILMENT_MODEL = "cross-encoder/nli-deberta-v3-xsmall"
+EMBEDDING_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 PAPER_JUDGE_MODELS = ("Qwen/Qwen2.5-7B-Instruct", "vectara/hallucination_evaluation_model")
 DTYPES = ("float32", "bfloat16", "float16")
 QUANTISATIONS = ("bitsandbytes-8bit", "bitsandbytes-4bit", "torchao")
@@ -36,7 +37,8 @@ class Recipe:
         quantisation: How the weights are quantised, if the checkpoint's own are not.
         remind_after: A context of more characters than this is followed by the template's
             reminder, if it has one.
-        verifier: "base", "large" or a folder. With None, the probes of a checker read an answer.
+        verifier: A name, a folder, or "auto" to choose by the language. With None, the probes of a
+            checker read an answer.
     """
 
     model: str = DEFAULT_MODEL

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 # Part of a run's key. Raise it whenever the same example and recipe would give another record;
 # `tests/runs/test_versions.py` fails until you do. A stored calibrator reads features by name,
 # so a name keeps its meaning for good.
-RECORD_VERSION = 4
+RECORD_VERSION = 5
 
 
 @dataclass(frozen=True, eq=False)

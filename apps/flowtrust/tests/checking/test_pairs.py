@@ -10,7 +10,7 @@ from flowtrust.text.statements import statements
 
 
 def last(answer, question="", history=()):
-    thread = Thread(question, history)
+    thread = Thread(Example(question, ("A source.",), answer=answer, history=history))
     return [thread.read(one) for one in statements(answer)][-1]
 
 

@@ -3,12 +3,12 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from flowtrust.confidence.adapting import adapt_trees
-from flowtrust.confidence.calibrator import Calibrator
-from flowtrust.confidence.feature_sets import FeatureSet
-from flowtrust.confidence.fitting import hold_out
 from flowtrust.confidence.folders import load_calibrator, save_calibrator
-from flowtrust.confidence.probes import Labelled
+from flowtrust.confidence.trees.adapting import adapt_trees
+from flowtrust.confidence.trees.calibrator import Calibrator
+from flowtrust.confidence.trees.feature_sets import FeatureSet
+from flowtrust.confidence.trees.fitting import hold_out
+from flowtrust.confidence.trees.probes import Labelled
 from flowtrust.recipe import Recipe
 from sklearn.metrics import roc_auc_score
 

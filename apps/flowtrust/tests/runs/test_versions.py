@@ -60,7 +60,6 @@ def test_the_probes_signals_are_those_of_their_version(extractor, pinned):
 
 
 @pytest.mark.real
-@pytest.mark.usefixtures("first_reranker_calls")
 def test_records_are_those_of_their_version(extractor, pinned):
     records = list(extractor.extract(EXAMPLES, Detail.USUAL | Detail.FLOW_BY_DEPTH))
     assert any(rival.supported for rival in records[-1].rivals)  # so that rule is pinned too

@@ -23,7 +23,7 @@ from flowtrust.text.languages import language_for, language_of
         ("from stats import kurtosis, erlang, cauchy, weibull, gumbel, pareto, levy", "English"),
         ("Try the café, with its crème brûlée.", "English"),
         ("", "English"),
-        ("افتتح المتحف في عام 1987.", "the Arabic script"),
+        ("افتتح المتحف في عام 1987.", "Arabic"),
         ("ხიდი აშენდა", "another script"),
     ],
 )

@@ -12,7 +12,7 @@ from flowtrust.cli import CalibratorFolder, Device, Dtype, Quantisation, Ray, Ve
 from repro.experiments import TITLES
 
 if TYPE_CHECKING:
-    from flowtrust.research import Recipe
+    from flowtrust.research.running import Recipe
 
     from repro.data import Question
     from repro.study.lab import Lab
@@ -123,7 +123,7 @@ def report(
     demo: Annotated[Path | None, typer.Option(help="Also write the demo's figures here.")] = None,
 ) -> None:
     """Redraw results.md, and every table and figure behind it, with no model."""
-    from flowtrust.research import write_whole
+    from flowtrust.research.running import write_whole
 
     from repro.experiments import catalogue, for_demo
     from repro.reporting import pages
@@ -142,8 +142,8 @@ def bench(
     only: Annotated[
         list[str] | None,
         typer.Option(
-            help="verdict, passages, checker, service, proxy, memory, start, kernels, exact, fast, "
-            "paper, polygraph, scaling or agreement."
+            help="verdict, passages, checker, uses, ways, service, proxy, memory, start, kernels, "
+            "packing, exact, fast, paper, polygraph, scaling or agreement."
         ),
     ] = None,
     polygraph: Annotated[Path | None, typer.Option(help="A Python that has lm-polygraph.")] = None,
@@ -161,7 +161,7 @@ def bench(
 @app.command(rich_help_panel=_VERIFIER)
 def train(
     context: typer.Context,
-    verifier: Annotated[str, typer.Option(help="base or large.")] = "large",
+    verifier: Annotated[str, typer.Option(help="large, base or multilingual.")] = "large",
     stages: Annotated[int | None, typer.Option(min=1, help="Stop after so many.")] = None,
     without: Annotated[list[str] | None, typer.Option(help="A set to leave out.")] = None,
     ship: Annotated[
@@ -203,6 +203,10 @@ def publish(
     only: Only = None,
     verifier: Verifier = None,
     calibrator: CalibratorFolder = None,
+    baseline: Annotated[
+        str | None, typer.Option(help="Run a baseline instead: untuned, or a calibrator's folder.")
+    ] = None,
+    rows: Annotated[int | None, typer.Option(min=1, help="A baseline's sample of a set.")] = None,
     data: Data = None,
     out: Out = None,
 ) -> None:
@@ -210,7 +214,11 @@ def publish(
     from repro.experiments import catalogue, claims
     from repro.reporting import pages
 
-    claims.publish(_lab(context), only or (), verifier, calibrator, pages.PUBLISHED)
+    lab, sets = _lab(context), only or ()
+    if baseline:
+        claims.publish_baseline(lab, sets, verifier or "large", baseline, rows, pages.PUBLISHED)
+    else:
+        claims.publish(lab, sets, verifier, calibrator, pages.PUBLISHED)
     for path in catalogue.write_pages(pages.PUBLISHED, Path("docs")):
         terminal.errors.print(f"Written to {path}")
 
@@ -244,7 +252,7 @@ def calibrate(
     ray: Ray = None,
 ) -> None:
     """Fit a calibrator for any model's own answers, on the public data."""
-    from flowtrust.research import resolve, resolve_device
+    from flowtrust.research.running import resolve, resolve_device
 
     from repro.experiments import calibrating
 
@@ -308,7 +316,7 @@ def _given(context: typer.Context) -> dict[str, Any]:
 
 
 def _lab(context: typer.Context, base: "Recipe | None" = None, judge: str = "entailment") -> "Lab":
-    from flowtrust.research import Workers, canonical
+    from flowtrust.research.running import Workers, canonical
 
     from repro.study.lab import Lab
     from repro.study.profiles import RECIPE

@@ -25,7 +25,7 @@ from repro.reporting import pages
 from repro.reporting.findings import above, all_of, below
 from repro.study import lab, preflight, study
 from repro.study.extracting import models, utility
-from repro.study.methods import CHEAPER, IN_FULL, PAPER
+from repro.study.methods import IN_FULL, PAPER
 from repro.study.profiles import DATASETS, PROFILES, RETRIEVED, Generator
 from typer.testing import CliRunner
 
@@ -143,20 +143,6 @@ def test_the_papers_claims_on_squad_rest_on_its_own_relevance(finished, tmp_path
     frame = pages.load(results, "main")
     frame[PAPER] = 1 - frame.correct.astype(float)
     assert [claim.measured[0] for claim in main.report(frame, tmp_path).claims[:2]] == ["-", "-"]
-
-
-def test_a_main_table_that_holds_the_method_in_full_gives_the_same_section(finished, tmp_path):
-    results = finished.lab.out / "cpu"
-    apart, full = pages.load(results, "main"), pages.load(results, "in-full")
-    full = full[["id", IN_FULL, CHEAPER]].assign(model=apart.model[0])
-    together = apart.merge(full, how="left", on=["id", "model"])
-    together.attrs = apart.attrs
-    pages.save(together, tmp_path / "stored", "main")
-    section = catalogue.page(tmp_path / "stored", tmp_path, ["in-full"])
-    assert section == catalogue.page(results, tmp_path, ["in-full"])
-
-    pages.save(apart, tmp_path / "stored", "main")
-    assert TITLES["in-full"] not in catalogue.page(tmp_path / "stored", tmp_path)
 
 
 def test_knowing_more_has_a_blind_control_on_each_data_set(finished, tmp_path):

@@ -88,7 +88,7 @@ def test_training_goes_on_from_finished_stages_and_draws_no_statement_twice(lab,
 
 
 def test_a_shipped_checker_is_calibrated_on_development_rows_and_promises_nothing(lab, tiny):
-    checker = shipping.checker_for(tiny["verifier"], lab.data, lab.out, "cpu")
+    checker = shipping.checker_for(tiny["verifier"], ["ragtruth-qa"], lab.data, lab.out, "cpu")
     wanted = rows.development_rows("ragtruth-qa", lab.data, shipping.SCALE)
     assert [row.correct for row in checker.held_out] == [row.correct for row in wanted]
     assert all((row.probability > 0.5) == row.correct for row in checker.held_out)
@@ -105,13 +105,32 @@ def test_dev_compares_with_the_last_run_and_reads_no_pair_twice(lab, tiny, monke
 
 def test_publish_gives_the_test_rows_figures_and_names_what_was_not_run(lab, tiny):
     claims.publish(lab, ["ragtruth-qa"], tiny["verifier"], None, lab.out / "published")
-    page = claims.page(frames := claims.tables(lab.out / "published"))
+    page, frames = claims.page(lab.out / "published"), claims.tables(lab.out / "published")
     assert "Not measured: Model-written; RAGTruth Summary;" in page
     assert cells(page, "`trim`")[0][0].startswith("0%")
     assert cells(page, "`block`")[0][1].startswith("33%")  # each wrong answer's sound sentence
     [line] = cells(claims.summaries(frames)["checking"], "RAGTruth QA")
     assert line[:2] == ["40", "1.000 [1.000, 1.000]"]
     assert "Rollo" not in frames[0].to_csv()
+
+
+def test_a_baseline_stands_beside_the_verifier_on_the_same_sample(lab, tiny, monkeypatch):
+    results = lab.out / "published"
+    monkeypatch.setitem(train.BASES, "base", Base.read(Path(tiny["verifier"])))
+    claims.publish(lab, ["ragtruth-qa"], tiny["verifier"], None, results)
+    claims.publish_baseline(lab, ["ragtruth-qa"], "base", "untuned", 19, results)
+    name, count, theirs, ours, _ = cells(claims.page(results), "RAGTruth QA")[-1]
+    assert (name, count, ours) == ("untuned-base", "20", "1.000 [1.000, 1.000]")
+    assert theirs != ours
+
+
+def test_no_row_for_tests_alone_calibrates_a_checker(lab, tiny, monkeypatch):
+    read = []
+    monkeypatch.setattr(rows, "load_claims", lambda name, _: read.append(name) or [*made_up(name)])
+    shipping.checker_for(
+        tiny["verifier"], rows.development_sets("multilingual"), *[lab.out] * 2, "cpu"
+    )
+    assert ("written-zh" in read, "citecheck" in read) == (True, False)
 
 
 def test_tune_runs_fit_and_tests_on_other_groups(lab, tiny, monkeypatch, capsys):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from flowtrust import FlowtrustError
 from flowtrust.recipe import Recipe
-from flowtrust.research import resolve
+from flowtrust.research.running import resolve
 from flowtrust.runs.workers import Workers
 from repro.experiments import claims, guarantee
 from repro.reporting import pages

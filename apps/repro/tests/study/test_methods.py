@@ -3,7 +3,8 @@ from types import SimpleNamespace
 
 import numpy as np
 from flowtrust import Example
-from flowtrust.research import Answerer, Models, Recipe, Record, summarise
+from flowtrust.research.running import Models, Recipe, Record
+from flowtrust.research.tracing import Answerer, summarise
 from repro.data import Question
 from repro.data.cases import Case, Cases
 from repro.data.splits import split_of

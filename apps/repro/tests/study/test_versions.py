@@ -1,14 +1,12 @@
 """The cache reuses each step's rows, so they may change only together with the steps' version."""
 
 import numpy as np
-import pytest
-from flowtrust.research import Recipe, Workers
+from flowtrust.research.running import Recipe, Workers
 from repro.study.extracting import relevance, removal, signals, utility
 from repro.study.extracting.models import StepModels
 from repro.study.lab import STEPS_VERSION, Lab
 
 
-@pytest.mark.usefixtures("first_reranker_calls")
 def test_each_steps_rows_are_those_of_their_version(tiny, tmp_path, monkeypatch, pinned):
     monkeypatch.setattr(StepModels, "entailment", staticmethod(lambda pairs: np.zeros(len(pairs))))
     monkeypatch.setattr(signals, "revision", str)

@@ -12,7 +12,7 @@ from flowtrust.files.rows import input_row
 from flowtrust_serve.settings import Asked, Loading
 
 if TYPE_CHECKING:
-    from flowtrust.research import Stream
+    from flowtrust.runs.stream import Stream
 
 # A reply is given up on by then, as when its `drop` went to another replica.
 _ABANDONED_SECONDS = 600
@@ -56,7 +56,7 @@ class Engine:
 
     def __init__(self, loading: Loading) -> None:
         from flowtrust import Assessor
-        from flowtrust.research import load_judge
+        from flowtrust.labels.judges import load_judge
 
         # Unless it is named, the generator waits for the first row that has no answer.
         assessor = Assessor.from_pretrained(dtype=None, **asdict(loading))
@@ -114,7 +114,7 @@ class Engine:
             yield result if isinstance(result, FlowtrustError) else self._scored(example, result)
 
     def _scored(self, example: Example, verdict: Verdict) -> Scored:
-        from flowtrust.research import label
+        from flowtrust.labels.judgement import label
 
         judgement = label(example, verdict.answer, self._judge)
         # The view is large, and no route draws it.

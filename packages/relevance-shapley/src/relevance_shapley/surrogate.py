@@ -23,6 +23,7 @@ _Signs = Float[np.ndarray, "coalition player"]
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(8)
 _NOISE = 1e-4  # keeps the solve stable when two coalitions differ only in players that weigh little
+_TIED = 1e-6
 _TURN = threading.Lock()
 
 
@@ -76,8 +77,7 @@ def most_informative(candidates: Coalitions, count: int, prior: Values) -> list[
     The first two, which are the empty and the full coalition, are always picked. Variances do not
     depend on scores, so a whole design is known before its first call and can run in batches.
 
-    Players of equal prior make exact ties, which rounding breaks, so processors pick differently.
-    A fixed rule would move the confidences of every calibrator that was fitted without it.
+    Players of equal prior make ties. The first candidate wins, so that rounding decides nothing.
     """
     signs, theta = 2.0 * candidates - 1, _theta(prior)
     among = _gram(signs, theta)
@@ -88,7 +88,8 @@ def most_informative(candidates: Coalitions, count: int, prior: Values) -> list[
     for step in range(count):
         gain = (with_values**2).sum(axis=1) / np.maximum(among.diagonal(), _NOISE)
         gain[picked] = -1
-        picked.append(pick := step if step < 2 else int(gain.argmax()))
+        best = int((gain >= (1 - _TIED) * gain.max()).argmax())
+        picked.append(pick := step if step < 2 else best)
         explained = among[:, pick] / among[pick, pick]
         with_values -= np.outer(explained, with_values[pick])
         among -= np.outer(explained, among[pick])

@@ -19,6 +19,13 @@ _BEFORE_NUMBER = regex.compile(
     r"(?<=(?<!\w)(?i:nos?|vol|fig|eq|art|ch|sec|pp?|ca?|[bdr]|approx|est"
     r"|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec))"
 )
+# A German day or ordinal, and abbreviations in other languages, none of which English has.
+_GOES_ON = regex.compile(
+    r"(?<=(?<!\w)(?:z(?=\. B\.)|z\. B|d\. h|bzw|ggf|inkl|zzgl|Nr|Sra|Dra|Mme|ул"
+    r"|(?:vom|zum|de[mnrs]) \d\d?))"
+    r"|(?<=\b\d\d?)\. (?:Januar|Februar|März|Mai|Ju[nl]i|Oktober|Dezember)\b"
+    r"|(?<=(?<!\w|I )[AaIi]m \d\d?)"
+)
 _OPENERS = frozenset(
     {"The", "This", "These", "That", "There", "It", "He", "She", "They", "We", "In", "However"}
 )
@@ -83,6 +90,8 @@ def _sentence_ends(text: str, start: int, end: int) -> Iterator[int]:
             continue
         if stop[0] == ".":
             if _TITLE.match(text, stop.start()) and word not in _OPENERS:
+                continue
+            if _GOES_ON.match(text, stop.start()):
                 continue
             if _BEFORE_NUMBER.match(text, stop.start()) and word[:1].isdigit():
                 continue

@@ -62,6 +62,11 @@ BASES = {
         "b3546ea6b0346eb6f8d5d68b13c7dc6d0376b3d7",
         frozen=12,
     ),
+    "multilingual": Base(
+        "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7",
+        "b5113eb38ab63efdd7f280f8c144ea8b13f978ce",
+        frozen=4,
+    ),
 }
 DEFAULT = "large"
 
@@ -71,7 +76,7 @@ def folder_of(name: str | Path) -> Path:
     folder = SHIPPED / name if name in BASES else Path(name)
     if not (folder / MANIFEST).is_file():
         raise ValueError(
-            f"There is no verifier '{name}'. Choose {' or '.join(BASES)}, or a folder with a "
+            f"There is no verifier '{name}'. Choose {', '.join(BASES)}, or a folder with a "
             f"{MANIFEST} in it."
         )
     return folder

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from unicodedata import east_asian_width
 
 import numpy as np
 from jaxtyping import Float, Int
@@ -79,9 +80,14 @@ def _segment(text: str, tokens: Encoding, start: int) -> Segment:
     # A token's offsets take in the space before it.
     offsets[:, 0] += np.array([text[first:last][:1].isspace() for first, last in offsets], int)
     joined = [
-        at > 0 and (first < offsets[at - 1, 1] or text[max(first - 1, 0) : first + 1].isalnum())
+        at > 0 and (first < offsets[at - 1, 1] or _is_one_word(text[max(first - 1, 0) : first + 1]))
         for at, first in enumerate(offsets[:, 0])
     ]
     return Segment(
         slice(start, start + len(offsets)), offsets, np.flatnonzero(np.logical_not(joined))
     )
+
+
+def _is_one_word(letters: str) -> bool:
+    """Chinese and Japanese have no spaces, so there each token is a word."""
+    return letters.isalnum() and all(east_asian_width(letter) != "W" for letter in letters)

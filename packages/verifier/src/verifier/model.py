@@ -59,7 +59,7 @@ class Verifier:
         dtype: torch.dtype | None = None,
         int8: bool = True,
     ) -> Self:
-        """`name` is "base", "large" or a folder from `save`."""
+        """`name` is "large", "base", "multilingual" or a folder from `save`."""
         folder = folder_of(name)
         adapter = load_file(folder / WEIGHTS)
         return cls(Base.read(folder), adapter, device=device, dtype=dtype, int8=int8)

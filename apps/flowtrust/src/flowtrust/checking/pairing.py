@@ -9,7 +9,7 @@ from verifier import Pair
 from flowtrust.checking.standalone import Standalone
 from flowtrust.sources.arithmetic import worked_out
 from flowtrust.sources.library import Library, Premise, stems_of, terms_of
-from flowtrust.sources.quantities import quantities
+from flowtrust.sources.quantities import quantities, with_english_numbers
 from flowtrust.text.citations import mentions
 from flowtrust.text.terms import NEGATIONS
 
@@ -47,18 +47,22 @@ def paired(
         given: Units that the premise must have.
     """
     wanted, count = wanted_by(said), len(library.first_copy)
+    # In another language the answer may share no word with its sources, nor even a script.
+    meant = {said.question or said.claim: 0.35, said.claim: 1.0}
+    likeness = library.likeness(meant, rooms[0]) if said.foreign else 0
     numbers = {int(name) for *_, name in mentions(said.claim)}
     named = {library.first_copy[number - 1] for number in numbers if 0 < number <= count}
     if named and not given and passages is None:
-        given = library.choose(wanted, rooms[0] // 2, named)
+        given = library.choose(wanted, rooms[0] // 2, named, likeness=likeness)
     findable = {term for term in terms_of(said.claim) if " " not in term and library.has(term)}
     for room in rooms:
-        chosen = library.choose(wanted, room, passages, given)
+        chosen = library.choose(wanted, room, passages, given, likeness)
         premise = library.premise(chosen, numbered=bool(numbers))
         if len(findable & terms_of(premise.text)) >= _NEARLY_ALL * len(findable):
             break
     best_first = " ".join([said.question, *(library.units[at].text for at in chosen)])
-    sums = worked_out(said.claim, best_first)
+    texts = said.claim, best_first
+    sums = worked_out(*map(with_english_numbers, texts) if said.foreign else texts)
     source = " ".join([premise.text, *["Worked out:"] * bool(sums), *sums])
     return Pair(source, said.claim, said.context), premise
 

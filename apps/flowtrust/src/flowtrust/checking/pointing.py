@@ -10,10 +10,12 @@ from flowtrust.checking.standalone import Standalone
 from flowtrust.sources.library import Premise, stems_of, terms_of
 from flowtrust.sources.unit import Unit
 from flowtrust.text.statements import Statement
+from flowtrust.text.words import UNSPACED
 from flowtrust.verdict import Doubt, Evidence
 
 _NEARLY = 0.6  # a word is marked if it scores this much, relative to the highest
 _MOST_SOURCES, _WORTH_SHOWING = 3, 0.5
+_WORD_START = rf"(?:(?<![^\W{UNSPACED}])|(?=[{UNSPACED}]))"
 _TRIMMED = regex.compile(r"(?s)[\p{L}\p{N}\p{Sc}](?:.*[\p{L}\p{N}\p{M}%])?")
 
 
@@ -104,7 +106,7 @@ def _deciding(
         start, end = words.spans[first, 0], words.spans[run[-1], 1]
         if not (quote := _TRIMMED.search(unit.text, start, end)):
             continue
-        pattern = regex.compile(r"(?<!\w)" + r"\s+".join(map(regex.escape, quote[0].split())))
+        pattern = regex.compile(_WORD_START + r"\s+".join(map(regex.escape, quote[0].split())))
         places: list[tuple[int, int]] = [
             match.span() for match in pattern.finditer(passage, unit.start, unit.end)
         ]

@@ -5,11 +5,19 @@ from dataclasses import dataclass
 
 import regex
 
+from flowtrust.choosing import is_foreign
+from flowtrust.example import Example
+from flowtrust.text.sentences import STOPS
 from flowtrust.text.statements import Statement
+from flowtrust.text.words import count_words
 
 _SHORT, _TERSE_ITEM = 5, 12  # words
 _QUESTION, _EARLIER = 400, 160  # characters
-_YES_OR_NO = regex.compile(r"(?i)(?:yes|no|yep|nope)\b(?:,|$)")
+_YES_OR_NO = regex.compile(
+    r"(?i)(?:yes|no|yep|nope|ja|nein|sí|oui|non|sim|não|да|нет|نعم|لا|是的|不是|不|はい|いいえ)\b"
+    r"(?:[,،，、]|$)"
+)
+_COLONS = ":", "："
 _LEANS_BACK = regex.compile(
     r"(?i)\b(?:it|its|they|them|their|he|him|his|she|her|this|these|those|both|former|latter"
     r"|otherwise|instead)\b|^(?:\w+ ){0,2}(?:that|then|so|there(?! (?:is|are)\b))\b"
@@ -25,6 +33,7 @@ class Standalone:
         origins: The offset in the answer of each character of `claim`, or -1 if it was added.
         question, before: They help to read it, and are not sources.
         short: Whether it is a few words that open the answer, and so must answer the question.
+        foreign: Whether the example is not all in English.
     """
 
     claim: str
@@ -32,6 +41,7 @@ class Standalone:
     question: str
     before: str
     short: bool
+    foreign: bool
 
     @property
     def context(self) -> str:
@@ -47,34 +57,39 @@ class Standalone:
 class Thread:
     """Follows an answer's statements in order."""
 
-    def __init__(self, question: str, history: Sequence[tuple[str, str]] = ()) -> None:
-        self._question = _shortened(question, _QUESTION)
-        turns = [text for role, text in history if role in ("user", "assistant") and text.strip()]
+    def __init__(self, example: Example) -> None:
+        self._question, self._foreign = _shortened(example.question, _QUESTION), is_foreign(example)
+        spoken = (text for role, text in example.history if role in ("user", "assistant"))
+        turns = [text for text in spoken if text.strip()]
         self._dialogue = " ".join([*(_shortened(x, _EARLIER) for x in turns[-2:]), self._question])
         self._header: list[str] = []
         self._heading = self._lead_in = self._label = self._last = ""
         self._opening = True
 
     def read(self, said: Statement) -> Standalone:
-        words, lead, before = len(said.plain.split()), "", ""
+        words, lead, before = count_words(said.plain), "", ""
         answers = words <= _SHORT or _YES_OR_NO.match(said.plain) is not None
         short = self._opening and answers and bool(self._question) and said.form == "prose"
         lead_in = " ".join(filter(None, [self._lead_in, self._label])) or self._heading
-        if short and not said.plain.endswith(":"):
+        if short and not said.plain.endswith(_COLONS):
             lead = _shortened(self._question, 2 * _EARLIER).rstrip("?？؟.") + "? "
         elif said.form == "item" and lead_in and words <= _TERSE_ITEM and not _is_label(said):
-            lead = lead_in.rstrip(":") + ": "
+            lead = lead_in.rstrip(":：") + ": "
         elif said.form != "heading":
-            leans = words <= _SHORT or _LEANS_BACK.search(said.plain)
+            # Many languages leave a subject out, so no word shows that a sentence leans back.
+            leans = self._foreign or words <= _SHORT or _LEANS_BACK.search(said.plain)
             last = self._last if leans and said.form in ("prose", "item") else ""
             before = " ".join(dict.fromkeys(filter(None, [lead_in, last])))
         pieces = [(lead, None), *self._pieces(said)]
-        if said.plain[-1:] not in ".?!:" and said.form != "code":
+        if (
+            said.plain[-1:] not in (STOPS + ":：" if self._foreign else ".?!:")
+            and said.form != "code"
+        ):
             pieces.append((".", None))
         claim = "".join(text for text, _ in pieces)
         origins = tuple(at for text, own in pieces for at in own or [-1] * len(text))
         self._follow(said, words)
-        return Standalone(claim, origins, self._dialogue.strip(), before, short)
+        return Standalone(claim, origins, self._dialogue.strip(), before, short, self._foreign)
 
     def _pieces(self, said: Statement) -> list[tuple[str, Sequence[int] | None]]:
         if said.form != "row" or not self._header:
@@ -94,17 +109,17 @@ class Thread:
         elif said.form != "row":
             self._header = []
         if said.form == "heading" or regex.fullmatch(r"\*\*[^*]+\*\*", said.text):
-            self._heading, self._lead_in, self._label = text.rstrip(":") + ":", "", ""
+            self._heading, self._lead_in, self._label = text.rstrip(":：") + ":", "", ""
         elif said.form == "item":
             self._label = text if _is_label(said) else self._label
         elif said.form == "prose":
-            self._lead_in, self._label = text if text.endswith(":") else "", ""
+            self._lead_in, self._label = text if text.endswith(_COLONS) else "", ""
         self._last = text + "." * text[-1:].isalnum()
         self._opening &= words <= _SHORT or said.kind != "claim"
 
 
 def _is_label(said: Statement) -> bool:
-    return said.plain.endswith(":")
+    return said.plain.endswith(_COLONS)
 
 
 def _cells(said: Statement) -> list[tuple[int, int, int]]:

@@ -51,7 +51,7 @@ class Verifying:
 
     def __init__(self, verifier: Verifies, example: Example, library: Library) -> None:
         self._verifier, self._example, self._library = verifier, example, library
-        self._thread = Thread(example.question, example.history)
+        self._thread = Thread(example)
         self._claims: list[Claim] = []
 
     def read(self, said: Sequence[Statement]) -> list[Claim]:
@@ -74,8 +74,7 @@ class Verifying:
             return replace(check, answerable=-min(one.odds for one in readings))
         if not ask or not self._example.question.strip() or any(x.odds > 0 for x in readings):
             return check
-        thread = Thread(self._example.question, self._example.history)
-        [read] = self._against([thread.read(*statements(_REFUSAL))])
+        [read] = self._against([Thread(self._example).read(*statements(_REFUSAL))])
         return replace(check, answerable=-self._odds_of_refusal(read))
 
     def _against(self, each: Sequence[Standalone], passage: int | None = None) -> list[_Read]:

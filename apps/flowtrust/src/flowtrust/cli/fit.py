@@ -4,19 +4,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from verifier import DEFAULT
-
+from flowtrust.choosing import AUTO, verifier_for
 from flowtrust.cli import terminal
 from flowtrust.cli.display import describe
 from flowtrust.cli.fit_checker import fit_checker
 from flowtrust.cli.options import Options
-from flowtrust.confidence import fitting
-from flowtrust.confidence.adapting import adapt_trees
 from flowtrust.confidence.claims.fitting import Checked
-from flowtrust.confidence.feature_sets import feature_set_named
 from flowtrust.confidence.folders import save_calibrator, shipped_checker
-from flowtrust.confidence.probes import Labelled
 from flowtrust.confidence.scope import ENOUGH_ROWS, Traits
+from flowtrust.confidence.trees import fitting
+from flowtrust.confidence.trees.adapting import adapt_trees
+from flowtrust.confidence.trees.feature_sets import feature_set_named
+from flowtrust.confidence.trees.probes import Labelled
 from flowtrust.errors import FlowtrustError
 from flowtrust.example import Example
 from flowtrust.files.outputs import refuse_to_overwrite
@@ -48,8 +47,10 @@ def fit(
     given = list(read_examples(file, columns))
     examples = _labellable(given)
     base, source = options.open()
-    if not adapting and source.recipe.verifier is None:  # an earlier release's settings
-        base, source = replace(options, verifier=DEFAULT).open()
+    has_own = options.calibrator is not None and source.recipe.verifier != AUTO
+    # One verifier reads all the rows. Probes, from an earlier release, can only be adapted.
+    if source.recipe.verifier == AUTO or (source.recipe.verifier is None and not adapting):
+        base, source = replace(options, verifier=verifier_for(AUTO, examples)).open()
     extractor, recipe = Resuming(source, Path(f"{out.resolve()}.run")), source.recipe
     for_checker = [one for one in examples if one.answer is not None]
     for_trees = _for_trees(examples, adapting)
@@ -62,7 +63,7 @@ def fit(
         [_labelled(e, *one) for e, one in traced.items()], _answers(checked)
     )
     calibrator = replace(
-        base, checker=base.checker if adapting and options.calibrator else None, defaults=recipe
+        base, checker=base.checker if adapting and has_own else None, defaults=recipe
     )
     report = []
     with terminal.progress("Tuning"):

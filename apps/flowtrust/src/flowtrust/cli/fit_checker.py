@@ -12,7 +12,7 @@ from flowtrust.cli.display import describe
 from flowtrust.confidence.claims.checker import Checker
 from flowtrust.confidence.claims.fitting import Checked, calibrated
 from flowtrust.confidence.claims.thresholds import threshold_for
-from flowtrust.confidence.fitting import FOR_A_LINE, MIN_PER_LABEL
+from flowtrust.confidence.trees.fitting import FOR_A_LINE, MIN_PER_LABEL
 from flowtrust.errors import FlowtrustError, blaming
 from flowtrust.recipe import Recipe
 
@@ -28,12 +28,15 @@ def fit_checker(
     # The line starts from that of `base`, so what `base` was fitted on still counts.
     earlier = None if base.probes or base.differences(recipe) else base.scope
     report = []
-    if may_tune and _can_tune(learn):
+    if may_tune and recipe.verifier and _can_tune(learn):
         from flowtrust.models.loading import Models
         from flowtrust.runs.tuning import reread, tune
 
         with terminal.progress("Steps of tuning") as advance, blaming("model"):
-            tuning = tune(Models(recipe, device).verifier, base, learn, lambda: advance(1))
+            models = Models(recipe, device)
+            tuning = tune(
+                models.verifier(recipe.verifier), models.embed, base, learn, lambda: advance(1)
+            )
         report.append(
             f"Tuning the verifier on {len(learn)} answers took its AUROC on held-out groups from "
             f"{tuning.before:.3f} to {tuning.after:.3f}, so it is "
@@ -43,7 +46,7 @@ def fit_checker(
             tuning.verifier.save(work / "verifier")
             recipe = replace(recipe, verifier=str(work / "verifier"))
             with terminal.progress("Reading the other answers again"):
-                learn, held = tuning.rows, [*reread(tuning.verifier, held)]
+                learn, held = tuning.rows, [*reread(tuning.verifier, models.embed, held)]
     revision = revision_of(recipe.verifier) if recipe.verifier else None
     checker = replace(base, recipe=recipe, revision=revision, certified=True)
     checker = calibrated(checker, learn, held, keep_order=adapting, earlier=earlier)

@@ -11,7 +11,7 @@ from flowtrust.limits import MAX_CHARACTERS
 from flowtrust.text.templates import TEMPLATES
 
 if TYPE_CHECKING:
-    from flowtrust.confidence.calibrator import Calibrator
+    from flowtrust.confidence.trees.calibrator import Calibrator
     from flowtrust.labels import judgement
     from flowtrust.recipe import Detail
     from flowtrust.runs.workers import RecordSource
@@ -23,7 +23,8 @@ File = Annotated[
 Model = Annotated[str | None, typer.Option(help="A hub name or folder. By default SmolLM2-360M.")]
 Reranker = Annotated[str | None, typer.Option(help=f"A hub name or folder. {_FITTED}")]
 Verifier = Annotated[
-    str | None, typer.Option(help="Reads supplied answers: large (the default), base or a folder.")
+    str | None,
+    typer.Option(help="large, base, multilingual or a folder. By default, by the language."),
 ]
 CalibratorFolder = Annotated[Path | None, typer.Option(help="A folder from `flowtrust fit`.")]
 Template = Annotated[

@@ -13,7 +13,7 @@ import json
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -22,18 +22,18 @@ from layer_ensemble import JointProbe, LayerEnsemble
 from verifier import BASES, DEFAULT
 
 from flowtrust import migrate
-from flowtrust.confidence.calibrator import Calibrator
 from flowtrust.confidence.claims.checker import Checker
 from flowtrust.confidence.claims.folders import CHECKER, read_checker, write_checker
-from flowtrust.confidence.probes import Joint
 from flowtrust.confidence.scope import Scope
+from flowtrust.confidence.trees.calibrator import Calibrator
+from flowtrust.confidence.trees.probes import Joint
 from flowtrust.errors import FlowtrustError
 from flowtrust.files.locking import exclusively
 from flowtrust.recipe import Recipe
 
 FORMAT = 4
 SHIPPED = Path(__file__).parent.parent / "shipped"
-CHECKERS = SHIPPED / "checkers"
+_CHECKERS = SHIPPED / "checkers"
 _MANIFEST = "flowtrust.json"
 
 
@@ -157,10 +157,16 @@ def folder_name(model: str) -> str:
 def shipped_for(model: str) -> Path:
     """The folder of the calibrator fitted for this model, or else of the portable one."""
     own = SHIPPED / folder_name(model)
-    return own if own in set(SHIPPED.iterdir()) - {CHECKERS} else SHIPPED / "portable"
+    return own if own in set(SHIPPED.iterdir()) - {_CHECKERS} else SHIPPED / "portable"
+
+
+def ship_checker(checker: Checker, verifier: str) -> None:
+    """Make it the one that ships for this verifier, in this checkout."""
+    named = replace(checker, recipe=Recipe(verifier=verifier))
+    write_checker(named, _CHECKERS / verifier, with_adapter=False)
 
 
 def shipped_checker(verifier: str | None) -> Checker:
     """The checker that was calibrated for this verifier, or else that of the default."""
-    folder = CHECKERS / (verifier if verifier in BASES else DEFAULT)
+    folder = _CHECKERS / (verifier if verifier in BASES else DEFAULT)
     return read_checker(folder, _id_of(folder))

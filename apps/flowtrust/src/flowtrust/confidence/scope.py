@@ -8,6 +8,7 @@ from typing import Any, Literal, Self, TypeAlias
 import numpy as np
 
 from flowtrust.checking.record import Check
+from flowtrust.choosing import language_in
 from flowtrust.example import Example
 from flowtrust.text.languages import language_of
 from flowtrust.text.prose import is_data
@@ -53,7 +54,8 @@ class Traits:
         texts = " ".join(text[: 4000 // len(passages) + 40] for text in passages), answer
         # An answer with no letters, such as "1974", is in no language.
         spoken = (text for text in texts if sum(map(str.isalpha, text)) > 40 or text is texts[0])
-        sizes, languages = (len(answer), sum(map(len, passages))), map(language_of, spoken)
+        languages = {*map(language_of, spoken)} | ({language_in(example)} - {"English"})
+        sizes = len(answer), sum(map(len, passages))
         return cls(form, *sizes, frozenset(languages), is_data([*set(example.passages)]))
 
 
@@ -123,10 +125,8 @@ class Scope:
                     f"{fitted} on {name} of up to {most:,} characters, and this one has {size:,}."
                 )
         if foreign := sorted(row.languages.difference(self.languages)):
-            found.append(
-                f"{fitted} on text in {' and '.join(self.languages)}, and this seems to be in "
-                f"{foreign[0]}."
-            )
+            known = " and ".join(", ".join(self.languages).rsplit(", ", 1))
+            found.append(f"{fitted} on text in {known}, and this seems to be in {foreign[0]}.")
         if self.dtype not in (None, dtype):
             found.append(f"{fitted} with the model in {self.dtype}, not {dtype}.")
         return found

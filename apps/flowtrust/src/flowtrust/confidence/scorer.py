@@ -12,6 +12,8 @@ from flowtrust.confidence.scope import FORMS, Form, Scope, Traits
 from flowtrust.recipe import Recipe
 from flowtrust.verdict import Verdict
 
+SEEMS_CUT_OFF = "The answer seems to be cut off."
+DISPUTED = "The passages disagree about this answer."
 # How firmly the slope, the intercept and any third value stay where they were.
 _PRIOR = np.array([8, 1 / 8, 2])
 
@@ -50,6 +52,12 @@ class Scorer(ABC):
             reason = f"No threshold can be certified, as no held-out row has {FORMS[form]}."
             return decided(verdict, False, reason)
         return by_threshold(verdict, *found, self.certified, eligible)
+
+
+def numbered(groups: Sequence[str]) -> tuple[int, ...]:
+    """A number for each row's group, so that no name of the user's is stored."""
+    numbers = {group: at for at, group in enumerate(dict.fromkeys(groups))}
+    return tuple(numbers[group] for group in groups)
 
 
 def adapted_line(

@@ -6,8 +6,9 @@ from typing import Any
 
 from verifier import BASES, folder_of
 
-from flowtrust.confidence.calibrator import Calibrator
+from flowtrust.choosing import AUTO
 from flowtrust.confidence.folders import load_calibrator, shipped_checker, shipped_for
+from flowtrust.confidence.trees.calibrator import Calibrator
 from flowtrust.errors import blaming
 from flowtrust.models.revisions import stored_config
 from flowtrust.recipe import DEFAULT_MODEL, DTYPES, Recipe, canonical
@@ -24,20 +25,20 @@ def resolve(
     """
     given = {name: value for name, value in settings.items() if value is not None}
     given |= {name: canonical(str(given[name])) for name in ("model", "reranker") if name in given}
-    if "verifier" in given and given["verifier"] not in BASES:
-        given["verifier"] = canonical(str(given["verifier"]))
+    if (named := given.pop("verifier", AUTO)) not in (AUTO, *BASES):
+        named = canonical(str(named))
     with blaming("calibrator"):
         shipped = shipped_for(given.get("model", DEFAULT_MODEL))
         loaded = load_calibrator(shipped if calibrator is None else Path(calibrator))
         defaults = loaded.defaults or loaded.recipe
-        checker, named = loaded.checker, given.get("verifier")
-        if checker is None or (named and checker.probes):
-            checker = shipped_checker(named)
-    loaded = replace(loaded, checker=checker)
-    given.setdefault("verifier", checker.recipe.verifier)
-    if given["verifier"]:
+        if loaded.checker is None or (named != AUTO and loaded.checker.probes):
+            loaded = replace(loaded, checker=shipped_checker(named))
+        elif named == AUTO:  # a user's own checker reads every language with its own verifier
+            named = loaded.checker.recipe.verifier
+    given["verifier"] = named
+    if named not in (AUTO, None):
         with blaming("model"):
-            folder_of(given["verifier"])
+            folder_of(named)
     if accelerated and (model := given.get("model", defaults.model)) != loaded.recipe.model:
         config = stored_config(model)
         if (dtype := config.get("dtype") or config.get("torch_dtype")) in DTYPES:

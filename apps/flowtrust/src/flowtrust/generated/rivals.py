@@ -8,8 +8,8 @@ from ambiguity import Analysis, Candidate, Equivalence, analyse
 
 from flowtrust.text.echoes import is_echo
 from flowtrust.text.refusals import is_refusal
-from flowtrust.text.terms import FUNCTION_WORDS
-from flowtrust.text.words import ARTICLES, share, stems
+from flowtrust.text.terms import FUNCTION_WORDS, share, stems
+from flowtrust.text.words import ARTICLES
 from flowtrust.tracing.trace import RELEVANT_WITHIN, AnswerTrace
 from flowtrust.verdict import Rival
 

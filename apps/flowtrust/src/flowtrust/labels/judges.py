@@ -11,7 +11,7 @@ from flowtrust.recipe import ENTAILMENT_MODEL, PAPER_JUDGE_MODELS
 
 # Part of the key of stored labels. Raise it whenever a judge would give another label or score;
 # `tests/labels/test_versions.py` fails until you do.
-JUDGE_VERSION = 2
+JUDGE_VERSION = 3
 _MODELS = {"match": (), "entailment": (ENTAILMENT_MODEL,), "paper": PAPER_JUDGE_MODELS}
 
 

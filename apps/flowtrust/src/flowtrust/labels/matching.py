@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from flowtrust.labels.answering import declines, to_the_point
 from flowtrust.labels.judgement import Judgement, PairScorer
 from flowtrust.text.refusals import is_refusal
+from flowtrust.text.terms import NEGATIONS
 from flowtrust.text.words import plain_words
 
 
@@ -47,7 +48,6 @@ class EntailmentJudge:
 
 
 _LINKS = {"and", "in", "of", "to"}
-_NEGATIONS = {"not", "never", "neither", "nor", "isnt", "wasnt", "arent", "werent", "didnt"}
 
 
 def _by_words(question: str, answer: str, gold: Sequence[str]) -> bool | None:
@@ -69,7 +69,7 @@ def _by_words(question: str, answer: str, gold: Sequence[str]) -> bool | None:
     for truth in filter(None, truths):
         if truth in (["yes"], ["no"]):
             return said[:1] == truth
-        negated = _NEGATIONS.intersection(said).difference(truth, asked)
+        negated = NEGATIONS.intersection(said).difference(truth, asked, ["no"])  # "No, Rollo did"
         # An answer that repeats "A or B?" holds the gold answer without choosing it.
         if _holds(said, truth) and not negated and not _holds(asked, truth):
             return True

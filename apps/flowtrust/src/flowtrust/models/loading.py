@@ -3,13 +3,14 @@
 transformers and flow_attrib are imported inside the functions, since the verifier needs neither.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import torch
 from huggingface_hub.errors import (
     GatedRepoError,
@@ -20,6 +21,7 @@ from huggingface_hub.errors import (
 from relevance_shapley import Explainer
 from verifier import Base, Verifier, folder_of
 
+from flowtrust.choosing import verifiers_under
 from flowtrust.errors import FlowtrustError, as_flowtrust_error, blaming, causes, is_out_of_memory
 from flowtrust.models.devices import SPREAD, resolve_device
 from flowtrust.models.memory import free_memory, weights_size
@@ -34,9 +36,10 @@ from flowtrust.models.revisions import (
     source_options,
 )
 from flowtrust.models.turns import LOADING
-from flowtrust.recipe import ENTAILMENT_MODEL, Recipe
+from flowtrust.recipe import EMBEDDING_MODEL, ENTAILMENT_MODEL, Recipe
 
 if TYPE_CHECKING:
+    from flowtrust.models.embedding import Embedder
     from flowtrust.models.entailment import Entailment
 
 # In order: a gated repository is also one that was not found.
@@ -72,6 +75,7 @@ class Models:
         self.recipe, self.device = recipe, device
         self._generator, self._explainer, self._packed = generator, explainer, packed
         self.weights: dict[str, str] = {}
+        self._verifiers: dict[str, Verifier] = {}
 
     @cached_property
     def packed(self) -> bool:
@@ -100,12 +104,23 @@ class Models:
             if own and self.packed:
                 pack(model)
 
+    def verifier(self, name: str) -> Verifier:
+        if name not in self._verifiers:
+            with _loading("verifier", name):
+                place = resolve_device(self.device)
+                loaded = Verifier.from_pretrained(name, device=place, int8=may_round()).load()
+            self._verifiers[name] = loaded
+        return self._verifiers[name]
+
+    def embed(self, texts: Sequence[str]) -> np.ndarray:
+        return self._embedder(texts)
+
     @cached_property
-    def verifier(self) -> Verifier:
-        assert self.recipe.verifier is not None
-        with _loading("verifier", self.recipe.verifier):
-            name, place = self.recipe.verifier, resolve_device(self.device)
-            return Verifier.from_pretrained(name, device=place, int8=may_round()).load()
+    def _embedder(self) -> "Embedder":
+        from flowtrust.models.embedding import Embedder
+
+        with _loading("model", EMBEDDING_MODEL):
+            return Embedder(resolve_device(self.device))
 
     @cached_property
     def entailment(self) -> "Entailment":
@@ -182,16 +197,19 @@ def load_explainer(recipe: Recipe, device: str) -> Explainer:
 
 def download_models(recipe: Recipe, verifier_only: bool) -> Iterator[tuple[str, Path]]:
     """Fetch a recipe's models and the default judge's, and yield each one's name and folder."""
-    if recipe.verifier:
-        with _loading("verifier", recipe.verifier):
-            base = Base.read(folder_of(recipe.verifier))
+    others = [recipe.model, recipe.reranker, ENTAILMENT_MODEL]
+    if recipe.verifier and verifier_only:
+        others.clear()
+    for name in verifiers_under(recipe.verifier) if recipe.verifier else ():
+        with _loading("verifier", name):
+            base = Base.read(folder_of(name))
             folder = base.files()
         yield base.model, folder
-    if recipe.verifier is None or not verifier_only:
-        for name in recipe.model, recipe.reranker, ENTAILMENT_MODEL:
-            with _loading("model", name):
-                folder = download(name)
-            yield name, folder
+    # Any verifier may be given a text in another language.
+    for name in [EMBEDDING_MODEL] * bool(recipe.verifier) + others:
+        with _loading("model", name):
+            folder = download(name)
+        yield name, folder
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from typing import Any
 
 from huggingface_hub import hf_hub_download, snapshot_download, try_to_load_from_cache
 
-from flowtrust.recipe import DEFAULT_MODEL, DEFAULT_RERANKER, ENTAILMENT_MODEL
+from flowtrust.recipe import DEFAULT_MODEL, DEFAULT_RERANKER, EMBEDDING_MODEL, ENTAILMENT_MODEL
 
 # The commits that the shipped calibrators were fitted with. The verifier pins its own.
 PINNED = {
@@ -15,6 +15,7 @@ PINNED = {
     "HuggingFaceTB/SmolLM2-135M-Instruct": "12fd25f77366fa6b3b4b768ec3050bf629380bac",
     DEFAULT_RERANKER: "233902d25c440f23af6f7d6e94d2946bac0bee0a",
     ENTAILMENT_MODEL: "a150876415327c80daeff35ca6f68f5ed8cf5c24",
+    EMBEDDING_MODEL: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
 }
 # By default transformers downloads kernels for a model on a GPU, and runs their code.
 NO_HUB_KERNELS: dict[str, Any] = {"use_kernels": False}

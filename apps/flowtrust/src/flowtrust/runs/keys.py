@@ -9,6 +9,7 @@ from typing import Any
 from verifier import revision_of
 
 from flowtrust.checking.record import CHECK_VERSION
+from flowtrust.choosing import verifiers_under
 from flowtrust.example import Example
 from flowtrust.extractor import is_checked, is_traced
 from flowtrust.models.packing import packs_weights
@@ -45,6 +46,7 @@ def key_of(example: Example, detail: Detail = Detail.USUAL, recipe: Recipe | Non
 
 
 def _reader(recipe: Recipe) -> tuple[int, str]:
-    """The versions of the code and of the model that read a checked answer."""
-    model = revision_of(recipe.verifier) if recipe.verifier else revision(ENTAILMENT_MODEL)
-    return CHECK_VERSION, model
+    """The versions of the code and of the models that read a checked answer."""
+    if recipe.verifier is None:
+        return CHECK_VERSION, revision(ENTAILMENT_MODEL)
+    return CHECK_VERSION, " ".join(map(revision_of, verifiers_under(recipe.verifier)))

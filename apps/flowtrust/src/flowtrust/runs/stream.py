@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Self
 
 from flowtrust.checking.record import Checking, Claim
+from flowtrust.choosing import is_foreign
 from flowtrust.errors import FlowtrustError, blaming
 from flowtrust.example import Example, check_text
 from flowtrust.limits import MAX_CHARACTERS
@@ -19,13 +20,13 @@ class Stream:
     def __init__(
         self,
         example: Example,
-        start: Callable[[], Checking],
+        start: Callable[[Example], Checking],
         judge: Callable[[Example, Claim], Sentence],
         conclude: Callable[[Example, Record], Verdict],
     ) -> None:
         self._example, self._judge, self._conclude = example, judge, conclude
         self._start = start
-        self._checking: Checking | None = start()
+        self._checking: Checking | None = start(example)
         self._splitter, self._said = Splitter(example.names), list[Statement]()
         self._pieces: list[str] = []
         self._length = 0
@@ -50,6 +51,8 @@ class Stream:
             return []
         self.close()  # until they are read, as a failure would leave a sentence unread
         with blaming("model"):
+            if not self._said and self._changes_language(so_far := self._so_far()):
+                self._example, checking = so_far, self._start(so_far)
             claims = checking.read(said)
         self._said += said
         self._checking = checking
@@ -59,12 +62,12 @@ class Stream:
         """The brief verdict on the whole answer, with all its sentences, the last among them."""
         checking, answer = self._open(), "".join(self._pieces)
         self.close()
-        example = replace(self._example, answer=answer)
+        example = self._so_far()
         with blaming("model"):
             # A lone "</think>" shows that what was read so far was not the answer.
             said, known = statements(answer, example.names), len(self._said)
-            if said[:known] != self._said:
-                checking, known = self._start(), 0
+            if said[:known] != self._said or self._changes_language(example):
+                checking, known = self._start(example), 0
             checking.read(said[known:])
             check = checking.finish(answer)
         return self._conclude(example, Record.of_check(answer, check))
@@ -72,6 +75,13 @@ class Stream:
     def close(self) -> None:
         """Free what was kept of the passages."""
         self._checking = None
+
+    def _so_far(self) -> Example:
+        return replace(self._example, answer="".join(self._pieces))
+
+    def _changes_language(self, example: Example) -> bool:
+        """An answer may turn out to be in another language than its question and its passages."""
+        return is_foreign(example) != is_foreign(self._example)
 
     def _open(self) -> Checking:
         if self._checking is None:

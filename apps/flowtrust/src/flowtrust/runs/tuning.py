@@ -14,7 +14,7 @@ from flowtrust.checking.standalone import Thread
 from flowtrust.checking.verifying import Verifying
 from flowtrust.confidence.claims.checker import Checker, all_hold
 from flowtrust.confidence.claims.fitting import Checked
-from flowtrust.sources.library import Library
+from flowtrust.sources.library import Embed, Library
 from flowtrust.text.statements import statements
 
 _PASSES, _MOST_WRONG, _SOUND_PER_WRONG = 2, 150, 2
@@ -37,12 +37,16 @@ class Tuning:
 
 
 def tune(
-    verifier: Verifier, checker: Checker, rows: Sequence[Checked], step: Callable[[], None]
+    verifier: Verifier,
+    embed: Embed,
+    checker: Checker,
+    rows: Sequence[Checked],
+    step: Callable[[], None],
 ) -> Tuning:
     """Each half of the groups is read by a verifier that learnt from the other half."""
 
     def learnt(some: Sequence[Checked]) -> Verifier:
-        pairs = [*_to_learn(verifier, some)]
+        pairs = [*_to_learn(verifier, embed, some)]
         return verifier.fit(pairs * _PASSES, _SCHEDULE, report=lambda *_: step())
 
     def ranking(some: Sequence[Checked]) -> float:
@@ -50,32 +54,32 @@ def tune(
         return auroc(np.clip(odds, -50, 50), [row.correct for row in some]).value
 
     halves = [[rows[at] for at in half] for half in grouped_split([x.group for x in rows], (1, 1))]
-    unseen = [*reread(learnt(halves[0]), halves[1]), *reread(learnt(halves[1]), halves[0])]
+    unseen = [row for a, b in (halves, halves[::-1]) for row in reread(learnt(a), embed, b)]
     before, after = ranking(rows), ranking(unseen)
     return Tuning(before, after, unseen, learnt(rows) if after > before else None)
 
 
-def reread(verifier: Verifier, rows: Sequence[Checked]) -> Iterator[Checked]:
+def reread(verifier: Verifier, embed: Embed, rows: Sequence[Checked]) -> Iterator[Checked]:
     for row in rows:
-        example = row.example
-        verifying = Verifying(verifier, example, Library(example.passages, example.titles))
+        example = replace(row.example, answer=row.answer)
+        verifying = Verifying(verifier, example, Library(example.passages, example.titles, embed))
         verifying.read(statements(row.answer))
         yield replace(row, check=verifying.finish(row.answer))
 
 
-def _to_learn(verifier: Verifier, rows: Sequence[Checked]) -> list[Labelled]:
+def _to_learn(verifier: Verifier, embed: Embed, rows: Sequence[Checked]) -> list[Labelled]:
     """The wrong statements, and not so many sound ones that they are drowned."""
-    pairs = [one for row in rows for one in _labelled(row) if verifier.fits(one.pair)]
+    pairs = [one for row in rows for one in _labelled(row, embed) if verifier.fits(one.pair)]
     Random(0).shuffle(pairs)
     wrong = [one for one in pairs if one.states == _WRONG][:_MOST_WRONG]
     return wrong + [one for one in pairs if one.states == _SOUND][: _SOUND_PER_WRONG * len(wrong)]
 
 
-def _labelled(row: Checked) -> Iterator[Labelled]:
+def _labelled(row: Checked, embed: Embed) -> Iterator[Labelled]:
     """Of a wrong answer without spans, only the least probable statement is taken: as wrong."""
     example, spans = row.example, () if row.correct else row.example.unsupported
-    library = Library(example.passages, example.titles)
-    thread = Thread(example.question, example.history)
+    library = Library(example.passages, example.titles, embed)
+    thread = Thread(replace(example, answer=row.answer))
     weakest = min(row.check.claims, key=lambda one: one.reading.odds if one.reading else np.inf)
     for said in statements(row.answer):
         alone = thread.read(said)

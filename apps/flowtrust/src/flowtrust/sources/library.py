@@ -1,9 +1,11 @@
 """All the units of an example's passages, and those that bear on one statement."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
+from typing import TypeAlias
 
 import numpy as np
 import regex
@@ -13,6 +15,9 @@ from flowtrust.sources.splitting import units_of
 from flowtrust.sources.unit import Unit
 from flowtrust.text.terms import Terms
 
+Embed: TypeAlias = Callable[[Sequence[str]], Float[np.ndarray, "text width"]]
+
+_LIKENESS = 2.0  # the gain for each standard deviation, where a rare word gains about 4
 _LEANS_BACK = regex.compile(
     r"(?i)(?:\w+,? ){0,2}(?:it|its|they|their|he|his|she|her|this|that|these|those|however|but)\b"
 )
@@ -27,9 +32,15 @@ class Premise:
 
 
 class Library:
-    """The passages are sorted and repeats are dropped, so that neither moves a verdict."""
+    """The passages are sorted and repeats are dropped, so that neither moves a verdict.
 
-    def __init__(self, passages: Sequence[str], titles: Sequence[str | None] = ()) -> None:
+    With `embed`, units can also be found by their meaning.
+    """
+
+    def __init__(
+        self, passages: Sequence[str], titles: Sequence[str | None] = (), embed: Embed | None = None
+    ) -> None:
+        self._embed = embed
         names = [title or "" for title in titles] or [""] * len(passages)
         keys = [(" ".join(text.split()), name) for text, name in zip(passages, names, strict=True)]
         first: dict[tuple[str, str], int] = {}
@@ -56,12 +67,25 @@ class Library:
             row[list(places)] = list(places.values())
         return held
 
+    def likeness(self, texts: Mapping[str, float], room: int) -> np.ndarray | float:
+        """Each unit's gain for meaning what these weighted texts do. None gains if all fit."""
+        if self._embed is None or self._sizes.sum() <= room:
+            return 0
+        alike = self._vectors @ (np.array([*texts.values()]) @ self._embed([*texts]))
+        return np.asarray(_LIKENESS * np.maximum(alike - alike.mean(), 0) / (alike.std() + 1e-9))
+
+    @cached_property
+    def _vectors(self) -> Float[np.ndarray, "unit width"]:
+        assert self._embed is not None
+        return self._embed([f"{unit.scope} {unit.text}".strip() for unit in self.units])
+
     def choose(
         self,
         wanted: Mapping[str, float],
         room: int,
         passages: Collection[int] | None = None,
         given: Sequence[int] = (),
+        likeness: np.ndarray | float = 0,
     ) -> list[int]:
         """Units of about `room` characters in all, best first.
 
@@ -72,6 +96,7 @@ class Library:
             wanted: A weight for each term.
             passages: Choose only from these.
             given: Units that are chosen already.
+            likeness: Is added to each unit's gain.
         """
         if not self.units:
             return []
@@ -88,7 +113,7 @@ class Library:
         scopes: set[str] = set()
         queue = list(given)
         while queue or (free := free & (self._sizes <= room)).any():
-            gains = weights @ held * brevity
+            gains = weights @ held * brevity + likeness
             at = queue.pop(0) if queue else int(np.where(free, gains + near, -1).argmax())
             unit, free[at] = self.units[at], False
             chosen.append(at)

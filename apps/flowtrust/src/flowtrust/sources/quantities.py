@@ -1,9 +1,12 @@
 """Numbers with their units, clock times and dates, as a text gives them."""
 
+import unicodedata
 from datetime import date
 from typing import NamedTuple
 
 import regex
+
+from flowtrust.text.words import UNSPACED
 
 _DAY = 24 * 60
 _MEASURES: dict[str, dict[str, float]] = {
@@ -56,6 +59,12 @@ _QUANTITY = regex.compile(
     spelt=list(_SPELT),
     units=[name for name in _UNITS if name.isalpha()],
 )
+_TO_ENGLISH = (
+    (r"(?<=(?<![\d.,])[1-9]\d{0,2}(?:[. ٬]\d{3})*)[. ٬](?=\d{3}(?!\d))", ""),  # 1.200 and 1 200
+    (r"(?<=\d)(?:,(?=\d\d?(?!\d))|٫)", "."),
+    (r"(?<![\d.])(\d[\d.]{0,20}+) ?([$€£])(?!\d)", r"\2\1"),
+    (rf"(?<=[{UNSPACED}])(?=\d)|(?<=\d)(?=[{UNSPACED}])", " "),
+)
 
 
 class Quantity(NamedTuple):
@@ -70,6 +79,14 @@ def quantities(text: str) -> list[Quantity]:
     """In order, without repeats. A number with no known unit has the measure ""."""
     found = (_quantity(match) for match in _QUANTITY.finditer(text))
     return list(dict.fromkeys(one for one in found if one))
+
+
+def with_english_numbers(text: str) -> str:
+    """Other languages' digits, decimal commas and currency signs, as English writes them."""
+    text = regex.sub(r"\d", lambda x: str(int(x[0])), unicodedata.normalize("NFKC", text))
+    for pattern, replacement in _TO_ENGLISH:
+        text = regex.sub(pattern, replacement, text)
+    return text
 
 
 def _quantity(match: "regex.Match[str]") -> Quantity | None:

@@ -56,10 +56,11 @@ def units_of(passage: str, title: str = "") -> list[Unit]:
             assert paragraph is not None
             skipped = bullet.end() if bullet and not bullet[0][0].isdigit() else 0
             units += _prose(paragraph[0][skipped:], start + skipped, scope)
-            if len(text) <= 60 and text[-1] not in ".!?:" and not position and ":" not in text:
+            is_label = len(text) <= 60 and text[-1] not in ".!?。！？؟"
+            if is_label and not position and not regex.search("[:：]", text):
                 headings[1] = "" if bullet else text
-            elif units and (text.endswith(":") or (len(text) <= 60 and text[-1] not in ".!?")):
-                lead_ins.append((depth, units[-1].text.rstrip(":")))
+            elif units and (is_label or text[-1] in ":："):
+                lead_ins.append((depth, units[-1].text.rstrip(":：")))
             position = paragraph.end()
     return units
 

@@ -9,7 +9,9 @@ from relevance_shapley import sentence_spans
 LONGEST = 320  # characters
 LONGEST_SCOPE = 160
 # A longer sentence is cut at a comma or a space if it has one.
-_PIECE = regex.compile(r"(?s)\S.{0,319}$|\S.{119,318}[,;](?=\s)|\S.{0,318}\S(?=\s)|\S.{0,319}")
+_PIECE = regex.compile(
+    r"(?s)\S.{0,319}$|\S.{119,318}(?:[,;،](?=\s)|[，；、])|\S.{0,318}\S(?=\s)|\S.{0,319}"
+)
 
 
 @dataclass(frozen=True)

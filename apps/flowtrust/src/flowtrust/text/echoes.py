@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from flowtrust.text.words import share, stems
+from flowtrust.text.terms import share, stems
 
 
 def is_echo(text: str, template: str, passages: Iterable[str]) -> bool:

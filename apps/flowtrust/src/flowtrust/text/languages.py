@@ -30,8 +30,7 @@ _ALSO_FOREIGN = {"to", "by", "is"}  # as common in Czech, Polish or Hungarian
 _OPENS_ENGLISH = regex.compile(r"(?:Who|What|Which|When|Where|Why|How|The) ")
 # German nouns have capitals too, which leaves little of a short text but these.
 _GERMAN = frozenset(regex.split(" ", "der die das und ist wurde von mit ein eine nicht im den"))
-# lingua takes the terms of science and software for the first two, and stored scopes hold Malay
-# as Indonesian.
+# lingua takes the terms of science and software for the first two, and Indonesian for the third.
 _LEFT_OUT = {Language.LATIN, Language.ESPERANTO, Language.MALAY}
 _BETWEEN_CELLS = regex.compile(r"[|\t]|: ")
 _SAMPLE = 4000  # characters
@@ -83,18 +82,38 @@ def language_for(question: str, passages: Sequence[str], answer: str = "") -> st
     """The one language in which to check a whole answer, such as "German" or "Japanese".
 
     It is that of the question and the answer together, or, if they are in English, that of the
-    passages. Leave out an answer that has yet to arrive. A rarer script is named as
-    `language_of` names it.
+    passages. Leave out an answer that has yet to arrive.
     """
     sample = " ".join(text[: _SAMPLE // len(passages) + 40] for text in sorted(set(passages)))
     texts = [f"{question[: _SAMPLE // 2]} {answer}", sample]
     if sum(map(str.isalpha, answer)) > _TELLING:
         texts.insert(1, answer)  # lest a long English question hide it
-    return next((name for name in map(_named, texts) if name != "English"), "English")
+    return next((name for name in map(language_of, texts) if name != "English"), "English")
 
 
 def language_of(text: str) -> str:
-    """Such as "Spanish" or "the Han script"."""
+    """Such as "Spanish", "Japanese" or, for a rarer script, "the Thai script"."""
+    name, sample = _roughly(text), text[:_SAMPLE]
+    if name == "English":
+        return _by_signs(_running_text(sample)) or name
+    if name in {language.name.title() for language in _ROMANCE}:
+        return (
+            _romance_detector().compute_language_confidence_values(sample)[0].language.name.title()
+        )
+    script = name.removeprefix("the ").removesuffix(" script")
+    if script in ("Han", "Hiragana", "Katakana"):
+        kana, han = (len(regex.findall(x, sample)) for x in (r"[\p{Hira}\p{Kana}]", r"\p{Han}"))
+        return "Japanese" if kana > han / 10 else "Chinese"
+    if script not in _BY_SCRIPT:
+        return name
+    words = " ".join(regex.findall(rf"[\p{{{script}}}\p{{M}}]+", sample))
+    best = _detector(script).compute_language_confidence_values(words)[0]
+    commonest = "Russian" if script == "Cyrillic" else "Arabic"
+    return best.language.name.title() if best.value >= 0.9 else commonest
+
+
+def _roughly(text: str) -> str:
+    """The script, or if that is Latin, the language by its running words."""
     sample = text[:_SAMPLE]
     scripts = Counter(letter.lastgroup for letter in _LETTER.finditer(sample))
     latin = scripts.pop("Latin", 0)
@@ -123,27 +142,6 @@ def _running_text(text: str) -> str:
         return text
     cells = (cell for line in text.splitlines() for cell in _BETWEEN_CELLS.split(line))
     return "\n".join(cell for cell in cells if len(regex.findall(r"\p{L}{2,}", cell)) > 5)
-
-
-def _named(text: str) -> str:
-    """As `language_of`, whose names stored scopes hold, but with a script's language."""
-    name, sample = language_of(text), text[:_SAMPLE]
-    if name == "English":
-        return _by_signs(_running_text(sample)) or name
-    if name in {language.name.title() for language in _ROMANCE}:
-        return (
-            _romance_detector().compute_language_confidence_values(sample)[0].language.name.title()
-        )
-    script = name.removeprefix("the ").removesuffix(" script")
-    if script in ("Han", "Hiragana", "Katakana"):
-        kana, han = (len(regex.findall(x, sample)) for x in (r"[\p{Hira}\p{Kana}]", r"\p{Han}"))
-        return "Japanese" if kana > han / 10 else "Chinese"
-    if script not in _BY_SCRIPT:
-        return name
-    words = " ".join(regex.findall(rf"[\p{{{script}}}\p{{M}}]+", sample))
-    best = _detector(script).compute_language_confidence_values(words)[0]
-    commonest = "Russian" if script == "Cyrillic" else "Arabic"
-    return best.language.name.title() if best.value >= 0.9 else commonest
 
 
 def _by_signs(text: str) -> str | None:

@@ -20,7 +20,7 @@ _FUNCTION_WORDS = (
     "then than if into about what when where how why additionally however"
 )
 NEGATIONS, FUNCTION_WORDS = frozenset(_NEGATIONS.split()), frozenset(_FUNCTION_WORDS.split())
-_STEM = 5
+_STEM = 5  # letters that stand in for a stem, in any language
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,19 @@ class Terms:
             return "negation"
         is_name = self.text[self.spans[at][0]].isupper() and key not in FUNCTION_WORDS
         return "name" if is_name else "word"
+
+
+def stems(text: str) -> set[str]:
+    return set(Terms.of(text).stems) - {""}
+
+
+def is_negated(text: str) -> bool:
+    return not NEGATIONS.isdisjoint(Terms.of(text).keys)
+
+
+def share(words: set[str], among: set[str]) -> float:
+    """The share of the letters of `words` that are in words of `among`; 0 if there are none."""
+    return sum(map(len, words & among)) / max(1, sum(map(len, words)))
 
 
 @lru_cache(maxsize=1 << 16)

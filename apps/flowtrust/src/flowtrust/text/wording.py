@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from jaxtyping import Float
 
-from flowtrust.text.words import share, stems
+from flowtrust.text.terms import share, stems
 
 
 class Wording:

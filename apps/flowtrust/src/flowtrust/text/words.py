@@ -1,22 +1,15 @@
-"""A text's words, in the two forms that are compared.
-
-`plain_words` is for deciding whether two answers are the same, so it keeps whole words in order.
-`stems` is for measuring overlap. Stored calibrators read features made from it, so it must not
-change.
-"""
+"""A text's words without case, accents or punctuation. Every comparison of words starts here."""
 
 import unicodedata
 
 import regex
-from relevance_shapley import word_spans
 
-_STEM = 5  # letters that stand in for a stem, in any language
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _WORD = regex.compile(
     rf"""(?V1x)
-    (?=[{_UNSPACED}]) \X                      # one character, where a script has no spaces
+    (?=[{UNSPACED}]) \X                      # one character, where a script has no spaces
     | (?: (?<!\S) - )? \d+ (?: [.,] \d+ )*    # -3.5
-    | [[\p{{L}}\p{{M}}]--[{_UNSPACED}]]+ (?: [+\#]+ (?!\w) )?    # word, C++
+    | [[\p{{L}}\p{{M}}]--[{UNSPACED}]]+ (?: [+\#]+ (?!\w) )?    # word, C++
     | \p{{So}}
     """
 )
@@ -50,12 +43,6 @@ def plain_words(text: str) -> list[str]:
     return [word for word in words[:-1] if word not in ARTICLES] + words[-1:] or plain.split()
 
 
-def stems(text: str) -> set[str]:
-    """The first five letters of each word, without case. A word with digits stays whole."""
-    words = (text[start:end].casefold() for start, end in word_spans(text))
-    return {word[:_STEM] if word.isalpha() else word for word in words} if text.strip() else set()
-
-
-def share(words: set[str], among: set[str]) -> float:
-    """The share of the letters of `words` that are in words of `among`; 0 if there are none."""
-    return sum(map(len, words & among)) / max(1, sum(map(len, words)))
+def count_words(text: str) -> int:
+    """Where a script has no spaces, two characters count as a word."""
+    return len(text.split()) + len(regex.findall(f"[{UNSPACED}]", text)) // 2

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 import torch
 from flowtrust import Example
-from flowtrust.research import Prompt, Prompter, Recipe, template_named
+from flowtrust.research.running import Recipe
+from flowtrust.research.tracing import Prompt, Prompter, template_named
 from jaxtyping import Float
 from transformers import DynamicCache
 

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from calibrate import auroc, auroc_difference, with_interval
 from flowtrust import FlowtrustError
-from flowtrust.research import RECORD_VERSION, Extractor, Models, resolve, revision, verdict_of
+from flowtrust.research.fitting import verdict_of
+from flowtrust.research.running import RECORD_VERSION, Extractor, Models, resolve, revision
 
 from repro.bench.approximations import unseen_questions
 from repro.bench.measuring import Result

@@ -5,22 +5,15 @@ The questions come from validation articles, on passages that no shipped calibra
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 import numpy as np
 from calibrate import auroc, auroc_difference, mean, with_interval
 from emergence import ranking
-from flowtrust.research import (
-    RECORD_VERSION,
-    Answerer,
-    Calibrator,
-    Record,
-    load_generator,
-    resolve,
-    revision,
-    summarise,
-)
+from flowtrust.research.fitting import Calibrator
+from flowtrust.research.running import RECORD_VERSION, Models, Record, resolve, revision
+from flowtrust.research.tracing import Answerer, summarise
 from matplotlib.figure import Figure
 from relevance_shapley import Explanation
 from scipy.stats import spearmanr
@@ -92,7 +85,7 @@ def _observe(
     lab: Lab, questions: Sequence[Question], explanations: dict[Setting, dict[int, Explanation]]
 ) -> list[dict[str, Any]]:
     """For each question, a record under each way to trace and under each budget."""
-    generator = cache(partial(load_generator, lab.recipe, lab.workers.device))
+    generator = cache(lambda: Models(lab.recipe, lab.workers.device, packed=False).generator)
     default = explanations["focused", lab.recipe.budget]
 
     def compute(some: list[int]) -> list[dict[str, Any]]:

@@ -10,15 +10,15 @@ from typing import Any
 
 import torch
 from flowtrust import Assessor
-from flowtrust.research import resolve_device
+from flowtrust.research.running import resolve_device
 from transformers import AutoModel, AutoTokenizer
-from verifier import DEFAULT
+from verifier.loading import fastest_dtype
 
 from repro.bench.measuring import Bench, Result, in_fresh_process, peak_memory, ratio, seconds
 from repro.data.claims import Judged, load_claims
 
 _ENCODER = "answerdotai/ModernBERT-base"
-_MOST = {"base": 0.5, "large": 1.0}
+_MOST = {"base": (0.5, 1.2), "large": (1.0, 3)}  # with bfloat16, and without
 _SCRIPT = f"""
 import sys, torch
 from transformers import AutoModel, AutoTokenizer
@@ -30,26 +30,40 @@ with torch.inference_mode():
 
 
 def against_encoder(bench: Bench) -> Iterator[Result]:
-    if bench.data is None:
+    if not (rows := _rows(bench)[: 1 + bench.pairs]):
         yield Result("A check of a RAGTruth answer", "not run: pass --data")
         return
-    # Six models answer each question, so every seventh row has new passages and a new writer.
-    every = [row for row in load_claims("ragtruth-qa", bench.data) if row.split == "test"][::7]
+    stock = _encoder(torch.float32, bench.device)
+    halves = fastest_dtype(torch.device(resolve_device(bench.device))) == torch.bfloat16
+    if halves:
+        halved = _encoder(torch.bfloat16, bench.device)
+        yield _timed("ModernBERT-base itself in bfloat16", rows, halved, stock)
+    for name, most in _MOST.items():
+        check = partial(_check, Assessor.from_pretrained(verifier=name, device=bench.device))
+        yield _timed(f"A check with `{name}`", rows, check, stock, most[not halves])
+
+
+def in_other_uses(bench: Bench) -> Iterator[Result]:
+    if not (every := _rows(bench)):
+        yield Result("A stream, a command and many passages", "not run: pass --data")
+        return
     rows, others = every[: 1 + bench.pairs], [x for row in every[::-1] for x in row.passages]
-    stock, halved = (_encoder(dtype, bench.device) for dtype in (torch.float32, torch.bfloat16))
-    yield _timed("ModernBERT-base itself in bfloat16", rows, halved, stock)
-    checks = {
-        x: Assessor.from_pretrained(verifier=x, device=bench.device) for x in ("base", DEFAULT)
-    }
-    for name, assessor in checks.items():
-        yield _timed(f"A check with `{name}`", rows, partial(_check, assessor), stock, _MOST[name])
-    default = checks[DEFAULT]
+    stock, default = (
+        _encoder(torch.float32, bench.device),
+        Assessor.from_pretrained(device=bench.device),
+    )
     many, few = partial(_check, default, more=others[:17]), partial(_check, default)
     yield _timed("Twenty passages, over three", rows, many, few, 1.5)
     yield _timed("From a stream's last word", rows, partial(_last, default), stock, 0.25)
     yield _timed("A warm `flowtrust ask --answer`, over a script", rows, _ask, _script, 1.1)
     peak = in_fresh_process(partial(_peak, rows[0], others), bench)
     yield Result("Peak memory at 30,000 tokens", f"{peak:.2f} GB", "under 2.5 GB", peak < 2.5)
+
+
+def _rows(bench: Bench) -> list[Judged]:
+    """Six models answer each question, so every seventh row has new passages and a new writer."""
+    rows = load_claims("ragtruth-qa", bench.data) if bench.data else []
+    return [row for row in rows if row.split == "test"][::7]
 
 
 Timer = Callable[[Judged], float]

@@ -7,7 +7,8 @@ from functools import cache, partial
 import numpy as np
 import torch
 from ambiguity import EntailmentEquivalence
-from flowtrust.research import Detail, Extractor, Models, revision, sample_features
+from flowtrust.research.running import Detail, Extractor, Models, revision
+from flowtrust.research.tracing import sample_features
 
 from repro.baselines import attention_score, focus, knowing_more, lookback_lens
 from repro.baselines.utility_ranker import Ranker

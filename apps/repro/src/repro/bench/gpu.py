@@ -16,7 +16,8 @@ import typer
 from flow_attrib import trace
 from flowtrust import Assessor, CalibrationWarning, FlowtrustError
 from flowtrust.cli import terminal
-from flowtrust.research import DEFAULT_MODEL, ENTAILMENT_MODEL, Entailment, Recipe
+from flowtrust.research.labelling import ENTAILMENT_MODEL, Entailment
+from flowtrust.research.running import Recipe
 from relevance_shapley import Explainer
 from relevance_shapley.rerankers import CrossEncoder
 from transformers import (
@@ -62,7 +63,7 @@ class RandomBench(Bench):
         torch.manual_seed(0)
         with torch.device(self.device):
             model = AutoModelForCausalLM.from_config(config, dtype=self.recipe.dtype).eval()
-        tokenizer = AutoTokenizer.from_pretrained(DEFAULT_MODEL)
+        tokenizer = AutoTokenizer.from_pretrained(Recipe().model)
         # Tokens that this tokenizer can't spell must never be likeliest.
         model.get_output_embeddings().weight.data[len(tokenizer) :] = 0
         return model, tokenizer

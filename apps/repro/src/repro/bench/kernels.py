@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from statistics import median
 from typing import Any, TypeAlias
@@ -9,10 +10,13 @@ from typing import Any, TypeAlias
 import torch
 from flow_attrib import can_pack
 from flow_attrib.packed.linear import PackedLinear
+from flowtrust import Assessor, CalibrationWarning
+from flowtrust.research.running import Models
 from torch import Tensor
 from torch.nn.functional import linear
+from verifier.loading import fastest_dtype
 
-from repro.bench.measuring import Bench, Result, seconds
+from repro.bench.measuring import Bench, Result, ratio, seconds
 
 Product: TypeAlias = Callable[[Tensor], Tensor]
 _ROWS, _REPEATS, _LAYERS = (1, 4, 256, 2000), 5, 8
@@ -70,6 +74,23 @@ def against_stock(bench: Bench) -> Iterator[Result]:
         error = (ours[0](inputs[0]) - exact).norm() / exact.norm()
         measured = f"{' / '.join(ratios)} x float32 (n = {_REPEATS}); error {error:.0e}"
         yield Result(f"Products of {' / '.join(map(str, _ROWS))} rows, {name}", measured)
+
+
+def on_whole_verdicts(bench: Bench) -> Iterator[Result]:
+    """The model's own answer and its verdict, with packed weights and with each of torch's."""
+    recipe, packed = bench.recipe, bench.assessor
+    halves = fastest_dtype(torch.device("cpu")) == torch.bfloat16
+    for dtype in "float32", *["bfloat16"] * halves:
+        models = Models(replace(recipe, dtype=dtype), bench.device, packed=False)
+        plain = Assessor(*models.generator, reranker=models.explainer, template=recipe.template)
+        with warnings.catch_warnings(action="ignore", category=CalibrationWarning):
+            timings = [
+                (seconds(partial(packed.assess, *row)), seconds(partial(plain.assess, *row)))
+                for row in (
+                    (x.question, x.passages) for x in bench.one_per_passage[: 1 + bench.pairs]
+                )
+            ]
+        yield Result(f"A whole verdict in int16, over torch's {dtype}", ratio(timings[1:])[1])
 
 
 def _seconds(products: list[Product], inputs: list[Tensor]) -> float:

@@ -15,7 +15,8 @@ from typing import Any, TypeVar
 import psutil
 import torch
 from flowtrust import Assessor, Example
-from flowtrust.research import Answerer, Recipe, load_generator
+from flowtrust.research.running import Models, Recipe
+from flowtrust.research.tracing import Answerer
 
 from repro.bench.retrieving import one_per_passage
 
@@ -47,7 +48,7 @@ class Bench:
 
     @cached_property
     def generator(self) -> tuple[Any, Any]:
-        return load_generator(self.recipe, self.device)
+        return Models(self.recipe, self.device, packed=False).generator
 
     @property
     def model(self) -> Any:

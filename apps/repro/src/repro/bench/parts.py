@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 from flowtrust import FlowtrustError
 from flowtrust.cli import terminal
-from flowtrust.research import resolve_device
+from flowtrust.research.running import resolve_device
 
 from repro.bench import (
     agreement,
@@ -20,6 +20,7 @@ from repro.bench import (
     serving,
     start,
     verdicts,
+    ways,
 )
 from repro.bench.measuring import Bench
 from repro.data import Question
@@ -30,11 +31,14 @@ PARTS = {
     "verdict": verdicts.one_passage,
     "passages": verdicts.ten_passages,
     "checker": checker.against_encoder,
+    "uses": checker.in_other_uses,
+    "ways": ways.against_python,
     "service": serving.under_load,
     "proxy": proxy.against_direct,
     "memory": memory.long_prompt,
     "start": start.against_script,
     "kernels": kernels.against_stock,
+    "packing": kernels.on_whole_verdicts,
     "exact": passes.exact,
     "fast": passes.fast,
     "paper": rivals.against_paper,

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
 from time import perf_counter, sleep
@@ -11,7 +12,7 @@ from typing import Any, NamedTuple
 import httpx
 
 from repro.bench.measuring import Bench, Result, ratio
-from repro.bench.serving import served
+from repro.bench.serving import Server, served
 from repro.data.claims import load_claims
 
 _WAIT, _TOKENS_A_SECOND = 0.5, 30
@@ -27,7 +28,7 @@ class _Times(NamedTuple):
 
 
 class _Upstream(BaseHTTPRequestHandler):
-    """Streams the request's own field `reply`, up to `tokens` of it."""
+    """Streams the request's own field `reply`, up to `tokens` of it; with `rush`, at once."""
 
     disable_nagle_algorithm = True
 
@@ -38,7 +39,8 @@ class _Upstream(BaseHTTPRequestHandler):
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
         for number, token in enumerate(_TOKEN.findall(request["reply"])[: request.get("tokens")]):
-            sleep(max(0, start + number / _TOKENS_A_SECOND - perf_counter()))
+            if not request.get("rush"):
+                sleep(max(0, start + number / _TOKENS_A_SECOND - perf_counter()))
             self._send({"delta": {"content": token}})
         self._send({"delta": {}, "finish_reason": "stop"})
         self.wfile.write(b"data: [DONE]\n\n")
@@ -50,6 +52,17 @@ class _Upstream(BaseHTTPRequestHandler):
         pass
 
 
+@contextmanager
+def proxied(bench: Bench) -> Iterator[tuple[Server, str]]:
+    """The proxy, and its upstream's address."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), _Upstream) as upstream:
+        Thread(target=upstream.serve_forever, daemon=True).start()
+        direct = f"http://127.0.0.1:{upstream.server_port}"
+        with served(bench, f"--upstream={direct}") as server:
+            yield server, direct
+        upstream.shutdown()
+
+
 def against_direct(bench: Bench) -> Iterator[Result]:
     work = "The proxy's first token"
     if bench.data is None:
@@ -58,18 +71,14 @@ def against_direct(bench: Bench) -> Iterator[Result]:
     # Six models answer each question, so every seventh row has a new question and writer.
     rows = [row for row in load_claims("ragtruth-qa", bench.data) if row.split == "train"][::7]
     first, verdict = [], []
-    with ThreadingHTTPServer(("127.0.0.1", 0), _Upstream) as upstream:
-        Thread(target=upstream.serve_forever, daemon=True).start()
-        direct = f"http://127.0.0.1:{upstream.server_port}"
-        with served(bench, f"--upstream={direct}") as server:
-            for row in rows[: bench.pairs]:
-                messages = [{"role": "user", "content": row.question}]
-                chat = {"messages": messages, "documents": row.passages, "reply": row.answer}
-                theirs = _timed(server.http, direct, chat | {"tokens": 1})
-                ours = _timed(server.http, "", chat)
-                first.append((ours.first, theirs.first))
-                verdict.append((ours.verdict - ours.last, ours.last))
-        upstream.shutdown()
+    with proxied(bench) as (server, direct):
+        for row in rows[: bench.pairs]:
+            messages = [{"role": "user", "content": row.question}]
+            chat = {"messages": messages, "documents": row.passages, "reply": row.answer}
+            theirs = _timed(server.http, direct, chat | {"tokens": 1})
+            ours = _timed(server.http, "", chat)
+            first.append((ours.first, theirs.first))
+            verdict.append((ours.verdict - ours.last, ours.last))
     value, measured = ratio(first)
     yield Result(work, measured, "at most 1.1 x direct", value <= 1.1)
     value, measured = ratio(verdict)

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from flowtrust import Example, FlowtrustError
-from flowtrust.research import load_explainer
+from flowtrust.research.running import Models
 
 from repro.bench.measuring import Bench, Result, ratio, seconds
 from repro.bench.paper_recipe import paper_recipe
@@ -15,7 +15,7 @@ _QUESTIONS = 3
 
 
 def against_paper(bench: Bench) -> Iterator[Result]:
-    explainer = load_explainer(bench.recipe, bench.device)
+    explainer = Models(bench.recipe, bench.device, packed=False).explainer
 
     def theirs(example: Example) -> float:
         verdict = bench.assessor.assess(example.question, example.passages)

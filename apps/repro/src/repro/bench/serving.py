@@ -34,8 +34,7 @@ class Server:
 @contextmanager
 def served(bench: Bench, *flags: str) -> Iterator[Server]:
     line = [sys.executable, "-m", "flowtrust_serve", "--port=0", f"--device={bench.device}"]
-    line += [f"--model={bench.recipe.model}", f"--reranker={bench.recipe.reranker}", *flags]
-    with subprocess.Popen(line, stderr=subprocess.PIPE, encoding="utf-8") as process:
+    with subprocess.Popen([*line, *flags], stderr=subprocess.PIPE, encoding="utf-8") as process:
         try:
             said = ""
             while "Ready." not in said:

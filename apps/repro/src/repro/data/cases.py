@@ -6,7 +6,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from flowtrust.research import Judgement, Labelled, Layouts, Record, Traits, paper_features
+from flowtrust.research.fitting import Labelled, Traits
+from flowtrust.research.labelling import Judgement
+from flowtrust.research.running import Record
+from flowtrust.research.tracing import Layouts, paper_features
 from relevance_shapley import Explanation
 
 from repro.data import Question

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from flowtrust import FlowtrustError
-from flowtrust.research import causes
+from flowtrust.research.running import causes
 
 Item = dict[str, Any]
 

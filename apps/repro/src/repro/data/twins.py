@@ -58,7 +58,8 @@ def joined(lines: list[Line]) -> tuple[str, list[int]]:
     for line in lines:
         is_block = bool(_OWN_LINE.match(line.text)) or text.count("```") % 2 == 1
         if text:
-            text += "\n" if is_block else "\n\n" if was_block or text.endswith(":") else " "
+            gap = "\n\n" if was_block or text[-1] in ":：" else " " * (text[-1] not in "。！？")
+            text += "\n" if is_block else gap
         starts.append(len(text))
         text, was_block = text + line.text, is_block
     return text, starts

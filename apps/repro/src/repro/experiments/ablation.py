@@ -7,14 +7,7 @@ import numpy as np
 import pandas as pd
 from calibrate import BoostedTrees, with_interval
 from flowtrust.cli import terminal
-from flowtrust.research import (
-    FEATURE_SETS,
-    FeatureSet,
-    Joint,
-    fit_probe,
-    stack_readouts,
-    stack_scalars,
-)
+from flowtrust.research.fitting import FEATURE_SETS, FeatureSet, joint_columns, probe_columns
 
 from repro.data.cases import Cases
 from repro.reporting.findings import Section, area, lead, signed
@@ -59,11 +52,8 @@ def _joint(train: Cases, held: Cases, groups: Collection[str]) -> dict[str, Colu
     first = train[0].record
     scalars = FeatureSet(tuple(groups)).select(first.features)
     readouts = [name for name in first.readouts if f"layers: {name}" in groups]
-    if (joint := Joint.fit(train.labelled, scalars, readouts)) is None:
-        return {}
-    stacked = {name: stack_readouts(held.records, name) for name in readouts}
-    scored = joint.scores(stacked, stack_scalars(held.records, scalars))
-    return {_JOINT: (joint.probe.oof_score_[:, None], scored[:, None])}
+    columns = joint_columns(train.labelled, held.records, scalars, readouts)
+    return {_JOINT: columns} if columns else {}
 
 
 def _columns(train: Cases, held: Cases) -> dict[str, Columns]:
@@ -78,13 +68,8 @@ def _columns(train: Cases, held: Cases) -> dict[str, Columns]:
         for group, members in names.items()
     }
     for name in train[0].record.readouts:
-        if (probe := fit_probe(train.labelled, name)) is None:
-            continue
-        scored = stack_readouts(held.records, name)
-        groups[f"layers: {name}"] = (
-            np.column_stack([probe.oof_probability_, probe.oof_disagreement_]),
-            np.column_stack([probe.predict_proba(scored)[:, 1], probe.disagreement(scored)]),
-        )
+        if columns := probe_columns(train.labelled, held.records, name):
+            groups[f"layers: {name}"] = columns
     return groups
 
 

@@ -8,14 +8,8 @@ import pandas as pd
 from calibrate import evaluate, with_interval
 from flowtrust import Example, FlowtrustError
 from flowtrust.cli import terminal
-from flowtrust.research import (
-    FEATURE_SETS,
-    Detail,
-    fit,
-    hold_out,
-    resolve,
-    save_calibrator,
-)
+from flowtrust.research.fitting import FEATURE_SETS, fit, hold_out, save_calibrator
+from flowtrust.research.running import Detail, resolve
 
 from repro.data.cases import Cases
 from repro.reporting import pages

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 from flowtrust import FlowtrustError
-from flowtrust.research import write_whole
+from flowtrust.research.running import write_whole
 
 from repro.experiments import (
     FOR_USERS,
@@ -36,7 +36,6 @@ from repro.experiments import (
 )
 from repro.reporting import pages
 from repro.reporting.findings import short
-from repro.study.methods import IN_FULL
 from repro.study.study import Study
 
 _MODULES = {
@@ -92,13 +91,9 @@ def measured(results: Path, names: Iterable[str] = TITLES) -> list[str]:
 
 def _tables(results: Path, names: list[str]) -> dict[str, pd.DataFrame]:
     frames = {name: pages.load(results, name) for name in measured(results, names)}
-    if "in-full" in names and measured(results, ["main"]):
-        scores = frames["main"] if "main" in frames else pages.load(results, "main")
-        if "in-full" in frames:
-            frames["in-full"] = in_full.beside(frames["in-full"], scores)
-        elif IN_FULL in scores:  # a stored main table may hold that experiment's columns itself
-            frames["in-full"] = scores.dropna(subset=IN_FULL)
-    return {name: frames[name] for name in names if name in frames}
+    if "in-full" in frames and measured(results, ["main"]):
+        frames["in-full"] = in_full.beside(frames["in-full"], pages.load(results, "main"))
+    return frames
 
 
 def page(
@@ -122,7 +117,7 @@ def page(
 def write_pages(results: Path, folder: Path) -> list[Path]:
     """Write each page that has results. Its notes are the file of the same name in `results`.
 
-    results.md is the short page for users, and the full tables go in `tables`.
+    results.md and languages.md are the short pages for users, and the full tables go in `tables`.
     """
     texts, tables, checked = {}, folder / "tables", claims.tables(results)
     for file, (title, names) in PAGES.items():
@@ -130,11 +125,11 @@ def write_pages(results: Path, folder: Path) -> list[Path]:
             notes = results / f"{file}.md"
             texts[tables / notes.name] = page(results, tables / "figures", names, title, notes)
     if checked:
-        texts[tables / "checking.md"] = claims.page(checked)
-    if checked and (notes := results / "results.md").exists():
-        own = probe.summary(pages.load(results, "probe"))
-        summary = notes.read_text(encoding="utf-8").format(own=own, **claims.summaries(checked))
-        texts[folder / notes.name] = summary.rstrip()
+        texts[tables / "checking.md"] = claims.page(results)
+    if checked and (results / "results.md").exists():
+        found = claims.summaries(checked) | {"own": probe.summary(pages.load(results, "probe"))}
+        for name in "results.md", "languages.md":
+            texts[folder / name] = (results / name).read_text("utf-8").format(**found).rstrip()
     for path, text in texts.items():
         write_whole(path, f"{text}\n".encode())
     return [*texts]

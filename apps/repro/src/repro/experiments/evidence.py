@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from calibrate import grouped_mean, proportion, with_interval
-from flowtrust.research import Grouping
+from flowtrust.research.tracing import Grouping
 
 from repro.data.cases import Case, Cases
 from repro.experiments.marks import marked_words, offset, with_marks

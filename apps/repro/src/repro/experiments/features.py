@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from calibrate import with_interval
-from flowtrust.research import PAPER_FEATURES
+from flowtrust.research.tracing import PAPER_FEATURES
 from matplotlib.figure import Figure
 
 from repro.reporting.figures import save

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from calibrate import with_interval
-from flowtrust.research import PAPER_FEATURES
+from flowtrust.research.tracing import PAPER_FEATURES
 
 from repro.reporting.findings import Claim, Section, above, area, lead, signed, squad_calls
 from repro.reporting.tables import table

@@ -9,7 +9,7 @@ import pandas as pd
 from calibrate import auroc, evaluate, with_interval
 
 from repro.experiments import claims
-from repro.experiments.claims.measures import OVERLAP, TEST_SETS, area, f1_of, levels, share
+from repro.experiments.claims.measures import OVERLAP, area, f1_of, levels, share, test_sets
 from repro.experiments.claims.report import command
 from repro.reporting import pages
 from repro.reporting.findings import short
@@ -50,7 +50,7 @@ def of_verifier(frame: pd.DataFrame) -> dict[str, Any]:
     answers = levels(frame)[0].astype({"correct": bool})
     sets = {
         f"{_KINDS[name]} ({title})" if name in _KINDS else title: rows
-        for name, title in TEST_SETS.items()
+        for name, title in test_sets(frame.attrs["name"]).items()
         if len(rows := answers[answers.dataset == name])
     }
     lines = [

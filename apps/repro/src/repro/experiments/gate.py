@@ -19,7 +19,7 @@ from calibrate import (
     with_interval,
 )
 from flowtrust import FlowtrustError
-from flowtrust.research import adapted_line
+from flowtrust.research.fitting import adapted_line
 from scipy.special import expit, logit
 
 from repro.reporting.tables import table

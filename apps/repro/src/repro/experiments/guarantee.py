@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from calibrate import certify, proportion, with_interval
-from flowtrust.research import Calibrator
+from flowtrust.research.fitting import Calibrator
 
 from repro.reporting.findings import Section
 from repro.reporting.tables import table

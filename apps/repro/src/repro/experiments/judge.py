@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 from calibrate import proportion, with_interval
 from flowtrust import Example, FlowtrustError
-from flowtrust.research import MatchJudge
+from flowtrust.research.labelling import load_judge
 
 from repro.data import DataUnavailableError, Question
 from repro.data.question import digest
@@ -59,7 +59,9 @@ def compare(lab: Lab, system: str, count: int, part: Part = "test") -> pd.DataFr
         "people": [case.correct for case in cases],
         "Exact match": [exact_match(case.answer, case.gold) for case in cases],
         "Token F1": [token_f1(case.answer, case.gold) >= threshold for case in cases],
-        "`match`": [MatchJudge().judge(c.question, c.answer, c.gold).correct for c in cases],
+        "`match`": [
+            load_judge("match", "cpu").judge(c.question, c.answer, c.gold).correct for c in cases
+        ],
         f"`{lab.judge_name}`": [judgement.correct for judgement in judged],
     }
     return pd.DataFrame(columns)

@@ -3,7 +3,7 @@
 from itertools import accumulate
 
 import numpy as np
-from flowtrust.research import PASSAGE_BREAK
+from flowtrust.research.tracing import PASSAGE_BREAK
 from jaxtyping import Bool
 
 from repro.data.cases import Case, Cases

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from calibrate import with_interval
-from flowtrust.research import paper_features
+from flowtrust.research.tracing import paper_features
 
 from repro.reporting.findings import (
     Claim,

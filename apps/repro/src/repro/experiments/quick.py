@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from calibrate import BoostedTrees, cross_validated, evaluate, with_interval
 from flowtrust.cli import terminal
-from flowtrust.research import PAPER_FEATURES, require_both_labels
+from flowtrust.research.fitting import require_both_labels
+from flowtrust.research.tracing import PAPER_FEATURES
 
 from repro.data import Question
 from repro.reporting.figures import save_plots

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from calibrate import with_interval
-from flowtrust.research import paper_features
+from flowtrust.research.tracing import paper_features
 
 from repro.data.cases import Cases
 from repro.reporting.findings import Claim, Section, above, area, lead, short, signed

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from calibrate import evaluate, with_interval
-from flowtrust.research import Traits
+from flowtrust.research.fitting import Traits
 
 from repro.data import DataUnavailableError
 from repro.data.cases import Cases

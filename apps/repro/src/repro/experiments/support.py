@@ -5,7 +5,7 @@ from typing import get_args
 
 import pandas as pd
 from calibrate import proportion, with_interval
-from flowtrust.research import Support, verdict_of
+from flowtrust.research.fitting import Support, verdict_of
 
 from repro.data import Question
 from repro.data.cases import Cases

@@ -5,7 +5,8 @@ from itertools import groupby
 
 from calibrate import proportion, with_interval
 from flowtrust.cli import terminal
-from flowtrust.research import TEMPLATES, Answerer, Models, Prompter, load_generator, template_named
+from flowtrust.research.running import Models
+from flowtrust.research.tracing import TEMPLATES, Answerer, Prompter, template_named
 
 from repro.data import load, sample
 from repro.data.splits import split_of
@@ -17,7 +18,7 @@ from repro.study.profiles import DATASETS, RETRIEVED
 def run(lab: Lab, count: int) -> None:
     validation = [one for one in load("squad", lab.data) if split_of(one.group) == "validation"]
     questions = sample(validation, count, per_passage=6)
-    model, tokenizer = load_generator(lab.recipe, lab.workers.device)
+    model, tokenizer = Models(lab.recipe, lab.workers.device, packed=False).generator
     lines = []
     for name in TEMPLATES:
         answerer = Answerer(model, tokenizer, replace(lab.recipe, template=name))

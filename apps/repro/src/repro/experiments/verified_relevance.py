@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 from calibrate import proportion, with_interval
-from flowtrust.research import PAPER_FEATURES
+from flowtrust.research.tracing import PAPER_FEATURES
 
 from repro.data.cases import Cases
 from repro.experiments.marks import marked_words, with_marks

@@ -5,7 +5,7 @@ from io import BytesIO
 from pathlib import Path
 
 from calibrate import precision_recall_plot, reliability_plot, risk_coverage_plot, roc_plot
-from flowtrust.research import write_whole
+from flowtrust.research.running import write_whole
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 from flowtrust import FlowtrustError
-from flowtrust.research import write_whole
+from flowtrust.research.running import write_whole
 
 from repro.reporting.findings import Section
 from repro.reporting.tables import table

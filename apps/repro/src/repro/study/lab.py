@@ -8,18 +8,14 @@ from typing import Any
 
 from flowtrust import FlowtrustError
 from flowtrust.cli import terminal
-from flowtrust.research import (
-    JSON,
+from flowtrust.research.labelling import Judge, Judgement, judge_identity, load_judge
+from flowtrust.research.running import (
     Detail,
-    Judge,
-    Judgement,
     Recipe,
     Resuming,
     Run,
     Workers,
-    judge_identity,
     key_of,
-    load_judge,
     resolve_device,
     write_whole,
 )
@@ -31,7 +27,7 @@ from repro.study.profiles import draw
 
 # Part of every cache key in `remembered`. Raise it whenever a step would give a different
 # result for the same settings; `tests/study/test_versions.py` fails until you do.
-STEPS_VERSION = 2
+STEPS_VERSION = 3
 TRACED = Detail.USUAL | Detail.FLOW_BY_DEPTH
 
 
@@ -106,7 +102,7 @@ class Lab:
     def remembered(
         self,
         title: str,
-        settings: Mapping[str, JSON],
+        settings: Mapping[str, Any],
         keys: Sequence[str],
         compute: Callable[[list[int]], Iterable[Mapping[str, Any]]],
         at_once: int = 16,

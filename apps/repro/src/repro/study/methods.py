@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 from calibrate import BoostedTrees
-from flowtrust.research import ENOUGH_PER_LABEL, FEATURE_SETS, Calibrator, FeatureSet, Recipe
+from flowtrust.research.fitting import ENOUGH_PER_LABEL, FEATURE_SETS, Calibrator, FeatureSet
+from flowtrust.research.running import Recipe
 from sklearn.metrics import roc_auc_score
 
 from repro.data.cases import Case, Cases

@@ -5,7 +5,7 @@ from pathlib import Path
 import psutil
 import torch
 from flowtrust import FlowtrustError
-from flowtrust.research import PAPER_JUDGE_MODELS
+from flowtrust.research.labelling import PAPER_JUDGE_MODELS
 from huggingface_hub import hf_hub_download
 
 from repro.study.profiles import Profile

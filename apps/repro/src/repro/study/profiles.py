@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from flowtrust.research import DEFAULT_RERANKER, REMIND_AFTER, Recipe
+from flowtrust.research.running import Recipe
 from relevance_shapley import PAPER_BUDGET
 
 from repro.data import Question, sample
@@ -13,7 +13,7 @@ DATASETS = {"squad": "SQuAD 2.0", "hotpotqa": "HotpotQA", "msmarco": "MS MARCO"}
 RETRIEVED = {"hotpotqa": "hotpotqa-full", "msmarco": "msmarco-full"}
 QUICK_QUESTIONS = 300
 # The settings that the shipped calibrators have.
-RECIPE = Recipe(remind_after=REMIND_AFTER)
+RECIPE = Recipe()
 # Questions on the same passage share most of their computation, so several are drawn from each.
 _PER_PASSAGE = 8
 
@@ -103,7 +103,7 @@ PROFILES = {
         as_in_paper=(600, PAPER_BUDGET),
         rerankers=((_MINILM_L12, 32),),
         reranked=240,
-        encoder=DEFAULT_RERANKER,
+        encoder=RECIPE.reranker,
         removed=60,
         translated=48,
         disputed=100,

@@ -8,14 +8,8 @@ from pathlib import Path
 import numpy as np
 from flowtrust import FlowtrustError
 from flowtrust.cli import terminal
-from flowtrust.research import (
-    FEATURE_SETS,
-    Calibrator,
-    fit,
-    folder_name,
-    resolve,
-    save_calibrator,
-)
+from flowtrust.research.fitting import FEATURE_SETS, Calibrator, fit, folder_name, save_calibrator
+from flowtrust.research.running import resolve
 
 from repro.baselines import ppl
 from repro.data import Question, load

@@ -7,7 +7,7 @@ from random import Random
 
 from verifier import Labelled
 
-from repro.data.claims import Judged
+from repro.data.claims import Judged, written
 from repro.training.rows import training_rows
 from repro.training.statements import Known, known_statements, labelled
 
@@ -44,6 +44,12 @@ STAGES: tuple[dict[str, int], ...] = (
         **{f"written-{name}": 25 for name in _DOMAINS},
         **{"ragtruth-qa": 520, "ragtruth-summary": 60, "written": 60, "written-asides": 40},
         **{"defacto": 30, "short": 60, "summedits": 50},
+    },
+    # For the multilingual verifier alone: all that there is in other languages.
+    {
+        **{f"written-{name}": 1500 for name in (*written.LANGUAGES, "world")},
+        **{"ragtruth-qa": 300, "ragtruth-summary": 40, "factcg": 60, "defacto": 40},
+        **{"refusals": 80, "short": 80, "summedits": 40},
     },
 )
 _WRONG_SHARE = 0.45

@@ -5,12 +5,11 @@ import json
 import sqlite3
 from collections.abc import Callable, Iterable
 from contextlib import closing
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from flowtrust.research import Models, Recipe
+from flowtrust.research.running import Models, Recipe
 from verifier import Finding, Pair, Verifier, Words, revision_of
 
 from repro.data.question import digest
@@ -41,12 +40,10 @@ class Remembering:
 class RememberingModels(Models):
     def __init__(self, recipe: Recipe, device: str, cache: Path) -> None:
         super().__init__(recipe, device)
-        self._cache = cache
+        self.store = cache / "findings.sqlite"
 
-    @cached_property
-    def verifier(self) -> Any:
-        revision = revision_of(str(self.recipe.verifier))
-        return Remembering(super().verifier, revision, self._cache / "findings.sqlite")
+    def verifier(self, name: str) -> Any:
+        return Remembering(super().verifier(name), revision_of(name), self.store)
 
 
 def _packed(one: Finding) -> bytes:

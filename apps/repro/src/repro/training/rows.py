@@ -20,14 +20,21 @@ DEVELOPMENT = {
     "short": 20,
     "refusals": 20,
 }
+# The multilingual verifier's. CiteCheck is for tests, so its development rows calibrate nothing.
+ABROAD = {"world": 60, "citecheck": 75}
+_PARTS = {"written": (*written.DEVELOPMENT, *written.TEST), "world": tuple(written.LANGUAGES)}
+
+
+def development_sets(verifier: str | None) -> list[str]:
+    return [*DEVELOPMENT, *(ABROAD if verifier == "multilingual" else ())]
 
 
 def is_development(row: Judged) -> bool:
-    """A fifth of each set's training groups; of the model-written answers, whole domains."""
-    domain = row.dataset.removeprefix("written-")
-    if domain in written.DOMAINS and domain != "listings":
-        return domain in written.DEVELOPMENT
-    return row.split == "train" and row.dataset != "written" and split_of(row.group) == "validation"
+    """A fifth of each public set's training groups, and of the model-written records."""
+    is_whole = row.dataset.startswith("written") and row.dataset != "written-listings"
+    if is_whole or row.split != "train":
+        return row.split == "development"
+    return split_of(row.group) == "validation"
 
 
 def training_rows(name: str, data: Path) -> list[Judged]:
@@ -36,14 +43,17 @@ def training_rows(name: str, data: Path) -> list[Judged]:
 
 def development_rows(name: str, data: Path, scale: int = 1) -> list[Judged]:
     """Always the same rows, and those of a smaller scale are among those of a larger one."""
-    names = [f"written-{x}" for x in written.DEVELOPMENT] if name == "written" else [name]
-    rows = [row for one in names for row in load_claims(one, data) if is_development(row)]
-    return _balanced(rows, scale * DEVELOPMENT[name])
+    rows = [row for row in _rows(name, data) if is_development(row)]
+    return _balanced(rows, scale * (DEVELOPMENT | ABROAD)[name])
 
 
 def test_rows(name: str, data: Path) -> list[Judged]:
-    names = [f"written-{x}" for x in written.TEST] if name == "written" else [name]
-    return [row for one in names for row in load_claims(one, data) if row.split == "test"]
+    return [row for row in _rows(name, data) if row.split == "test"]
+
+
+def _rows(name: str, data: Path) -> list[Judged]:
+    names = [f"written-{part}" for part in _PARTS[name]] if name in _PARTS else [name]
+    return [row for one in names for row in load_claims(one, data)]
 
 
 def example_of(row: Judged) -> Example:

@@ -6,14 +6,20 @@ from dataclasses import dataclass
 from functools import lru_cache
 from random import Random
 
-from flowtrust.checking.pairing import paired
-from flowtrust.checking.standalone import Standalone, Thread
-from flowtrust.sources.library import Library, Premise
-from flowtrust.text.statements import Statement, statements
+from flowtrust.research.checking import (
+    Library,
+    Premise,
+    Standalone,
+    Statement,
+    Thread,
+    paired,
+    statements,
+)
 from verifier import Labelled, State
 
 from repro.data import Mark
 from repro.data.claims import Judged
+from repro.training.rows import example_of
 
 _WRONG: dict[str, tuple[State, ...]] = {"conflict": ("contradicted",), "baseless": ("unsupported",)}
 _EITHER: tuple[State, ...] = "unsupported", "contradicted"
@@ -37,7 +43,7 @@ class Known:
 
 
 def known_statements(row: Judged) -> Iterator[Known]:
-    every, thread = statements(row.answer), Thread(row.question or "", row.history)
+    every, thread = statements(row.answer), Thread(example_of(row))
     for one in every:
         said = thread.read(one)
         if any(label is None and a < one.end and one.start < b for a, b, label in row.sentences):

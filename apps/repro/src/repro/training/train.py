@@ -2,17 +2,18 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 
 from flowtrust import FlowtrustError
 from flowtrust.cli import terminal
-from flowtrust.research import CHECKERS, Recipe, blaming, resolve_device, write_checker
+from flowtrust.research.checking import ship_checker
+from flowtrust.research.running import blaming, resolve_device
 from verifier import BASES, Verifier
 from verifier.adapter import MANIFEST, SHIPPED
 from verifier.training import Schedule
 
 from repro.training.mix import STAGES, stage_rows
+from repro.training.rows import development_sets
 from repro.training.shipping import checker_for
 
 _SCHEDULES = (
@@ -20,6 +21,7 @@ _SCHEDULES = (
     Schedule(rate=5e-4, decay=0.8),
     Schedule(rate=2e-4, warmup=8, decay=0.8),
     Schedule(rate=3.5e-4, decay=0.8),
+    Schedule(rate=5e-4, decay=0.7),
 )
 _STEPS_PER_LINE = 20
 
@@ -39,7 +41,8 @@ def train(
         raise FlowtrustError(f"No stage has the set '{min(unknown)}'.")
     place = resolve_device(device)
     verifier = Verifier(BASES[name], device=place)
-    for stage, schedule in list(zip(range(len(STAGES)), _SCHEDULES, strict=True))[:stages]:
+    schedules = _SCHEDULES if name == "multilingual" else _SCHEDULES[:-1]
+    for stage, schedule in enumerate(schedules[:stages]):
         folder = work / "-without-".join([name, *without]) / f"stage-{stage + 1}"
         if (folder / MANIFEST).exists():
             verifier = Verifier.from_pretrained(folder, device=place)
@@ -55,11 +58,9 @@ def train(
 
 def ship(name: str, folder: Path, data: Path, cache: Path, device: str) -> None:
     """The adapter and its checker are replaced together, after all the work is done."""
-    checker = checker_for(str(folder), data, cache, device)
+    checker = checker_for(str(folder), development_sets(name), data, cache, device)
     Verifier.from_pretrained(folder).save(SHIPPED / name)
-    write_checker(
-        replace(checker, recipe=Recipe(verifier=name)), CHECKERS / name, with_adapter=False
-    )
+    ship_checker(checker, name)
 
 
 def _reporter(stage: int) -> Callable[[int, int, float], None]:

@@ -7,11 +7,11 @@ from functools import partial
 import numpy as np
 
 from flowtrust.checking.record import Check
-from flowtrust.confidence.barring import DISPUTED, SEEMS_CUT_OFF
 from flowtrust.confidence.claims.checker import Checker, is_eligible
 from flowtrust.confidence.claims.sentences import sentence_of
 from flowtrust.confidence.risk import Risk, decided
 from flowtrust.confidence.scope import Traits
+from flowtrust.confidence.scorer import DISPUTED, SEEMS_CUT_OFF
 from flowtrust.example import Example
 from flowtrust.recipe import Recipe
 from flowtrust.record import Record

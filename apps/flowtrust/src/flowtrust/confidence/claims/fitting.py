@@ -9,9 +9,8 @@ import numpy as np
 from flowtrust.checking.record import Check
 from flowtrust.confidence.claims.checker import Checker, all_hold, is_eligible
 from flowtrust.confidence.claims.thresholds import Held
-from flowtrust.confidence.probes import numbered
 from flowtrust.confidence.scope import Scope, Traits
-from flowtrust.confidence.scorer import adapted_line
+from flowtrust.confidence.scorer import adapted_line, numbered
 from flowtrust.example import Example
 
 

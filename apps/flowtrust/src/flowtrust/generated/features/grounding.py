@@ -1,14 +1,11 @@
 """Whether the answer's evidence sits where the question's does."""
 
-import re
-
 import numpy as np
 
-from flowtrust.text.words import share, stems
+from flowtrust.text.terms import is_negated, share, stems
 from flowtrust.tracing.trace import AnswerTrace
 
 _NEARBY = 6  # words on each side
-_NEGATION = re.compile(r"\b(?:not?|never|cannot|without|neither)\b|n['’]t\b", re.IGNORECASE)
 
 
 def grounding_features(trace: AnswerTrace) -> dict[str, float]:
@@ -44,7 +41,7 @@ def grounding_features(trace: AnswerTrace) -> dict[str, float]:
         "wording_question_gap": covered.max() - covered[source],
         "wording_question_nearby": share(asked, stems(near_text)),
         "wording_number_missing": any(word[0].isdigit() for word in asked - source_words),
-        "wording_negated": bool(_NEGATION.search(question)) and not _NEGATION.search(source_text),
+        "wording_negated": is_negated(question) and not is_negated(source_text),
     }
 
 

@@ -16,7 +16,10 @@ _READERS: dict[str, Callable[[Path], Iterable[Judged]]] = {
     **{f"ragtruth-{task.lower()}": partial(ragtruth.read, task=task) for task in ragtruth.TASKS},
     **{name: partial(published.read, name=name) for name in published.FILES},
     **{name: partial(verify.read, name=name) for name in (*verify.TRAINING, *verify.TEST_ONLY)},
-    **{f"written-{name}": partial(written.read, domain=name) for name in written.DOMAINS},
+    **{
+        f"written-{name}": partial(written.read, domain=name)
+        for name in (*written.DOMAINS, *written.LANGUAGES)
+    },
     "short": short.build,
     "refusals": refusals.build,
 }

@@ -7,7 +7,7 @@ from typing import Literal
 from repro.data.question import Mark
 from repro.data.splits import split_of
 
-Side = Literal["train", "test"]
+Side = Literal["train", "development", "test"]
 FaultKind = Literal["conflict", "baseless", "unknown"]
 
 

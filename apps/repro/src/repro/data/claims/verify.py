@@ -6,7 +6,7 @@ The README credits each, and names its publisher's repository.
 from collections.abc import Iterator
 from pathlib import Path
 
-from repro.data.claims.judged import Fault, FaultKind, Judged
+from repro.data.claims.judged import Fault, FaultKind, Judged, Side
 from repro.data.claims.lines import read_lines
 from repro.data.question import Mark
 from repro.data.source import Item
@@ -16,7 +16,15 @@ TRAINING = (
     *("begin-wow", "bump", "defacto", "factcg", "infotabs", "quintd"),
     *("wice-extra", "written", "written-world"),
 )
-TEST_ONLY = ("attributionbench", "cognibench", "contractnli", "scitab")
+TEST_ONLY = (
+    "attributionbench",
+    "cognibench",
+    "contractnli",
+    "scitab",
+    "citecheck",
+    "jhars",
+    "xnli",
+)
 _KINDS: dict[str | None, FaultKind] = {
     **dict.fromkeys(("contradicted", *CONTRADICTED), "conflict"),
     **dict.fromkeys(("unsupported", *UNSUPPORTED), "baseless"),
@@ -29,13 +37,14 @@ def read(data_dir: Path, name: str) -> Iterator[Judged]:
     for number, row in enumerate(read_lines(folder, f"{name}.jsonl")):
         if name == "contractnli" and row["split"] != "test":
             continue
+        side: Side = "test" if name in TEST_ONLY else "train"
         passages, kind = tuple(row["context"]), _KINDS.get(row.get("kind"), "unknown")
         spans = row.get("unsupported") or row.get("edited") or ()
         faults = tuple(Fault(x["start"], x["end"], _KINDS.get(x.get("kind"), kind)) for x in spans)
         yield Judged(
             id=f"{name}:{number}",
             dataset=name,
-            split="test" if name in TEST_ONLY else "train",
+            split="development" if (name, row.get("split")) == ("citecheck", "dev") else side,
             group=f"{name}:{row['group']}",
             writer=row.get("model", ""),
             question=row.get("question") or None,

@@ -3,7 +3,9 @@
 import numpy as np
 import pandas as pd
 from calibrate import Estimate, auroc, grouped_mean, with_interval
-from flowtrust.research import Risk
+from flowtrust.research.running import Risk
+
+from repro.data.claims import written
 
 TEST_SETS = {
     "written": "Model-written",
@@ -20,7 +22,18 @@ TEST_SETS = {
     "short": "Short answers (made by rule)",
     "refusals": "Refusals (made by rule)",
 }
-TITLES = TEST_SETS | {
+SETS_ABROAD = {
+    **{f"written-{code}": f"{name}, model-written" for code, name in written.LANGUAGES.items()},
+    "citecheck": "CiteCheck (Chinese)",
+    "jhars": "JHARS (Japanese)",
+    "xnli": "XNLI (15 languages)",
+}
+BY_SENTENCE = "cognibench", "jhars"  # people labelled each sentence of their long answers
+TITLES = {
+    **TEST_SETS,
+    **SETS_ABROAD,
+    "ragtruth": "RAGTruth, all three",
+    "world": "Model-written, in eight languages",
     "written-listings": "Model-written, on records",
     "defacto": "DeFacto",
     "infotabs": "InfoTabS",
@@ -28,6 +41,10 @@ TITLES = TEST_SETS | {
 RISKS = Risk(0.1, 0.9), Risk(0.2, 0.9)
 OVERLAP = "Word overlap"
 _RESAMPLES = 1000
+
+
+def test_sets(verifier: str) -> dict[str, str]:
+    return SETS_ABROAD if verifier == "multilingual" else TEST_SETS
 
 
 def share(rows: pd.DataFrame, flags: pd.Series) -> str:

@@ -8,14 +8,15 @@ from calibrate import auroc_difference, evaluate, with_interval
 from verifier import DEFAULT
 
 from repro.experiments.claims.measures import (
+    BY_SENTENCE,
     OVERLAP,
     RISKS,
-    TEST_SETS,
     TITLES,
     area,
     f1_of,
     levels,
     share,
+    test_sets,
 )
 from repro.reporting.findings import signed
 from repro.reporting.tables import table
@@ -48,7 +49,7 @@ def tests(frame: pd.DataFrame) -> str:
         "a bootstrap over source texts. A sentence that makes no claim is left out, unless it is "
         "labelled wrong; it then counts as a miss."
     ]
-    if missing := [title for name, title in TEST_SETS.items() if name not in sets]:
+    if missing := [x for name, x in test_sets(frame.attrs["name"]).items() if name not in sets]:
         parts.append(f"Not measured: {'; '.join(missing)}.")
     for part in _ranking, _marking, _accepting, _contradictions, _withholding:
         parts += part(sets)
@@ -57,18 +58,23 @@ def tests(frame: pd.DataFrame) -> str:
 
 def summary(frames: Sequence[pd.DataFrame]) -> str:
     """A line for each set: each verifier's AUROC, and what the first one flags."""
-    each, lines = [_sets(levels(frame)[0]) for frame in frames], []
-    for name, rows in each[0].items():
-        areas = (area(sets[name], OURS) if name in sets else "" for sets in each)
-        flagged = (share(rows[rows.correct == x], rows[OURS] < 0.5) for x in (False, True))
-        lines.append([TITLES[name], len(rows), *areas, area(rows, OVERLAP), *flagged])
+    each, lines = [_sets(frame) for frame in frames], []
+    for name in each[0]:
+        by_sentence = name in BY_SENTENCE
+        own = [levels(sets[name])[by_sentence] if name in sets else None for sets in each]
+        areas = ("" if rows is None else area(rows, OURS) for rows in own)
+        title, rows = (
+            TITLES[name] + ", by sentence" * by_sentence,
+            levels(each[0][name])[by_sentence],
+        )
+        lines.append([title, len(rows), *areas, area(rows, OVERLAP), *_flagged(rows)])
     names = [f"`{frame.attrs['name']}`" for frame in frames]
-    header = ["Set", "Answers", *names, OVERLAP, "Wrong ones flagged", "Sound ones flagged"]
+    header = ["Set", "Rows", *names, OVERLAP, "Wrong ones flagged", "Sound ones flagged"]
     return table(header, lines)
 
 
-def accepting(frame: pd.DataFrame) -> str:
-    return [*_accepting(_sets(frame))][-1]
+def _flagged(rows: pd.DataFrame) -> list[str]:
+    return [share(rows[rows.correct == side], rows[OURS] < 0.5) for side in (False, True)]
 
 
 def command(notes: Mapping[Any, Any]) -> str:
@@ -96,7 +102,7 @@ def _marking(sets: Sets) -> Iterator[str]:
     lines = []
     for name, rows in sets.items():
         answers = levels(rows)[0]
-        sides = (share(answers[answers.correct == x], answers[OURS] < 0.5) for x in (False, True))
+        sides = _flagged(answers)
         error = evaluate(answers[OURS], answers.correct).ece
         wrong = (f"{1 - answers[column].mean():.0%}" for column in ("correct", OURS))
         lines.append(
@@ -172,6 +178,8 @@ def _withholding(sets: Sets) -> Iterator[str]:
 
 
 def _peers(sets: Sets, threshold: float) -> Iterator[str]:
+    if len(tasks := [rows for name, rows in sets.items() if name.startswith("ragtruth-")]) == 3:
+        sets = {**sets, "ragtruth": pd.concat(tasks)}
     if lines := [line for name, rows in sets.items() for line in _beside(name, rows, threshold)]:
         yield (
             "Other detectors, from the scores and labels that third parties published for the same "

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from flowtrust import FlowtrustError, Sentence, Verdict
-from flowtrust.acting.rules import soundness
 from flowtrust.cli import terminal
-from flowtrust.research import Detail, Extractor, Pipeline, Resuming, resolve
-from flowtrust.sources.library import stems_of
+from flowtrust.research.checking import soundness, stems_of
+from flowtrust.research.running import Detail, Extractor, Pipeline, Resuming, resolve
+from verifier import DEFAULT
 
 from repro.data.claims import Judged
 from repro.experiments.claims.measures import OVERLAP, RISKS
@@ -23,7 +23,7 @@ from repro.training.rows import example_of
 def pipeline_for(
     verifier: str | None, calibrator: Path | None, cache: Path, device: str
 ) -> Pipeline:
-    loaded, recipe = resolve(calibrator, verifier=verifier)
+    loaded, recipe = resolve(calibrator, verifier=verifier or (None if calibrator else DEFAULT))
     extractor = Extractor(RememberingModels(recipe, device, cache))
     return Pipeline(loaded, extractor if recipe.verifier else Resuming(extractor, cache))
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 from itertools import product
 
 import numpy as np
-from flowtrust.research import Checker
+from flowtrust.research.checking import Checker
 
 from repro.experiments.claims.measures import RISKS, TITLES
 from repro.reporting.tables import table

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pandas as pd
 from calibrate import auroc_difference
-from flowtrust.research import write_whole
+from flowtrust.research.running import write_whole
 
 from repro.data.claims import Judged, load_claims
 from repro.data.question import digest

@@ -4,13 +4,8 @@ from dataclasses import asdict
 from functools import cached_property
 from typing import Any
 
-from flowtrust.research import (
-    RECORD_VERSION,
-    TEMPLATES,
-    Answerer,
-    Models,
-    revision,
-)
+from flowtrust.research.running import RECORD_VERSION, Models, revision
+from flowtrust.research.tracing import TEMPLATES, Answerer
 
 from repro.baselines import p_true
 from repro.baselines.reading import Reader

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from flowtrust.research import PASSAGE_BREAK, RECORD_VERSION, Models, Recipe, revision
+from flowtrust.research.running import RECORD_VERSION, Models, Recipe, revision
+from flowtrust.research.tracing import PASSAGE_BREAK
 from relevance_shapley import Explanation
 
 from repro.data import Question

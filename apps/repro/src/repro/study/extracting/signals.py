@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 from ambiguity import EntailmentEquivalence
-from flowtrust.research import ENTAILMENT_MODEL, key_of, revision, sample_features
+from flowtrust.research.labelling import ENTAILMENT_MODEL
+from flowtrust.research.running import key_of, revision
+from flowtrust.research.tracing import sample_features
 
 from repro.baselines import attention_score, focus, knowing_more, lookback_lens, p_true
 from repro.baselines.reading import Reading

@@ -5,7 +5,8 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from flowtrust.research import ENTAILMENT_MODEL, key_of, revision
+from flowtrust.research.labelling import ENTAILMENT_MODEL
+from flowtrust.research.running import key_of, revision
 
 from repro.baselines.utility_ranker import RETRIEVED, Lesson, Ranker, retrieve
 from repro.data import Question

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from flowtrust.confidence.calibrator import Calibrator
 from flowtrust.confidence.risk import Risk
 from flowtrust.confidence.scope import Traits
+from flowtrust.confidence.trees.calibrator import Calibrator
 from flowtrust.example import Example
 from flowtrust.recipe import Recipe
 from flowtrust.record import Record

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from scipy.special import logit
 
-from flowtrust.confidence.calibrator import Calibrator
-from flowtrust.confidence.fitting import FOR_A_LINE, certified_on, hold_out
-from flowtrust.confidence.probes import Labelled
 from flowtrust.confidence.scorer import adapted_line
+from flowtrust.confidence.trees.calibrator import Calibrator
+from flowtrust.confidence.trees.fitting import FOR_A_LINE, certified_on, hold_out
+from flowtrust.confidence.trees.probes import Labelled
 from flowtrust.recipe import Recipe
 
 

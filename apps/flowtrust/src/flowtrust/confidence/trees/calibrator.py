@@ -12,19 +12,20 @@ from layer_ensemble import LayerEnsemble
 from scipy.special import expit, logit
 
 from flowtrust.confidence.claims.checker import Checker
-from flowtrust.confidence.feature_sets import FROM_LAYOUTS, FeatureSet
-from flowtrust.confidence.probes import (
+from flowtrust.confidence.risk import Risk, checked_risk, measured
+from flowtrust.confidence.scope import Form, Scope
+from flowtrust.confidence.scorer import Scorer
+from flowtrust.confidence.trees.feature_sets import FROM_LAYOUTS, FeatureSet
+from flowtrust.confidence.trees.probes import (
     ENOUGH_PER_LABEL,
     Joint,
     Labelled,
+    columns_of,
     fit_probe,
     stack_readouts,
     stack_scalars,
     training_columns,
 )
-from flowtrust.confidence.risk import Risk, checked_risk, measured
-from flowtrust.confidence.scope import Form, Scope
-from flowtrust.confidence.scorer import Scorer
 from flowtrust.errors import FlowtrustError
 from flowtrust.recipe import Detail, Recipe
 from flowtrust.record import Record
@@ -122,8 +123,7 @@ class Calibrator(Scorer):
                     "another shape; leave the calibrator out, or make one with `flowtrust fit`.",
                     kind="calibrator",
                 )
-            outputs = probe.predict_proba(readouts)[:, 1], probe.disagreement(readouts)
-            columns.append(np.column_stack(outputs))
+            columns.append(columns_of(probe, readouts))
         if self.joint is not None:
             columns.append(self.joint.scores(stacked, columns[0])[:, None])
         return np.hstack(columns)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from flowtrust.confidence.risk import decided
+from flowtrust.confidence.scorer import DISPUTED, SEEMS_CUT_OFF
 from flowtrust.example import Example
 from flowtrust.recipe import Recipe
 from flowtrust.record import Record
@@ -10,9 +11,6 @@ from flowtrust.text.echoes import is_echo
 from flowtrust.text.refusals import is_refusal
 from flowtrust.text.templates import TEMPLATES
 from flowtrust.verdict import Verdict
-
-SEEMS_CUT_OFF = "The answer seems to be cut off."
-DISPUTED = "The passages disagree about this answer."
 
 
 def reached_limit(record: Record, recipe: Recipe) -> bool:

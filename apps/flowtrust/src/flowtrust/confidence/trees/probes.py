@@ -29,12 +29,6 @@ class Labelled:
     traits: Traits | None = None
 
 
-def numbered(groups: Sequence[str]) -> tuple[int, ...]:
-    """A number for each row's group, so that no name of the user's is stored."""
-    numbers = {group: at for at, group in enumerate(dict.fromkeys(groups))}
-    return tuple(numbers[group] for group in groups)
-
-
 @dataclass(frozen=True, eq=False)
 class Joint:
     """One probe on these read-outs and the scalar features together."""
@@ -86,14 +80,34 @@ def training_columns(
     probe: LayerEnsemble, rows: Sequence[Labelled], name: str
 ) -> Float[np.ndarray, "row 2"]:
     """Out of fold for the rows that it learnt from, or the trees would trust it too much."""
-    readouts = stack_readouts([row.record for row in rows], name)
-    outputs = probe.predict_proba(readouts)[:, 1], probe.disagreement(readouts)
-    columns, taught = (
-        np.column_stack(outputs).astype(float),
-        [is_labelled_for(r, name) for r in rows],
-    )
+    columns = columns_of(probe, stack_readouts([row.record for row in rows], name)).astype(float)
+    taught = [is_labelled_for(row, name) for row in rows]
     columns[taught] = np.column_stack([probe.oof_probability_, probe.oof_disagreement_])
     return columns
+
+
+def probe_columns(
+    rows: Sequence[Labelled], unseen: Sequence[Record], name: str
+) -> tuple[np.ndarray, np.ndarray] | None:
+    """A probe's columns for the rows that teach it, and for others. None if they are too few."""
+    if (probe := fit_probe(rows, name)) is None:
+        return None
+    return training_columns(probe, rows, name), columns_of(probe, stack_readouts(unseen, name))
+
+
+def joint_columns(
+    rows: Sequence[Labelled], unseen: Sequence[Record], scalars: Sequence[str], names: Sequence[str]
+) -> tuple[np.ndarray, np.ndarray] | None:
+    """The same for the joint probe, on these features and read-outs."""
+    if (joint := Joint.fit(rows, scalars, names)) is None:
+        return None
+    stacked = {name: stack_readouts(unseen, name) for name in names}
+    scores = joint.scores(stacked, stack_scalars(unseen, scalars))
+    return joint.probe.oof_score_[:, None], scores[:, None]
+
+
+def columns_of(probe: LayerEnsemble, readouts: np.ndarray) -> Float[np.ndarray, "row 2"]:
+    return np.column_stack([probe.predict_proba(readouts)[:, 1], probe.disagreement(readouts)])
 
 
 def _teaches(labels: Sequence[bool], groups: Sequence[str]) -> bool:

@@ -5,11 +5,12 @@ from dataclasses import replace
 
 from calibrate import Metrics, evaluate, grouped_split
 
-from flowtrust.confidence.barring import reached_limit
-from flowtrust.confidence.calibrator import Calibrator
-from flowtrust.confidence.feature_sets import FeatureSet
-from flowtrust.confidence.probes import Labelled, numbered
 from flowtrust.confidence.scope import Scope
+from flowtrust.confidence.scorer import numbered
+from flowtrust.confidence.trees.barring import reached_limit
+from flowtrust.confidence.trees.calibrator import Calibrator
+from flowtrust.confidence.trees.feature_sets import FeatureSet
+from flowtrust.confidence.trees.probes import Labelled
 from flowtrust.errors import FlowtrustError
 from flowtrust.recipe import Recipe
 

@@ -1,0 +1,1 @@
+"""The scorer of the model's own answers: probes and boosted trees on its trace."""

@@ -1,0 +1,28 @@
+"""What the verifier reads of an answer, and the checker that calibrates it."""
+
+from flowtrust.acting.rules import soundness
+from flowtrust.checking.pairing import paired
+from flowtrust.checking.standalone import Standalone, Thread
+from flowtrust.confidence.claims.checker import Checker
+from flowtrust.confidence.claims.fitting import Checked, calibrated
+from flowtrust.confidence.folders import ship_checker
+from flowtrust.confidence.scope import Scope
+from flowtrust.sources.library import Library, Premise, stems_of
+from flowtrust.text.statements import Statement, statements
+
+__all__ = [
+    "Checked",
+    "Checker",
+    "Library",
+    "Premise",
+    "Scope",
+    "Standalone",
+    "Statement",
+    "Thread",
+    "calibrated",
+    "paired",
+    "ship_checker",
+    "soundness",
+    "statements",
+    "stems_of",
+]
