@@ -1,7 +1,6 @@
 """The multilingual verifier, as it ships, with no setting that asks for it."""
 
 import pytest
-from demo.examples import EXAMPLES
 from flowtrust import Assessor
 
 pytestmark = pytest.mark.real
@@ -64,20 +63,6 @@ def test_a_slip_is_marked_and_its_true_twin_is_not(check, language):
     assert (marked(true), true.calibrated, false.decision) == ([], True, "abstain")
     [sentence] = marked(false)
     assert words[1] in sentence.text
-
-
-@pytest.mark.parametrize(
-    ("name", "false", "true"),
-    [
-        ("In Spanish", "abre también los lunes", "no abre los lunes"),
-        ("In Arabic", "يدفع الأطفال عشرين", "يدفع الكبار عشرين"),
-    ],
-)
-def test_the_demos_example_is_marked_and_its_twin_is_accepted(check, name, false, true):
-    one = EXAMPLES[name]
-    [sentence] = marked(check(one.question, one.passages, one.answer))
-    assert false in sentence.text
-    assert check(one.question, one.passages, one.answer.replace(false, true)).decision == "accept"
 
 
 def test_an_english_source_is_found_among_many_for_a_chinese_answer(check):

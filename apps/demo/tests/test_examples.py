@@ -15,6 +15,8 @@ FAULTS = {
     "A dropped condition": "any mattress",
     "A pricing table": "$60",
     "An agent's failed action": "cancelled",
+    "In Spanish": "también los lunes",
+    "In Arabic": "يدفع الأطفال",
 }
 
 
@@ -40,3 +42,13 @@ def test_the_wrong_sentence_is_marked_and_only_the_true_answer_is_accepted(verdi
 def test_no_sound_sentence_is_marked(verdicts, name):
     fault = FAULTS[name]
     assert [text for text in marked(verdicts[name]) if not fault or fault not in text] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "false", "true"),
+    [("In Spanish", "abre también", "no abre"), ("In Arabic", "يدفع الأطفال", "يدفع الكبار")],
+)
+def test_the_true_twin_of_an_example_in_another_language_is_accepted(name, false, true):
+    one = EXAMPLES[name]
+    row = one.question, one.passages, one.answer.replace(false, true)
+    assert Assessor.from_pretrained().assess(*row, max_risk=DEFAULT_RISK / 100).decision == "accept"

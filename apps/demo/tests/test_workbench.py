@@ -135,7 +135,13 @@ def test_the_tables_figures_are_the_manuals():
 
 @pytest.mark.parametrize(
     ("verifier", "checker", "found"),
-    [("large", "a1", True), ("large", "b2", False), ("/mine", "a1", False), (None, None, False)],
+    [
+        ("large", "a1", True),
+        ("auto", "a1", True),
+        ("large", "b2", False),
+        ("/mine", "a1", False),
+        (None, None, False),
+    ],
 )
 def test_figures_are_only_for_the_verifier_and_checker_that_were_measured(verifier, checker, found):
     published = {"verifiers": [{"name": "large", "id": "a1"}]}

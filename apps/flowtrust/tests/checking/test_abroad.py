@@ -106,9 +106,9 @@ def test_a_stored_scope_that_names_a_script_keeps_its_languages():
 def test_a_chinese_sentence_is_no_short_answer_for_having_no_spaces():
     answer = "磨坊每天早上九点准时开门迎接游客。门票四元。"
     first, second = pairs("磨坊几点开门？", ["磨坊九点开门。"], answer)
-    assert (first.claim, second.claim) == ("磨坊每天早上九点准时开门迎接游客。", "门票四元。")
+    assert (first.claim, second.claim) == ("磨坊每天早上九点准时开门迎接游客.", "门票四元.")
     assert first.claim in second.context
-    assert pairs("磨坊几点开门？", ["磨坊九点开门。"], "九点。")[0].claim == "磨坊几点开门? 九点。"
+    assert pairs("磨坊几点开门？", ["磨坊九点开门。"], "九点。")[0].claim == "磨坊几点开门? 九点."
 
 
 @pytest.mark.parametrize(
