@@ -58,7 +58,7 @@ class Thread:
     """Follows an answer's statements in order."""
 
     def __init__(self, example: Example) -> None:
-        self._question, self._foreign = _shortened(example.question, _QUESTION), is_foreign(example)
+        self._question, self.foreign = _shortened(example.question, _QUESTION), is_foreign(example)
         spoken = (text for role, text in example.history if role in ("user", "assistant"))
         turns = [text for text in spoken if text.strip()]
         self._dialogue = " ".join([*(_shortened(x, _EARLIER) for x in turns[-2:]), self._question])
@@ -77,19 +77,19 @@ class Thread:
             lead = lead_in.rstrip(":：") + ": "
         elif said.form != "heading":
             # Many languages leave a subject out, so no word shows that a sentence leans back.
-            leans = self._foreign or words <= _SHORT or _LEANS_BACK.search(said.plain)
+            leans = self.foreign or words <= _SHORT or _LEANS_BACK.search(said.plain)
             last = self._last if leans and said.form in ("prose", "item") else ""
             before = " ".join(dict.fromkeys(filter(None, [lead_in, last])))
         pieces = [(lead, None), *self._pieces(said)]
         if (
-            said.plain[-1:] not in (STOPS + ":：" if self._foreign else ".?!:")
+            said.plain[-1:] not in (STOPS + ":：" if self.foreign else ".?!:")
             and said.form != "code"
         ):
             pieces.append((".", None))
         claim = "".join(text for text, _ in pieces)
         origins = tuple(at for text, own in pieces for at in own or [-1] * len(text))
         self._follow(said, words)
-        return Standalone(claim, origins, self._dialogue.strip(), before, short, self._foreign)
+        return Standalone(claim, origins, self._dialogue.strip(), before, short, self.foreign)
 
     def _pieces(self, said: Statement) -> list[tuple[str, Sequence[int] | None]]:
         if said.form != "row" or not self._header:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -17,6 +18,7 @@ from flowtrust.checking.standalone import Standalone, Thread
 from flowtrust.errors import FlowtrustError
 from flowtrust.example import Example
 from flowtrust.sources.library import Library, Premise, stems_of
+from flowtrust.text.languages import language_for
 from flowtrust.text.statements import Statement, is_cut_off, statements
 from flowtrust.verdict import Citation
 
@@ -28,6 +30,8 @@ _PER_NEW_WORDS = 0.5
 # Log-odds taken off a refusal if its sources have all of the question's words. This adds about 0.1
 # of AUROC on development refusals.
 _FOR_QUESTION_WORDS = 3.0
+# Across languages no word is shared, whatever it means. Middling values stand in for both counts.
+_USUAL_NEW_WORDS, _USUAL_SHARE = 1, 0.5
 _ONE_PASSAGE = (400,)  # characters
 _SAYS_SOMETHING = regex.compile(r"[\p{L}\p{N}\p{Sc}\p{Sm}✓✔✅✗❌]")
 _REFUSAL = "The sources don't say."
@@ -116,9 +120,7 @@ class Verifying:
     def _reading(self, said: Statement, alone: Standalone, read: _Read) -> Reading:
         finding, states = read.finding, read.finding.probabilities
         evidence, exact = pointing.sources(self._example.passages, alone, read.premise, finding)
-        # A refusal's words are not meant to be in the passages.
-        new = sum(not self._library.has(x) for x in stems_of(said.plain)) * (said.kind != "refusal")
-        odds = finding.odds - _PER_NEW_WORDS * math.log1p(new)
+        odds = finding.odds - _PER_NEW_WORDS * math.log1p(self._new_words(said))
         if alone.short:  # a bare name may pass for a signature, which does not make it the answer
             supported, *_, no_claim = finding.logits.tolist()
             odds -= float(np.logaddexp(0, no_claim - supported))
@@ -131,10 +133,28 @@ class Verifying:
             features={f"verifier_{state}": share for state, share in states.items()},
         )
 
+    def _new_words(self, said: Statement) -> int:
+        if said.kind == "refusal":  # its words are not meant to be in the passages
+            return 0
+        new = sum(not self._library.has(stem) for stem in stems_of(said.plain))
+        return min(new, _USUAL_NEW_WORDS) if self._is_across(said.plain) else new
+
+    def _is_across(self, text: str = "") -> bool:
+        """Whether this reply to the question is in another language than the passages."""
+        if not self._thread.foreign:
+            return False
+        return language_for(self._example.question, (), text) != self._language
+
+    @cached_property
+    def _language(self) -> str:
+        return language_for("", self._example.passages)
+
     def _odds_of_refusal(self, read: _Read) -> float:
         asked, found = stems_of(self._example.question), set(stems_of(read.premise.text))
         share = sum(stem in found for stem in asked) / max(len(asked), 1)
-        return read.finding.odds - _FOR_QUESTION_WORDS * share
+        return read.finding.odds - _FOR_QUESTION_WORDS * (
+            _USUAL_SHARE if self._is_across() else share
+        )
 
     def _with_dispute(self, said: Statement, alone: Standalone, reading: Reading) -> Reading:
         """If two passages say nearly the same, each is asked alone. One may be for, one against."""
