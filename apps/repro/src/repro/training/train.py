@@ -23,6 +23,9 @@ _SCHEDULES = (
     Schedule(rate=3.5e-4, decay=0.8),
     Schedule(rate=5e-4, decay=0.7),
 )
+_ENGLISH_STAGES = 0, 1, 2, 3
+# The second stage is more of the first, and its time is better spent on other languages.
+_STAGES_OF = {"multilingual": (0, 2, 3, 4)}
 _STEPS_PER_LINE = 20
 
 
@@ -41,8 +44,7 @@ def train(
         raise FlowtrustError(f"No stage has the set '{min(unknown)}'.")
     place = resolve_device(device)
     verifier = Verifier(BASES[name], device=place)
-    schedules = _SCHEDULES if name == "multilingual" else _SCHEDULES[:-1]
-    for stage, schedule in enumerate(schedules[:stages]):
+    for stage in _STAGES_OF.get(name, _ENGLISH_STAGES)[:stages]:
         folder = work / "-without-".join([name, *without]) / f"stage-{stage + 1}"
         if (folder / MANIFEST).exists():
             verifier = Verifier.from_pretrained(folder, device=place)
@@ -50,7 +52,9 @@ def train(
         folder.mkdir(parents=True, exist_ok=True)
         rows, checkpoint = stage_rows(stage, data, without), folder / "checkpoint.pt"
         with blaming("bad_input"):
-            verifier = verifier.fit(rows, schedule, checkpoint=checkpoint, report=_reporter(stage))
+            verifier = verifier.fit(
+                rows, _SCHEDULES[stage], checkpoint=checkpoint, report=_reporter(stage)
+            )
         verifier.save(folder)
         checkpoint.unlink(missing_ok=True)
     return folder
