@@ -8,6 +8,7 @@ import pytest
 from flowtrust import Assessor, Example, migrate
 from flowtrust.checking.pairing import paired
 from flowtrust.checking.standalone import Thread
+from flowtrust.checking.verifying import Verifying
 from flowtrust.choosing import AUTO, verifier_for
 from flowtrust.confidence.folders import load_calibrator, shipped_checker
 from flowtrust.confidence.scope import Scope, Traits
@@ -160,3 +161,17 @@ def test_a_source_that_shares_no_word_is_found_by_its_meaning():
 def test_english_and_short_sources_need_no_embedding():
     assert pairs("", [MILL * 30], "It opens at nine.", pytest.fail)
     assert pairs("", [MILL], GERMAN, pytest.fail)
+
+
+def test_new_words_count_against_an_answer_only_in_its_passages_language(tiny, monkeypatch):
+    verifier = Verifier.from_pretrained(tiny["verifier"])
+    verify, sure = verifier.verify, np.array([5.0, 0, 0, 0])
+    monkeypatch.setattr(verifier, "verify", lambda x: [replace(y, logits=sure) for y in verify(x)])
+
+    def odds(passage):
+        example = Example("", (passage,), answer=GERMAN)
+        [claim] = Verifying(verifier, example, Library([passage])).read(statements(GERMAN))
+        return claim.reading.odds
+
+    unlike = "Der Hafen ist im Winter nicht in Betrieb, und die Fähre fährt dann nicht."
+    assert odds(GERMAN) > odds(MILL) > odds(unlike) + 0.5
