@@ -3,7 +3,7 @@
 import json
 import subprocess
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,6 +19,7 @@ from repro.data.claims import written
 _FEW = 4
 _TO_FIT = 20  # `fit` refuses fewer than 8 wrong answers
 Row = dict[str, Any]
+Ways = Mapping[str, Callable[[Sequence[Row]], object]]
 
 
 def against_python(bench: Bench) -> Iterator[Result]:
@@ -26,7 +27,7 @@ def against_python(bench: Bench) -> Iterator[Result]:
     next(assessor.assess_many(rows[-1:]))
     with proxied(bench) as (server, _):
         server.assess(rows[-1])
-        ways: dict[str, Callable[[Sequence[Row]], object]] = {
+        ways: Ways = {
             "`score`": partial(_command, "score", "--out=verdicts.jsonl"),
             "`eval`": partial(_command, "eval"),
             "The service": lambda some: [server.assess(x)[0].raise_for_status() for x in some],
@@ -39,9 +40,7 @@ def against_python(bench: Bench) -> Iterator[Result]:
         yield from _compared(assessor, rows[:count], fit)
 
 
-def _compared(
-    assessor: Assessor, rows: Sequence[Row], ways: dict[str, Callable[[Sequence[Row]], object]]
-) -> Iterator[Result]:
+def _compared(assessor: Assessor, rows: Sequence[Row], ways: Ways) -> Iterator[Result]:
     python = seconds(lambda: [*assessor.assess_many(rows)])
     for name, way in ways.items():
         taken = seconds(partial(way, rows))
@@ -64,11 +63,11 @@ def _command(name: str, *arguments: Any) -> None:
     *flags, rows = arguments
     with TemporaryDirectory() as folder:
         Path(folder, "rows.jsonl").write_text("".join(f"{json.dumps(row)}\n" for row in rows))
-        line = [Path(sys.executable).with_name("flowtrust"), name, "rows.jsonl", *flags]
+        line = [str(Path(sys.executable).with_name("flowtrust")), name, "rows.jsonl", *flags]
         subprocess.run(line, check=True, capture_output=True, cwd=folder)
 
 
-def _chat(server: Server, row: Row) -> None:
+def _chat(server: Server, row: Row) -> object:
     messages = [{"role": "user", "content": row["question"] or "Sum this up."}]
     chat = {"messages": messages, "documents": row["context"], "reply": row["answer"], "rush": True}
-    server.http.post("/v1/chat/completions", json=chat).raise_for_status()
+    return server.http.post("/v1/chat/completions", json=chat).raise_for_status()
