@@ -12,37 +12,12 @@ _PAST = rf"(?:\b[a-z]{{2,}}[a-df-z]ed\b|{any_of(MAPS['past'].values())})"
 _PARTICIPLE = rf"(?:{_PAST}|\b(?:born|known|written|found|taken|given|seen|shown|done|set)\b)"
 _AUXILIARY = r"\b(?:is|are|was|were|has|have|had|can|will|does|did|do|should|must|may|would)\b"
 _FINITE = re.compile(rf"{_AUXILIARY}|{any_of([*MAPS['present'].values(), *MAPS['past'].values()])}")
-_CLAUSE_END = re.compile(r"; |, (?=(?:which|where|but|while|although|whereas|making) )")
 _MONTH = any_of(LISTS["months"])
 _WHEN = r"(?:When|(?:In )?[Ww](?:hat|hich) year)"
 
 
 def split_sentences(text: str) -> list[str]:
     return [part.strip() for part in _BOUNDARY.split(text) if part.strip()]
-
-
-def stands_alone(sentence: str) -> bool:
-    """Whether this is a whole, plain statement that doesn't lean on the sentence before it."""
-    words = sentence.split()
-    return (
-        5 <= len(words) <= 32
-        and re.fullmatch(r"[A-Z][^:;\[\]*?|]*[\w)%\"]\.", sentence) is not None
-        and words[0].lower().rstrip(",") not in LISTS["leaning"]
-        and not re.search(r"(?i)passage|\b(?:however|also known|this|these|I)\b", sentence)
-        and not re.search(r'^For (?:example|instance)|""|  | ,|\d[A-Z][a-z]', sentence)
-        and sentence.count("(") == sentence.count(")")
-        and sentence.count('"') % 2 == 0
-        and _FINITE.search(sentence) is not None
-    )
-
-
-def main_clause(sentence: str) -> str:
-    """Drop a trailing clause, if what is left stands alone."""
-    if cut := _CLAUSE_END.search(sentence):
-        head = sentence[: cut.start()]
-        if not SUBORDINATE.search(head) and stands_alone(head + "."):
-            return head + "."
-    return sentence
 
 
 def as_statement(question: str, answer: str) -> str | None:
