@@ -148,7 +148,7 @@ def test_a_source_is_cut_where_its_sentences_end(passage, count):
 
 def test_a_source_that_shares_no_word_is_found_by_its_meaning():
     passages = [f"Aisle {at} of the shop holds nothing but tins of beans." for at in range(40)]
-    passages.append("The mill is shut on Mondays.")
+    passages.append("The mill is shut on Mondays, which is when its great stones are dressed.")
 
     def embed(texts):
         return np.eye(2)[[int("mill" in text or "磨坊" in text) for text in texts]]
