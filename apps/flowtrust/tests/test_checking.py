@@ -145,7 +145,7 @@ def test_documents_keep_their_ids_and_can_be_cited_by_them(checker, assessor):
     ("question", "passages", "answer", "caveat"),
     [
         (None, PASSAGES, LONG, "no rows with supplied answers of several sentences"),
-        (QUESTION, "Гуннор основала город.", "Gunnor", "the Cyrillic script"),
+        (QUESTION, "Гуннор основала город.", "Gunnor", "in Russian"),
         (QUESTION, "Gunnor fue la que fundó el pueblo y los molinos.", "Gunnor", "in Spanish"),
         (QUESTION, '{"town": 3, "founder": "Gunnor"}', "Gunnor", "passages are tables, JSON"),
         (QUESTION, PASSAGES, "...", "nothing that can be checked"),

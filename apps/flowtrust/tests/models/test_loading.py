@@ -15,7 +15,7 @@ from flowtrust.confidence.settings import resolve
 from flowtrust.models.entailment import Entailment
 from flowtrust.models.loading import generator_size, load_explainer, load_generator
 from flowtrust.models.revisions import PINNED
-from flowtrust.recipe import DEFAULT_RERANKER, Recipe
+from flowtrust.recipe import DEFAULT_RERANKER, EMBEDDING_MODEL, Recipe
 from safetensors.numpy import load_file, save_file
 from transformers import PreTrainedModel
 
@@ -178,7 +178,9 @@ cli.main()
     assert "Confidence" in done.stdout, done.stderr
 
 
+@pytest.mark.real
 def test_download_names_what_it_cannot_fetch(flowtrust, tiny):
     models = "--model", "./no/such/folder", "--verifier", tiny["verifier"]
     assert "there is no such folder" in flowtrust("download", *models).err
-    assert len(flowtrust("download", *models, "--verifier-only").out.splitlines()) == 1
+    _, embedder = flowtrust("download", *models, "--verifier-only").out.splitlines()
+    assert embedder.startswith(f"{EMBEDDING_MODEL} is in ")

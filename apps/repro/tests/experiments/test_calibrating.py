@@ -47,7 +47,7 @@ def test_it_fits_skips_bad_rows_and_resumes(tiny, tmp_path, monkeypatch, capsys)
     assert "on 97 questions" in section.text
     assert section.text in first.out
     names = Assessor.from_pretrained(None, calibrator=out).describe()
-    assert (names["model"], names["verifier"]) == (tiny["model"], "large")
+    assert (names["model"], names["verifier"]) == (tiny["model"], "auto")
 
     monkeypatch.setattr(Recorder, "_records", None)
     assert run().out == first.out

@@ -15,6 +15,7 @@ from repro.data.claims import Fault, Judged
 from repro.experiments import claims
 from repro.experiments.claims import travelling, tuning
 from repro.experiments.claims.measures import f1_of
+from repro.reporting import pages
 from repro.study.lab import Lab
 from repro.training import mix, rows, shipping, train
 from repro.training.statements import known_statements, labelled
@@ -119,9 +120,10 @@ def test_a_baseline_stands_beside_the_verifier_on_the_same_sample(lab, tiny, mon
     monkeypatch.setitem(train.BASES, "base", Base.read(Path(tiny["verifier"])))
     claims.publish(lab, ["ragtruth-qa"], tiny["verifier"], None, results)
     claims.publish_baseline(lab, ["ragtruth-qa"], "base", "untuned", 19, results)
-    name, count, theirs, ours, _ = cells(claims.page(results), "RAGTruth QA")[-1]
+    name, count, _, ours, _ = cells(claims.page(results), "RAGTruth QA")[-1]
     assert (name, count, ours) == ("untuned-base", "20", "1.000 [1.000, 1.000]")
-    assert theirs != ours
+    trained, untuned = claims.tables(results)[0], pages.load(results, "baseline-untuned-base")
+    assert {*untuned.Flowtrust}.isdisjoint(trained.Flowtrust)
 
 
 def test_no_row_for_tests_alone_calibrates_a_checker(lab, tiny, monkeypatch):
