@@ -3,9 +3,10 @@
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from statistics import median
 from typing import Any, TypeAlias
+from unittest.mock import patch
 
 import torch
 from flow_attrib import can_pack
@@ -22,8 +23,8 @@ Product: TypeAlias = Callable[[Tensor], Tensor]
 _ROWS, _REPEATS, _LAYERS = (1, 4, 256, 2000), 5, 8
 
 
-def _float16(weight: Tensor) -> Product:
-    packed = torch.ops.quantized.linear_prepack_fp16(weight, None)
+def _float16(weight: Tensor, bias: Tensor | None = None) -> Product:
+    packed = torch.ops.quantized.linear_prepack_fp16(weight, bias)
     return lambda x: torch.ops.quantized.linear_dynamic_fp16(x, packed)
 
 
@@ -78,19 +79,35 @@ def against_stock(bench: Bench) -> Iterator[Result]:
 
 def on_whole_verdicts(bench: Bench) -> Iterator[Result]:
     """The model's own answer and its verdict, with packed weights and with each of torch's."""
-    recipe, packed = bench.recipe, bench.assessor
-    halves = fastest_dtype(torch.device("cpu")) == torch.bfloat16
+    rows = [(x.question, x.passages) for x in bench.one_per_passage[: 1 + bench.pairs]]
+    for name, theirs in _rivals(bench):
+        ours = replace(bench).assessor.assess  # a new one, which remembers no passage
+        with warnings.catch_warnings(action="ignore", category=CalibrationWarning):
+            timings = [(seconds(partial(ours, *x)), seconds(partial(theirs, *x))) for x in rows]
+        yield Result(f"A whole verdict in int16, over {name}", ratio(timings[1:])[1])
+
+
+def _rivals(bench: Bench) -> Iterator[tuple[str, Callable[..., object]]]:
+    yield "FBGEMM float16", _in_float16(replace(bench).assessor)
+    recipe, halves = bench.recipe, fastest_dtype(torch.device("cpu")) == torch.bfloat16
     for dtype in "float32", *["bfloat16"] * halves:
         models = Models(replace(recipe, dtype=dtype), bench.device, packed=False)
         plain = Assessor(*models.generator, reranker=models.explainer, template=recipe.template)
-        with warnings.catch_warnings(action="ignore", category=CalibrationWarning):
-            timings = [
-                (seconds(partial(packed.assess, *row)), seconds(partial(plain.assess, *row)))
-                for row in (
-                    (x.question, x.passages) for x in bench.one_per_passage[: 1 + bench.pairs]
-                )
-            ]
-        yield Result(f"A whole verdict in int16, over torch's {dtype}", ratio(timings[1:])[1])
+        yield f"torch's {dtype}", plain.assess
+
+
+def _in_float16(assessor: Assessor) -> Callable[..., object]:
+    """The same verdict, but that FBGEMM multiplies in each of the packed layers."""
+
+    @cache
+    def product(layer: PackedLinear) -> Product:
+        return _float16(layer.weight.contiguous(), layer.bias)
+
+    def assess(*row: Any) -> object:
+        with patch.object(PackedLinear, "forward", lambda layer, x: product(layer)(x)):
+            return assessor.assess(*row)
+
+    return assess
 
 
 def _seconds(products: list[Product], inputs: list[Tensor]) -> float:
