@@ -4,11 +4,8 @@ from dataclasses import replace
 
 import pytest
 import torch
-from flow_attrib import can_pack
 from flow_attrib.attention import Attention
 from flow_attrib.kernels import attention_output, cpu_attention
-
-PACKED = pytest.param(True, marks=pytest.mark.skipif(not can_pack(), reason="needs AVX2"))
 
 
 def random_attention(heads, groups, rows, tokens, size, **options):
@@ -17,7 +14,6 @@ def random_attention(heads, groups, rows, tokens, size, **options):
     return Attention(torch.randn(heads, rows, size), key, value, size**-0.5, **options)
 
 
-@pytest.mark.parametrize("packed", [False, PACKED])
 @pytest.mark.parametrize("window", [None, 1, 8, 270])
 @pytest.mark.parametrize(
     "shape",
@@ -26,14 +22,13 @@ def random_attention(heads, groups, rows, tokens, size, **options):
         pytest.param((3, 3, 32, 32, 8), id="whole tiles"),
         pytest.param((6, 2, 35, 35, 7), id="grouped heads of odd size"),
         pytest.param((4, 1, 19, 600, 16), id="long prefix"),
-        pytest.param((2, 1, 17, 40, 130), id="heads too wide to pack"),
+        pytest.param((2, 1, 17, 40, 130), id="wide heads"),
     ],
 )
-def test_the_kernel_equals_torch(shape, window, packed):
-    attention = random_attention(*shape, window=window, packed=packed)
-    tolerance = 1e-3 if packed else 1e-5
+def test_the_kernel_equals_torch(shape, window):
+    attention = random_attention(*shape, window=window)
     out = cpu_attention.attend(attention)
-    torch.testing.assert_close(out, attention.output(), atol=tolerance, rtol=0)
+    torch.testing.assert_close(out, attention.output(), atol=1e-5, rtol=0)
 
 
 def test_large_logits_do_not_overflow():
@@ -42,9 +37,8 @@ def test_large_logits_do_not_overflow():
     torch.testing.assert_close(out, attention.output(), atol=1e-3, rtol=0)
 
 
-@pytest.mark.parametrize("packed", [False, PACKED])
-def test_a_key_that_is_not_a_number_spoils_the_rows_that_see_it(packed):
-    attention = random_attention(1, 1, 20, 20, 8, packed=packed)
+def test_a_key_that_is_not_a_number_spoils_the_rows_that_see_it():
+    attention = random_attention(1, 1, 20, 20, 8)
     attention.key[0, 12, 3] = torch.nan
     spoiled = cpu_attention.attend(attention)[0].isnan().any(1)
     assert spoiled.tolist() == [False] * 12 + [True] * 8

@@ -7,22 +7,21 @@ import os
 import subprocess
 import sys
 
-import pytest
-from flow_attrib import can_pack
-
-pytestmark = pytest.mark.skipif(not can_pack(), reason="needs an x86 CPU with AVX2")
-
 START = """
 import torch
-from flow_attrib.packed.linear import PackedLinear
+from flow_attrib import can_pack
+from flow_attrib.attention import Attention
+from flow_attrib.kernels.cpu_attention import attend
+from flow_attrib.packed import PackedLinear
 
 torch.manual_seed(0)
 torch.set_num_threads(2)
-weight, x = torch.randn(256, 256), torch.randn(256, 256)
-layer = PackedLinear(weight, None, keep=False)
+attention, weight = Attention(*torch.randn(3, 2, 256, 64), 0.125), torch.randn(256, 64)
+expected = attention.output() @ weight.T
+layer = PackedLinear(weight, None, keep=False) if can_pack() else lambda x: x @ weight.T
 
 def is_right(_=None):
-    return torch.allclose(layer(x), x @ weight.T, atol=0.02)
+    return torch.allclose(layer(attend(attention)), expected, atol=0.02)
 
 assert is_right()
 """

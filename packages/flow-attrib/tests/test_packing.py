@@ -1,11 +1,10 @@
-"""Layers and models packed as 16-bit integers, against the same ones in float32."""
+"""Layers and models packed in float16, against the same ones in float32."""
 
 import numpy as np
 import pytest
 import torch
 from flow_attrib import FAMILIES, Request, Tracer, can_pack, pack, packing, trace
-from flow_attrib.packed import integers
-from flow_attrib.packed.linear import PackedLinear
+from flow_attrib.packed import PackedLinear
 from torch import nn
 from transformers.pytorch_utils import Conv1D
 
@@ -23,7 +22,7 @@ def any_size(monkeypatch):
     monkeypatch.setattr(packing, "_WORTH_PACKING", 1)
 
 
-def assert_is_product(out, x, weight, bias=None, tolerance=1e-4):
+def assert_is_product(out, x, weight, bias=None, tolerance=2**-11):
     """The tolerance is a share of the largest product that vectors of these lengths can have."""
     x, weight = x.double(), weight.double()
     expected = nn.functional.linear(x, weight, None if bias is None else bias.double())
@@ -54,30 +53,21 @@ def test_inputs_may_have_any_batch_shape_and_strides():
         layer(torch.randn(2, 74))
 
 
-def test_an_outlier_costs_no_precision_outside_its_own_run_and_row():
-    x, weight = torch.randn(8, 300), torch.randn(20, 300)
-    x[0, 3] = 1e4
-    assert_is_product(PackedLinear(weight, None, keep=False)(x), x, weight)
-    x[:, 3], weight[:, : integers.BLOCK] = 1e4, 0
-    rest = np.s_[:, integers.BLOCK :]
-    assert_is_product(PackedLinear(weight, None, keep=False)(x), x[rest], weight[rest])
-
-
 @pytest.mark.parametrize("size", [1e-12, 1, 1e12])
-def test_parallel_vectors_do_not_overflow_the_integer_sums(size):
-    # Row n has n + 1 entries of one magnitude, so it meets itself with the largest sum possible.
-    weight = torch.ones(300, 300).tril() * torch.randn(300).sign()
-    x = size * torch.cat([weight, -weight])
-    # Equal entries all round the same way, so their errors add up.
-    assert_is_product(PackedLinear(weight, None, keep=False)(x), x, weight, tolerance=3e-4)
+def test_weights_from_half_precision_lose_nothing_at_any_size(size):
+    x, weight = torch.randn(8, 300), (size * torch.randn(20, 300)).bfloat16().float()
+    x[0, 3] = 1e6
+    assert_is_product(PackedLinear(weight, None, keep=False)(x), x, weight, tolerance=1e-6)
 
 
 @pytest.mark.parametrize("bad", [torch.nan, torch.inf, -torch.inf])
-def test_a_number_that_is_not_finite_spoils_the_same_outputs_as_in_floats(bad):
+def test_a_number_that_is_not_finite_is_never_hidden(bad):
     x, weight = torch.randn(7, 200), torch.randn(20, 200)
-    x[2, 150] = weight[17, 5] = bad
+    x[2, 150] = bad
     out = PackedLinear(weight, None, keep=False)(x)
     assert torch.equal(out.isfinite(), (x @ weight.T).isfinite())
+    weight[17, 5] = bad
+    assert not PackedLinear(weight, None, keep=False)(x)[:, 17].isfinite().any()
 
 
 def test_the_weights_can_be_read_back():
@@ -115,9 +105,14 @@ def test_a_packed_model_gives_the_same_answers_traces_and_readouts(tiny, ids, fa
     [ours], [theirs] = (Tracer(m).generate([request], lambda _: None, 4) for m in (model, stock))
     assert ours.answer.tokens == theirs.answer.tokens
     np.testing.assert_allclose(ours.matrices, theirs.matrices, atol=2e-3)
-    for name in ("log_probabilities", "entropies", "hidden", "attention", "lens"):
+    for name in ("log_probabilities", "entropies", "hidden", "attention"):
         expected = getattr(theirs.readouts, name)
         np.testing.assert_allclose(getattr(ours.readouts, name), expected, atol=1e-2, err_msg=name)
+    # The lens is among the top tokens, and rounding can change the last of those.
+    same = (np.sort(ours.readouts.top_tokens) == np.sort(theirs.readouts.top_tokens)).all(1)
+    assert same.mean() > 0.8
+    lenses = ours.readouts.lens[:, same], theirs.readouts.lens[:, same]
+    np.testing.assert_allclose(*lenses, atol=1e-2)
 
 
 @pytest.mark.usefixtures("any_size")

@@ -108,7 +108,7 @@ class Assessor:
         """With a model from the hub or a folder. `options` are those of the constructor.
 
         Each model loads when it is first needed, so checking supplied answers loads the verifier
-        alone. On a CPU, the generator's weights are packed as 16-bit integers, which is faster and
+        alone. On a CPU, the generator's weights are packed in half precision, which is faster and
         needs less memory.
 
         A `model` or `dtype` of None is the one that the calibrator was fitted with; on a GPU, any

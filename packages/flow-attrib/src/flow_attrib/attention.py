@@ -32,8 +32,6 @@ class Attention:
     softcap: float | None = None
     # Blocks of weights that `output` was asked to keep, by their first and last row.
     kept: dict[tuple[int, int], Tensor] = field(default_factory=dict, repr=False)
-    # Whether the CPU kernels may multiply in 16-bit integers, as the model's own layers then do.
-    packed: bool = False
     # Positions that have no key. A window still counts them. Only `weights` and `output` heed this.
     forgotten: range = range(0)
 

@@ -23,7 +23,7 @@ from flow_attrib.contribution import EXACT_UP_TO, Scorer, TritonScorer
 from flow_attrib.families import Anatomy, UnsupportedModelError
 from flow_attrib.kernels import attention_output, runs_triton
 from flow_attrib.layer import Layer
-from flow_attrib.packed.linear import PackedLinear
+from flow_attrib.packed import PackedLinear
 from flow_attrib.strand import Step, Strand, common_prefix
 from flow_attrib.weights import quantiser_of
 
@@ -55,7 +55,6 @@ class Capture:
         self.anatomy = anatomy
         self._triton = runs_triton(anatomy.device)
         self._scorer = (TritonScorer if self._triton else Scorer)(anatomy.device, rank)
-        self._packed = isinstance(anatomy.blocks[0].output, PackedLinear)
         self._rules: dict[int, Rule] = {}
         self._pass = _Pass([], defer=False)
 
@@ -131,10 +130,8 @@ class Capture:
 
     def _attention(self, index: int, strand: Strand, query: Tensor) -> Attention:
         keys, values = strand.keys_and_values(index)
-        # Such a model's queries are large too, and 16-bit integers would round away their rest.
-        packed = self._packed and not self._centres(index, keys)
         keys = keys - keys[:, :1] if self._centres(index, keys) else keys
-        return Attention(query, keys, values, *self._rules[index], {}, packed, strand.forgotten)
+        return Attention(query, keys, values, *self._rules[index], {}, strand.forgotten)
 
     def _attend_packed(self, query: Tensor, both: Tensor, rule: Rule) -> Tensor:
         caches = [strand.cache[self._pass.layer] for strand, _ in self._pass.parts]

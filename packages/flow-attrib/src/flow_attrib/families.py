@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from transformers import PreTrainedModel
 from transformers.pytorch_utils import Conv1D
 
-from flow_attrib.packed.linear import PackedLinear
+from flow_attrib.packed import PackedLinear
 from flow_attrib.weights import is_offloaded, is_readable, weight_and_bias
 
 

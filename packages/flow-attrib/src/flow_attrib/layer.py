@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from flow_attrib.attention import Attention
-from flow_attrib.packed.linear import PackedLinear
+from flow_attrib.packed import PackedLinear
 from flow_attrib.simd import LANES
 
 
@@ -28,7 +28,7 @@ class Layer:
     output: Float[Tensor, "head size width"]
     bias: Float[Tensor, " width"] | None = None
     scale: Float[Tensor, " row"] | None = None
-    # Where the model holds W_O as packed integers: that layer, and any gain that follows it.
+    # Where the model holds W_O packed: that layer, and any gain that follows it.
     packed: tuple[PackedLinear, Tensor | None] | None = None
     # Whether another library's quantised layer applies W_O. It may round its inputs to 8 bits.
     quantised: bool = False

@@ -1,17 +1,15 @@
-"""Pack a model's weights as 16-bit integers: half the memory, and faster on x86."""
+"""Pack a model's weights in float16: half the memory, and faster on x86."""
 
 from collections import Counter
-from functools import cache
 from typing import Any
 
 import torch
-from llvmlite import binding
 from torch import nn
 from transformers import PreTrainedModel
 from transformers.pytorch_utils import Conv1D
 
 from flow_attrib.families import FAMILIES
-from flow_attrib.packed.linear import PackedLinear
+from flow_attrib.packed import PackedLinear
 
 _WORTH_PACKING = 1 << 16  # weights
 
@@ -42,7 +40,6 @@ def pack(model: PreTrainedModel) -> bool:
     return True
 
 
-@cache
 def can_pack() -> bool:
-    """Whether this processor has the instruction that makes packed layers fast."""
-    return bool(binding.get_host_cpu_features().get("avx2"))
+    """Whether torch's FBGEMM runs on this processor."""
+    return torch.backends.quantized.engine in ("x86", "fbgemm") and torch.cpu._is_avx2_supported()

@@ -1,4 +1,4 @@
-"""A 16-lane float32 vector for numba, and products of 16-bit integers that give such vectors.
+"""A 16-lane float32 vector for numba.
 
 LLVM's own vectoriser will not keep a tile of partial sums in registers across a loop over heads,
 and that is where the kernels' speed comes from. LLVM splits the lanes to fit any instruction set.
@@ -7,21 +7,17 @@ and that is where the kernels' speed comes from. LLVM splits the lanes to fit an
 import math
 import operator
 from collections.abc import Callable
-from itertools import product
 from typing import Any
 
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
-from numba.core.registry import cpu_target
 from numba.extending import models, overload, register_model
 
 # A definition takes numba's typing context first, and its calls don't; its stubs can't say so.
 intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic
 
 LANES = 16
-# Of the processor that numba compiles for, which its settings may make another than this one.
-HAS_VNNI = "+avx512vnni" in cpu_target.target_context.codegen().magic_tuple()[2].split(",")
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _INTS = ir.VectorType(ir.IntType(32), LANES)
 _FAST = ("contract", "reassoc", "nsz")
@@ -124,75 +120,6 @@ def exp2(_: Any, lanes: Any) -> Any:
         return builder.fmul(series, power)
 
     return _vector(_vector), emit
-
-
-def pair_dots(height: int, abreast: int) -> Callable[..., Any]:
-    """A kernel that multiplies `height` rows by `abreast` panels. Every int32 holds two int16.
-
-    Call it as (panels, size, x, i, first, end, ahead, stride). `panels` is [panel, pair, lane] with
-    `size` numbers in a panel, and `x` is [row, pair]. It gives the sums over the pairs from `first`
-    to `end`, as floats, by panel and then by row from `i` on. Each step also prefetches the memory
-    at `ahead` in each panel, which moves on by `stride`. Prefetching past the end does no harm.
-    """
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        panels, size, x, i, first, end, ahead, stride = arguments
-        panels = context.make_array(signature.args[0])(context, builder, panels).data
-        x, number = context.make_array(signature.args[2])(context, builder, x), size.type
-        width = builder.extract_value(x.shape, 1)
-        rows = [builder.mul(builder.add(i, number(n)), width) for n in range(height)]
-        starts = [builder.gep(panels, [builder.mul(size, number(p))]) for p in range(abreast)]
-        sums = [cgutils.alloca_once_value(builder, _INTS(None)) for _ in product(starts, rows)]
-        with cgutils.for_range(builder, end, start=first) as loop:
-            k, weights = loop.index, []
-            for start in starts:
-                _prefetch(builder, builder.gep(start, [builder.add(ahead, builder.mul(k, stride))]))
-                at = builder.gep(start, [builder.mul(k, number(LANES))])
-                weights.append(builder.load(builder.bitcast(at, _INTS.as_pointer()), align=4))
-            for n, row in enumerate(rows):
-                pair = builder.load(builder.gep(x.data, [builder.add(row, k)]))
-                for lanes, own in zip(weights, sums[n::height], strict=True):
-                    builder.store(_add_pair_products(builder, builder.load(own), lanes, pair), own)
-        floats = [builder.sitofp(builder.load(one), _FLOATS) for one in sums]
-        return context.make_tuple(builder, signature.return_type, floats)
-
-    @intrinsic
-    def kernel(
-        _: Any, panels: Any, size: Any, x: Any, i: Any, first: Any, end: Any, ahead: Any, step: Any
-    ) -> Any:
-        result = types.UniTuple(_vector, height * abreast)
-        return result(panels, types.intp, x, *[types.intp] * 5), emit
-
-    return kernel
-
-
-def _add_pair_products(builder: Any, sums: Any, lanes: Any, pair: Any) -> Any:
-    """Add a0 * b0 + a1 * b1 to each lane."""
-    first = builder.insert_element(_INTS(ir.Undefined), pair, ir.IntType(32)(0))
-    both = lanes, builder.shuffle_vector(first, first, _INTS(None))
-    if HAS_VNNI:
-        # No sum saturates. But LLVM would split the plain instruction in two, at half the speed.
-        kind, name = ir.FunctionType(_INTS, [_INTS] * 3), "llvm.x86.avx512.vpdpwssds.512"
-        function = cgutils.get_or_insert_function(builder.module, kind, name)
-        return builder.call(function, [sums, *both])
-    # On x86, LLVM turns this pattern into one instruction.
-    narrow, wide = (ir.VectorType(ir.IntType(bits), 2 * LANES) for bits in (16, 32))
-    products = builder.mul(*(builder.sext(builder.bitcast(one, narrow), wide) for one in both))
-    even, odd = (
-        builder.shuffle_vector(products, products, _INTS([*range(start, 2 * LANES, 2)]))
-        for start in (0, 1)
-    )
-    return builder.add(sums, builder.add(even, odd))
-
-
-def _prefetch(builder: Any, address: Any) -> None:
-    # To be read, kept in the second-level cache, and data.
-    line = builder.bitcast(address, ir.IntType(8).as_pointer())
-    arguments = [line, *map(ir.IntType(32), (0, 2, 1))]
-    kind = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
-    builder.call(
-        cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), arguments
-    )
 
 
 def _define(operation: Callable[..., Any], instruction: str) -> None:

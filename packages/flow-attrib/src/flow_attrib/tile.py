@@ -4,12 +4,31 @@ from typing import Any
 
 import numba
 import numpy as np
+from jaxtyping import Float
 from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn.functional import pad
 
-from flow_attrib.simd import load, splat
+from flow_attrib.compiling import compiled
+from flow_attrib.simd import LANES, load, splat
 
 TILE = 6  # its sums fill 12 of AVX2's 16 registers
 Floats = NDArray[np.float32]
+
+
+def tiled(heads: Float[Tensor, "group token size"]) -> Floats:
+    """With room for the last tile to run past the end."""
+    return pad(heads.float(), (0, 0, 0, TILE)).contiguous().numpy()
+
+
+@compiled
+def lanes_of(vectors: Floats, i: int, count: int) -> Floats:
+    """`count` of one head's vectors from the ith on, one to a lane."""
+    panel = np.zeros((vectors.shape[1], LANES), np.float32)
+    for lane in range(count):
+        for k in range(len(panel)):
+            panel[k, lane] = vectors[i + lane, k]
+    return panel
 
 
 @numba.njit(inline="always")

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from transformers.pytorch_utils import Conv1D
 
-from flow_attrib.packed.linear import PackedLinear
+from flow_attrib.packed import PackedLinear
 
 
 def quantiser_of(layer: Any) -> str | None:

@@ -1,16 +1,15 @@
-"""Flowtrust's 16-bit integer products against torch's kernels, on the model's own weights."""
+"""Packed layers against torch's other kernels, on the model's own weights."""
 
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from statistics import median
 from typing import Any, TypeAlias
-from unittest.mock import patch
 
 import torch
 from flow_attrib import can_pack
-from flow_attrib.packed.linear import PackedLinear
+from flow_attrib.packed import PackedLinear
 from flowtrust import Assessor, CalibrationWarning
 from flowtrust.research.running import Models
 from torch import Tensor
@@ -21,11 +20,6 @@ from repro.bench.measuring import Bench, Result, ratio, seconds
 
 Product: TypeAlias = Callable[[Tensor], Tensor]
 _ROWS, _REPEATS, _LAYERS = (1, 4, 256, 2000), 5, 8
-
-
-def _float16(weight: Tensor, bias: Tensor | None = None) -> Product:
-    packed = torch.ops.quantized.linear_prepack_fp16(weight, bias)
-    return lambda x: torch.ops.quantized.linear_dynamic_fp16(x, packed)
 
 
 def _int8(weight: Tensor) -> Product:
@@ -42,8 +36,7 @@ def _onednn(dtype: torch.dtype, weight: Tensor) -> Product:
 
 
 _KERNELS: dict[str, Callable[[Tensor], Product]] = {
-    "Flowtrust's int16": lambda weight: PackedLinear(weight, None, keep=False),
-    "FBGEMM float16": _float16,
+    "FBGEMM float16": lambda weight: PackedLinear(weight, None, keep=False),
     "FBGEMM int8": _int8,
     "oneDNN float32": partial(_onednn, torch.float32),
     "oneDNN bfloat16": partial(_onednn, torch.bfloat16),
@@ -84,30 +77,15 @@ def on_whole_verdicts(bench: Bench) -> Iterator[Result]:
         ours = replace(bench).assessor.assess  # a new one, which remembers no passage
         with warnings.catch_warnings(action="ignore", category=CalibrationWarning):
             timings = [(seconds(partial(ours, *x)), seconds(partial(theirs, *x))) for x in rows]
-        yield Result(f"A whole verdict in int16, over {name}", ratio(timings[1:])[1])
+        yield Result(f"A whole verdict with packed weights, over {name}", ratio(timings[1:])[1])
 
 
 def _rivals(bench: Bench) -> Iterator[tuple[str, Callable[..., object]]]:
-    yield "FBGEMM float16", _in_float16(replace(bench).assessor)
     recipe, halves = bench.recipe, fastest_dtype(torch.device("cpu")) == torch.bfloat16
     for dtype in "float32", *["bfloat16"] * halves:
         models = Models(replace(recipe, dtype=dtype), bench.device, packed=False)
         plain = Assessor(*models.generator, reranker=models.explainer, template=recipe.template)
         yield f"torch's {dtype}", plain.assess
-
-
-def _in_float16(assessor: Assessor) -> Callable[..., object]:
-    """The same verdict, but that FBGEMM multiplies in each of the packed layers."""
-
-    @cache
-    def product(layer: PackedLinear) -> Product:
-        return _float16(layer.weight.contiguous(), layer.bias)
-
-    def assess(*row: Any) -> object:
-        with patch.object(PackedLinear, "forward", lambda layer, x: product(layer)(x)):
-            return assessor.assess(*row)
-
-    return assess
 
 
 def _seconds(products: list[Product], inputs: list[Tensor]) -> float:

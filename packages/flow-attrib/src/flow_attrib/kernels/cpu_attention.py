@@ -13,9 +13,8 @@ from torch import Tensor
 
 from flow_attrib.attention import Attention
 from flow_attrib.compiling import compiled, in_parallel, threads
-from flow_attrib.kernels.cpu_heads import lanes_of, products, tiled, vectors
 from flow_attrib.simd import LANES, exp2, larger, load, splat, store
-from flow_attrib.tile import TILE, Floats, dots
+from flow_attrib.tile import TILE, Floats, dots, lanes_of, tiled
 
 # Weights never fall below 2 to this power, because arithmetic on denormal numbers is slow.
 _FLOOR = -60.0
@@ -31,22 +30,15 @@ def attend(attention: Attention) -> Float[Tensor, "head row size"]:
     return out.transpose(0, 1)
 
 
-def queries_and_keys(attention: Attention) -> tuple[np.ndarray, Floats, np.ndarray, Floats]:
-    """The fields of both as `Vectors`, scaled so that their products are logits in base 2."""
+def queries_and_keys(attention: Attention) -> tuple[Floats, Floats]:
+    """Scaled so that their products are logits in base 2."""
     query = attention.query.float() * (attention.scaling / math.log(2))
-    return *vectors(query, attention.packed), *vectors(attention.key, attention.packed)
+    return tiled(query), tiled(attention.key)
 
 
 @in_parallel
 def _attend(
-    query: np.ndarray,
-    query_scales: Floats,
-    key: np.ndarray,
-    key_scales: Floats,
-    value: Floats,
-    out: Floats,
-    window: int,
-    workers: int,
+    query: Floats, key: Floats, value: Floats, out: Floats, window: int, workers: int
 ) -> None:
     """`value` is [group, size, token]."""
     (rows, heads, size), sources = out.shape, value.shape[2]
@@ -58,8 +50,7 @@ def _attend(
             lanes, position = min(LANES, rows - i), sources - rows + i
             first, end = max(0, position - window + 1), position + lanes
             group = h // (heads // len(key))
-            panel, factors = lanes_of(query[h], query_scales[h], i, lanes)
-            weigh(panel, factors, key[group], key_scales[group], position, end, window, w, sums)
+            weigh(lanes_of(query[h], i, lanes), key[group], position, end, window, w, sums)
             mixed[:] = 0
             for j in range(first, end, _SOURCES_AT_ONCE):
                 some = value[group, :, j : min(j + _SOURCES_AT_ONCE, end)]
@@ -73,15 +64,7 @@ def _attend(
 
 @compiled
 def weigh(
-    panel: np.ndarray,
-    factors: Floats,
-    key: np.ndarray,
-    key_scales: Floats,
-    position: int,
-    end: int,
-    window: int,
-    w: Floats,
-    sums: Floats,
+    panel: Floats, key: Floats, position: int, end: int, window: int, w: Floats, sums: Floats
 ) -> None:
     """Write unnormalised attention weights to `w`, and their totals to `sums`.
 
@@ -89,7 +72,7 @@ def weigh(
     """
     first = max(0, position - window + 1)
     for j in range(first, end, TILE):
-        for n, logits in enumerate(products(panel, factors, key, key_scales, j)):
+        for n, logits in enumerate(dots(panel, 0, LANES, key, j)):
             store(w, (j + n) * LANES, logits)
     for lane in range(end - position):
         w[first : max(first, position + lane - window + 1), lane] = -np.inf

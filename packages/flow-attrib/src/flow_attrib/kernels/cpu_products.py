@@ -10,10 +10,9 @@ from torch import Tensor
 from flow_attrib.compiling import compiled, in_parallel, threads
 from flow_attrib.kernels import blocked
 from flow_attrib.kernels.cpu_attention import queries_and_keys, weigh
-from flow_attrib.kernels.cpu_heads import lanes_of, products, tiled, vectors
 from flow_attrib.layer import Layer
 from flow_attrib.simd import LANES, load, store
-from flow_attrib.tile import TILE, Floats, dots
+from flow_attrib.tile import TILE, Floats, dots, lanes_of, tiled
 
 _WORTH_PANELS = 64  # fewer tokens don't repay the copying of W_O into panels
 
@@ -41,10 +40,9 @@ def bounds(
     chosen = torch.full((len(g), count), -1)
     weights = torch.zeros(len(g), count, g.shape[1], dtype=torch.float32)
     window, workers = attention.window or out.shape[1], threads()
-    gs = vectors(g.transpose(0, 1), attention.packed)
-    values = vectors(attention.value, attention.packed)
+    gs, values = tiled(g.transpose(0, 1)), tiled(attention.value)
     results = out.numpy(), chosen.numpy(), weights.numpy()
-    _bounds(*queries_and_keys(attention), *gs, *values, scale.numpy(), *results, window, workers)
+    _bounds(*queries_and_keys(attention), gs, values, scale.numpy(), *results, window, workers)
     return chosen, weights
 
 
@@ -63,14 +61,10 @@ def _project(value: Floats, panels: Floats, out: Floats) -> None:
 
 @in_parallel
 def _bounds(
-    query: np.ndarray,
-    query_scales: Floats,
-    key: np.ndarray,
-    key_scales: Floats,
-    g: np.ndarray,
-    g_scales: Floats,
-    value: np.ndarray,
-    value_scales: Floats,
+    query: Floats,
+    key: Floats,
+    g: Floats,
+    value: Floats,
     scale: Floats,
     out: Floats,
     chosen: NDArray[np.int64],
@@ -90,17 +84,14 @@ def _bounds(
             bound[first:end] = 0
             for h in range(heads):
                 group, w = h // (heads // len(key)), weights[h]
-                panel, own = lanes_of(query[h], query_scales[h], i, lanes)
-                weigh(
-                    panel, own, key[group], key_scales[group], position, end, window, w, factors[h]
-                )
+                panel = lanes_of(query[h], i, lanes)
+                weigh(panel, key[group], position, end, window, w, factors[h])
                 for lane in range(lanes):
                     factors[h, lane] = scale[i + lane] / factors[h, lane]
                 factor = load(factors, h * LANES)
-                panel, own = lanes_of(g[h], g_scales[h], i, lanes)
-                values, sizes = value[group], value_scales[group]
+                panel = lanes_of(g[h], i, lanes)
                 for j in range(first, end, TILE):
-                    for n, dot in enumerate(products(panel, own, values, sizes, j)):
+                    for n, dot in enumerate(dots(panel, 0, LANES, value[group], j)):
                         at = (j + n) * LANES
                         store(bound, at, load(bound, at) + load(w, at) * factor * dot)
             for lane in range(lanes):

@@ -10,9 +10,8 @@ from torch import Tensor
 from flow_attrib.attention import Attention
 from flow_attrib.compiling import in_parallel, threads
 from flow_attrib.kernels.cpu_attention import queries_and_keys, weigh
-from flow_attrib.kernels.cpu_heads import lanes_of
 from flow_attrib.simd import LANES, larger, load, splat, store
-from flow_attrib.tile import TILE, Floats
+from flow_attrib.tile import TILE, Floats, lanes_of
 
 
 def shares(
@@ -30,10 +29,8 @@ def shares(
 
 @in_parallel
 def _shares(
-    query: np.ndarray,
-    query_scales: Floats,
-    key: np.ndarray,
-    key_scales: Floats,
+    query: Floats,
+    key: Floats,
     low: int,
     high: int,
     starts: NDArray[np.int64],
@@ -53,8 +50,7 @@ def _shares(
             lanes, position = min(LANES, rows - i), start + i
             first, end = max(0, position - window + 1), position + lanes
             group = h // (heads // len(key))
-            panel, factors = lanes_of(query[h], query_scales[h], i, lanes)
-            weigh(panel, factors, key[group], key_scales[group], position, end, window, w, sums)
+            weigh(lanes_of(query[h], i, lanes), key[group], position, end, window, w, sums)
             total = peak = splat(0.0)
             for j in range(max(first, low), min(end, high)):
                 weight = load(w, j * LANES)
