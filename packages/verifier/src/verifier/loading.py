@@ -1,6 +1,7 @@
 """Builds the network from a checkpoint and an adapter."""
 
 import json
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from verifier.int8 import Int8Linear
 from verifier.network import Heads, Network
 
 _LABELS = "entailment", "neutral", "contradiction"
+# Not `down`: rounding its inputs doubles the error, and leans it towards "supported".
+_ROUNDED = re.compile(r"blocks\.\d+\.(query|key|value|out|up)\.weight")
 
 
 def fastest_dtype(device: torch.device) -> torch.dtype:
@@ -46,7 +49,7 @@ def load_network(
             if (down := adapter.get(f"{layer}.lora_A.weight")) is not None:
                 up = adapter[f"{layer}.lora_B.weight"]
                 weight = torch.addmm(weight.float(), up.float(), down.float())
-            if int8 and name.startswith("blocks.") and weight.ndim == 2:
+            if int8 and _ROUNDED.fullmatch(name):
                 bias = checkpoint.get_tensor(theirs.replace(".weight", ".bias")).to(dtype)
                 rounded[layer] = Int8Linear(weight.float(), bias)
                 weight = weight.to("meta")
