@@ -147,6 +147,17 @@ def test_a_wrong_number_is_shown_beside_the_passages_own(check):
     assert "14 euros" in sentence.evidence[0].text
 
 
+@known("With no question, swapped digits get 52%.")
+def test_swapped_digits_are_marked_with_no_question(check):
+    [sentence] = check("", "A ticket costs 14 euros.", "A ticket costs 41 euros.").sentences
+    assert sentence.state == "contradicted"
+
+
+def test_swapped_digits_are_not_accepted_with_no_question(check):
+    verdict = check("", "A ticket costs 14 euros.", "A ticket costs 41 euros.", max_risk=0.2)
+    assert verdict.decision == "abstain"
+
+
 def test_a_shipped_threshold_promises_nothing(check):
     verdict = check(None, DAM, TRUE, max_risk=0.2)
     assert (verdict.decision, verdict.certified) == ("accept", False)
