@@ -23,7 +23,8 @@ def shares(
     window = attention.window or attention.key.shape[1]
     starts = torch.searchsorted(same[0].contiguous(), torch.arange(rows + 2)).numpy()
     where = context.start, context.stop, starts, same[1].contiguous().numpy()
-    _shares(*queries_and_keys(attention), *where, out.numpy(), attention.start, window, threads())
+    query, key = queries_and_keys(attention)
+    _shares(query, key, *where, out.numpy(), attention.start, window, threads())
     return out
 
 
