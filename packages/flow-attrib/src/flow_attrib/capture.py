@@ -131,7 +131,7 @@ class Capture:
     def _attention(self, index: int, strand: Strand, query: Tensor) -> Attention:
         keys, values = strand.keys_and_values(index)
         keys = keys - keys[:, :1] if self._centres(index, keys) else keys
-        return Attention(query, keys, values, *self._rules[index], {}, strand.forgotten)
+        return Attention(query, keys, values, *self._rules[index], forgotten=strand.forgotten)
 
     def _attend_packed(self, query: Tensor, both: Tensor, rule: Rule) -> Tensor:
         caches = [strand.cache[self._pass.layer] for strand, _ in self._pass.parts]

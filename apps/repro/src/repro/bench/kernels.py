@@ -73,19 +73,18 @@ def against_stock(bench: Bench) -> Iterator[Result]:
 def on_whole_verdicts(bench: Bench) -> Iterator[Result]:
     """The model's own answer and its verdict, with packed weights and with each of torch's."""
     rows = [(x.question, x.passages) for x in bench.one_per_passage[: 1 + bench.pairs]]
-    for name, theirs in _rivals(bench):
-        ours = replace(bench).assessor.assess  # a new one, which remembers no passage
-        with warnings.catch_warnings(action="ignore", category=CalibrationWarning):
-            timings = [(seconds(partial(ours, *x)), seconds(partial(theirs, *x))) for x in rows]
-        yield Result(f"A whole verdict with packed weights, over {name}", ratio(timings[1:])[1])
-
-
-def _rivals(bench: Bench) -> Iterator[tuple[str, Callable[..., object]]]:
     recipe, halves = bench.recipe, fastest_dtype(torch.device("cpu")) == torch.bfloat16
     for dtype in "float32", *["bfloat16"] * halves:
         models = Models(replace(recipe, dtype=dtype), bench.device, packed=False)
         plain = Assessor(*models.generator, reranker=models.explainer, template=recipe.template)
-        yield f"torch's {dtype}", plain.assess
+        packed = replace(bench).assessor  # a new one, which remembers no passage
+        with warnings.catch_warnings(action="ignore", category=CalibrationWarning):
+            timings = [
+                (seconds(partial(packed.assess, *row)), seconds(partial(plain.assess, *row)))
+                for row in rows
+            ]
+        work = f"A whole verdict with packed weights, over torch's {dtype}"
+        yield Result(work, ratio(timings[1:])[1])
 
 
 def _seconds(products: list[Product], inputs: list[Tensor]) -> float:
