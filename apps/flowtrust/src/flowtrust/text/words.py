@@ -22,6 +22,9 @@ _NOT_SPOKEN = regex.compile(
     | (?<=\b\p{L}) \. (?=\p{L}\b)                       # U.S.
     """
 )
+# Arabic joins "the" to its noun, and any "and", "with", "like" or "for" to that. A noun may
+# itself begin as the article does, and then loses that too, with or without one.
+_ARABIC_ARTICLE = regex.compile(r"\b[وف]?(?:[بك]?ال|لل)(?:ال)?(?=\p{Arabic}{2})")
 _NUMERALS = {
     word: str(number)
     for words in (
@@ -35,8 +38,9 @@ ARTICLES = {"a", "an", "the"}
 
 
 def plain_words(text: str) -> list[str]:
-    """Split into words, without case, accents, punctuation or English articles."""
+    """Split into words, without case, accents, punctuation, or English or Arabic articles."""
     plain = _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFKD", text).casefold())
+    plain = _ARABIC_ARTICLE.sub("", plain)
     plain = unicodedata.normalize("NFC", _NOT_SPOKEN.sub("", plain.replace("−", "-")))
     words = [_NUMERALS.get(word, word) for word in _WORD.findall(plain)]
     # An article that ends the text is a name, as in "vitamin A".
@@ -44,5 +48,6 @@ def plain_words(text: str) -> list[str]:
 
 
 def count_words(text: str) -> int:
-    """Where a script has no spaces, two characters count as a word."""
-    return len(text.split()) + len(regex.findall(f"[{UNSPACED}]", text)) // 2
+    """Where a script has no spaces, two characters count as a word. So does a joined article."""
+    unspaced = len(regex.findall(f"[{UNSPACED}]", text)) // 2
+    return len(text.split()) + unspaced + len(_ARABIC_ARTICLE.findall(text))
