@@ -44,7 +44,6 @@ def test_no_sound_sentence_is_marked(verdicts, name):
     assert [text for text in marked(verdicts[name]) if not fault or fault not in text] == []
 
 
-@pytest.mark.xfail(reason="They get about 73% and 53%, and the threshold is 84%.", strict=False)
 @pytest.mark.parametrize(
     ("name", "false", "true"),
     [("In Spanish", "abre también", "no abre"), ("In Arabic", "يدفع الأطفال", "يدفع الكبار")],

@@ -1,5 +1,6 @@
 import pytest
 from flowtrust.text.statements import Splitter, is_cut_off, statements
+from flowtrust.text.words import count_words, plain_words
 
 SENTENCES = [
     ["Sie kostet 5,4 Mio. Euro gem. § 7.", "Das Land zahlt 3 Mio.", "Das ist viel."],
@@ -124,3 +125,14 @@ def test_kinds(kind, text):
 )
 def test_cut_off(answer, expected):
     assert is_cut_off(answer) == expected
+
+
+@pytest.mark.parametrize(
+    "forms", ["أطفال الأطفال للأطفال والأطفال بالأطفال", "متحف الْمَتْحَف", "ألعاب الألعاب للألعاب"]
+)
+def test_an_arabic_noun_is_the_same_word_with_its_article(forms):
+    assert len(set(plain_words(forms))) == 1
+
+
+def test_an_arabic_sentence_has_as_many_words_as_its_english_twin():
+    assert count_words("افتتح المتحف عام 1987") == count_words("The museum opened in 1987")

@@ -10,7 +10,7 @@ from flowtrust.verdict import Citation, Doubt, Evidence
 
 # Part of a stored row's key. Raise it whenever the same example would give another record;
 # `tests/runs/test_versions.py` fails until you do.
-CHECK_VERSION = 4
+CHECK_VERSION = 5
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """How many statements of each set the verifier learns from, stage by stage."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 from random import Random
@@ -32,8 +32,10 @@ _MIX = {
     "summedits": 130,
     "wice-extra": 20,
 }
-# No statement is drawn twice. A stage goes on from the one before it, so a new one can be added.
-STAGES: tuple[dict[str, int], ...] = (
+_ABROAD = dict.fromkeys(f"written-{name}" for name in (*written.LANGUAGES, "world"))
+# A count takes statements that no earlier stage took, and None takes the whole set. A stage goes on
+# from the one before it, so a new one can be added.
+STAGES: tuple[Mapping[str, int | None], ...] = (
     _MIX,
     _MIX | {"written-listings": 300},
     # Refusals and records are the weakest on the development rows.
@@ -45,12 +47,18 @@ STAGES: tuple[dict[str, int], ...] = (
         **{"ragtruth-qa": 520, "ragtruth-summary": 60, "written": 60, "written-asides": 40},
         **{"defacto": 30, "short": 60, "summedits": 50},
     },
-    # For the multilingual verifier alone: all that there is in other languages.
+    # The rest are for the multilingual verifier alone, which learns more slowly.
     {
-        **{f"written-{name}": 1500 for name in (*written.LANGUAGES, "world")},
+        **_ABROAD,
         **{"ragtruth-qa": 300, "ragtruth-summary": 40, "factcg": 60, "defacto": 40},
         **{"refusals": 80, "short": 80, "summedits": 40},
     },
+    {
+        **_ABROAD,
+        **{f"written-{name}": 170 for name in _DOMAINS},
+        **{"written": 700, "ragtruth-qa": 300, "short": 100, "summedits": 60, "infotabs": 60},
+    },
+    {"written-brief": None, "written": 1100, "ragtruth-qa": 220, "refusals": 50, "short": 50},
 )
 _WRONG_SHARE = 0.45
 
@@ -59,10 +67,11 @@ def stage_rows(stage: int, data: Path, without: tuple[str, ...] = ()) -> list[La
     rows: list[Labelled] = []
     for name, count in STAGES[stage].items():
         if name not in without:
-            used = sum(earlier.get(name, 0) for earlier in STAGES[:stage])
-            rows += map(
-                labelled, islice(_drawn(training_rows(name, data), name), used, used + count)
-            )
+            drawn = _drawn(training_rows(name, data), name)
+            if count is not None:
+                used = sum(earlier.get(name) or 0 for earlier in STAGES[:stage])
+                drawn = islice(drawn, used, used + count)
+            rows += map(labelled, drawn)
     return rows
 
 

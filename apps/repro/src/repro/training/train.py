@@ -1,14 +1,15 @@
 """`repro train`: the stages in turn. A finished stage is kept, and a killed one goes on."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from flowtrust import FlowtrustError
 from flowtrust.cli import terminal
 from flowtrust.research.checking import ship_checker
 from flowtrust.research.running import blaming, resolve_device
-from verifier import BASES, Verifier
+from verifier import BASES, Labelled, Verifier
 from verifier.adapter import MANIFEST, SHIPPED
 from verifier.training import Schedule
 
@@ -22,10 +23,12 @@ _SCHEDULES = (
     Schedule(rate=2e-4, warmup=8, decay=0.8),
     Schedule(rate=3.5e-4, decay=0.8),
     Schedule(rate=5e-4, decay=0.7),
+    Schedule(rate=8e-4, batch=16, decay=0.5, seed=1),
+    Schedule(rate=5e-4, batch=16, decay=0.8),
 )
 _ENGLISH_STAGES = 0, 1, 2, 3
 # The second stage is more of the first, and its time is better spent on other languages.
-_STAGES_OF = {"multilingual": (0, 2, 3, 4)}
+_STAGES_OF = {"multilingual": (0, 2, 3, 4, 5, 6)}
 _STEPS_PER_LINE = 20
 
 
@@ -46,18 +49,23 @@ def train(
     verifier = Verifier(BASES[name], device=place)
     for stage in _STAGES_OF.get(name, _ENGLISH_STAGES)[:stages]:
         folder = work / "-without-".join([name, *without]) / f"stage-{stage + 1}"
-        if (folder / MANIFEST).exists():
-            verifier = Verifier.from_pretrained(folder, device=place)
-            continue
-        folder.mkdir(parents=True, exist_ok=True)
-        rows, checkpoint = stage_rows(stage, data, without), folder / "checkpoint.pt"
-        with blaming("bad_input"):
-            verifier = verifier.fit(
-                rows, _SCHEDULES[stage], checkpoint=checkpoint, report=_reporter(stage)
-            )
-        verifier.save(folder)
-        checkpoint.unlink(missing_ok=True)
+        rows = partial(stage_rows, stage, data, without)
+        verifier = trained(verifier, rows, _SCHEDULES[stage], folder)
     return folder
+
+
+def trained(
+    verifier: Verifier, rows: Callable[[], Sequence[Labelled]], schedule: Schedule, folder: Path
+) -> Verifier:
+    """The verifier after one pass over the rows, which is made only if `folder` lacks it."""
+    if not (folder / MANIFEST).exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        labelled, checkpoint = rows(), folder / "checkpoint.pt"
+        with blaming("bad_input"):
+            report = _reporter(folder.name)
+            verifier.fit(labelled, schedule, checkpoint=checkpoint, report=report).save(folder)
+        checkpoint.unlink(missing_ok=True)
+    return Verifier.from_pretrained(folder, device=verifier.device)
 
 
 def ship(name: str, folder: Path, data: Path, cache: Path, device: str) -> None:
@@ -67,7 +75,7 @@ def ship(name: str, folder: Path, data: Path, cache: Path, device: str) -> None:
     ship_checker(checker, name)
 
 
-def _reporter(stage: int) -> Callable[[int, int, float], None]:
+def _reporter(stage: str) -> Callable[[int, int, float], None]:
     losses, began = [], time.monotonic()
 
     def report(step: int, steps: int, loss: float) -> None:
@@ -75,7 +83,7 @@ def _reporter(stage: int) -> Callable[[int, int, float], None]:
         if step % _STEPS_PER_LINE == 0 or step == steps:
             mean, minutes = sum(losses) / len(losses), (time.monotonic() - began) / 60
             terminal.errors.print(
-                f"Stage {stage + 1}, step {step} of {steps}: loss {mean:.3f}, {minutes:.1f} min"
+                f"{stage}, step {step} of {steps}: loss {mean:.3f}, {minutes:.1f} min"
             )
             losses.clear()
 

@@ -18,7 +18,7 @@ _READERS: dict[str, Callable[[Path], Iterable[Judged]]] = {
     **{name: partial(verify.read, name=name) for name in (*verify.TRAINING, *verify.TEST_ONLY)},
     **{
         f"written-{name}": partial(written.read, domain=name)
-        for name in (*written.DOMAINS, *written.LANGUAGES)
+        for name in (*written.DOMAINS, *written.LANGUAGES, written.BRIEF)
     },
     "short": short.build,
     "refusals": refusals.build,

@@ -14,12 +14,17 @@ LANGUAGES = {
     **{"de": "German", "es": "Spanish", "fr": "French", "pt": "Portuguese"},
     **{"ru": "Russian", "ar": "Arabic", "zh": "Chinese", "ja": "Japanese"},
 }
+BRIEF = "brief"
 _FOLDERS: dict[Side, str] = {"train": "training", "development": "development", "test": "test"}
 
 
 def read(_: Path, domain: str) -> Iterator[Judged]:
-    """`domain` may also be a language's code."""
-    if domain in LANGUAGES:
+    """`domain` may also be a language's code, or `BRIEF` for short sources in all of them."""
+    if domain == BRIEF:
+        for code in LANGUAGES:
+            file = twins.FOLDER / "world" / BRIEF / f"{code}.txt"
+            yield from _rows(file, f"{code}-{BRIEF}", "train")
+    elif domain in LANGUAGES:
         for side, folder in _FOLDERS.items():
             file = twins.FOLDER / "world" / folder / f"{domain}.txt"
             yield from _rows(file, f"{domain}-{folder}", side)
