@@ -1,6 +1,7 @@
 """Tiny random models on disk, for the tests of both apps."""
 
 import json
+import os
 import subprocess
 import sys
 import warnings
@@ -31,6 +32,7 @@ CORPUS = [
     "The U.S. Navy sold 3.5 million maps in St. Louis.",
     "Paris is in France.\n\n東京は日本の首都です。",
 ]
+ANSWER_VERIFIER = "FLOWTRUST_ANSWER_VERIFIER"
 CHAT = "{{ bos_token }}<|user|>{{ messages[0].content }}<|end|><|assistant|>"
 
 
@@ -72,8 +74,16 @@ def tokenizer_with():
     return build_tokenizer
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    """Tiny generators are read by the tiny verifier, also in fixtures that outlive a test."""
+    os.environ.pop(ANSWER_VERIFIER, None)
+    if "tiny" in item.fixturenames and (built := getattr(item.config, "tiny_verifier", None)):
+        os.environ[ANSWER_VERIFIER] = built
+
+
 @pytest.fixture(scope="session")
-def tiny(tmp_path_factory):
+def tiny(tmp_path_factory, pytestconfig):
     """The folders of two generators of different depth, a reranker and a verifier."""
     root, tokenizer = tmp_path_factory.mktemp("models"), build_tokenizer()
     shape = {
@@ -103,7 +113,9 @@ def tiny(tmp_path_factory):
         config = AutoConfig.for_model(family, max_position_embeddings=window, **shape, **options)
         loader.from_config(config).save_pretrained(root / name)
         tokenizer.save_pretrained(root / name)
-    return {name: str(root / name) for name in kinds} | {"verifier": build_verifier(root)}
+    verifier = build_verifier(root)
+    os.environ[ANSWER_VERIFIER] = pytestconfig.tiny_verifier = verifier
+    return {name: str(root / name) for name in kinds} | {"verifier": verifier}
 
 
 def build_verifier(root):

@@ -5,3 +5,4 @@ from pathlib import Path
 
 _SHARED = runpy.run_path(str(Path(__file__).parent.parent / "apps" / "conftest.py"))
 tiny, command = _SHARED["tiny"], _SHARED["command"]
+pytest_runtest_setup = _SHARED["pytest_runtest_setup"]

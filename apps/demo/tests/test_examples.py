@@ -52,3 +52,12 @@ def test_the_true_twin_of_an_example_in_another_language_is_accepted(name, false
     one = EXAMPLES[name]
     row = one.question, one.passages, one.answer.replace(false, true)
     assert Assessor.from_pretrained().assess(*row, max_risk=DEFAULT_RISK / 100).decision == "accept"
+
+
+def test_passages_that_disagree_leave_the_models_answer_in_doubt():
+    assessor, one = Assessor.from_pretrained(), EXAMPLES["Passages disagree"]
+    verdict = assessor.assess(one.question, one.passages)
+    assert (verdict.support, verdict.confidence < 0.5) == ("several", True)
+    assert {verdict.answer, *(x.text for x in verdict.rivals if x.supported)} == {"1871", "1904"}
+    other = "The Marn bridge opened in 1904."
+    assert assessor.assess(one.question, (one.passages[0], other)).support == "one"

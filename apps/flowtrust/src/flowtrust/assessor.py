@@ -138,7 +138,7 @@ class Assessor:
         verifier waits for its first text, unless it was named.
         """
         if generator:
-            self._extractor.load()
+            self._extractor.load(Detail.USUAL)
         self._extractor.load_checker()
         return self
 
@@ -260,7 +260,7 @@ class Assessor:
         """Like `assess_many`, but a bad row yields its error, and the rows after it go on."""
         with blaming("bad_input"):
             examples = map(as_example, rows)
-        detail = self._pipeline.calibrator.detail(brief, Detail.VIEW, decides=max_risk is not None)
+        detail = self._pipeline.calibrator.detail(brief, Detail.VIEW)
         return self._pipeline.results(examples, max_risk, confidence_level, detail)
 
     def assess_at(
@@ -274,7 +274,7 @@ class Assessor:
         """One row's verdict at each of several risks. The models run once."""
         risks = [risk_of(one, confidence_level) for one in max_risks]
         example = as_example(row)
-        detail = self._pipeline.calibrator.detail(brief, Detail.VIEW, decides=True)
+        detail = self._pipeline.calibrator.detail(brief, Detail.VIEW)
         [record] = self._extractor.extract([example], detail)
         if isinstance(record, FlowtrustError):
             raise record

@@ -16,7 +16,7 @@ from flowtrust.choosing import verifier_for
 from flowtrust.errors import FlowtrustError, blaming, failure_of
 from flowtrust.example import Example
 from flowtrust.models.loading import Models
-from flowtrust.recipe import Detail
+from flowtrust.recipe import Detail, answer_verifier
 from flowtrust.record import Record
 from flowtrust.sources.library import Library
 from flowtrust.text.statements import statements
@@ -86,10 +86,12 @@ class Extractor:
         else:
             self.models.verifier(verifier_for(self.recipe.verifier, examples))
 
-    def load(self) -> None:
+    def load(self, detail: Detail = Detail.NONE) -> None:
         """Load the models now. Otherwise the first row that needs them does."""
         with blaming("model"):
             _ = self.answerer, self.models.explainer
+            if detail & (Detail.VERIFIER | Detail.DISPUTES):
+                self.models.verifier(answer_verifier())
             if self.recipe.thorough:
                 _ = self.models.entailment
 
@@ -99,7 +101,7 @@ class Extractor:
         """A record or an error for each row, in order. Only a model that won't load raises."""
         for chunk in chunked(rows):
             if to_trace := [row for row in chunk if is_traced(row, detail)]:
-                self.load()
+                self.load(detail)
             if self._repeatable:
                 self.forget()
             traced = self._recorder.records(to_trace, detail) if to_trace else iter(())

@@ -66,7 +66,9 @@ def _scope(stored: Mapping[str, Any]) -> dict[str, Any]:
 
 def record(stored: Mapping[str, Any]) -> dict[str, Any]:
     """A row of a run."""
-    return {"layouts": None, "relevance": None, "check": None, "weights": {}, **stored}
+    disputed = stored["grounded"] + sum(rival["supported"] for rival in stored["rivals"]) > 1
+    added = {"layouts": None, "relevance": None, "check": None, "weights": {}, "disputed": disputed}
+    return {**added, **stored}
 
 
 def read_probes(stored: Mapping[str, Any], folder: Path) -> Probes | None:

@@ -1,5 +1,6 @@
 """Every setting that changes what is extracted from an example."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Flag, auto
@@ -15,6 +16,8 @@ DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 ENTAILMENT_MODEL = "cross-encoder/nli-deberta-v3-xsmall"
 EMBEDDING_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+# The verifier that was taught whether a short answer to a question follows from the passages.
+ANSWER_VERIFIER = Path(__file__).with_name("shipped") / "checkers" / "answers"
 PAPER_JUDGE_MODELS = ("Qwen/Qwen2.5-7B-Instruct", "vectara/hallucination_evaluation_model")
 DTYPES = ("float32", "bfloat16", "float16")
 QUANTISATIONS = ("bitsandbytes-8bit", "bitsandbytes-4bit", "torchao")
@@ -95,12 +98,14 @@ class Detail(Flag):
     VIEW = auto()  # what the report draws
     FLOW_BY_DEPTH = auto()  # the read-out "flow", which only the ablation reads
     CHECK = auto()  # a supplied answer, statement by statement, with no trace
-    DISPUTES = auto()  # of the REASONS, only whether the passages disagree
-    USUAL = LAYOUTS | SAMPLES | REASONS
+    DISPUTES = auto()  # whether the passages disagree, for which each is asked alone
+    VERIFIER = auto()  # its score for the answer
+    USUAL = LAYOUTS | SAMPLES | REASONS | DISPUTES | VERIFIER
 
-    @property
-    def asks_passages_alone(self) -> bool:
-        return Detail.REASONS in self or Detail.DISPUTES in self
+
+def answer_verifier() -> str:
+    """The folder of the verifier that reads a model's own answers."""
+    return os.environ.get("FLOWTRUST_ANSWER_VERIFIER") or str(ANSWER_VERIFIER)
 
 
 def canonical(name: str) -> str:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 # Part of a run's key. Raise it whenever the same example and recipe would give another record;
 # `tests/runs/test_versions.py` fails until you do. A stored calibrator reads features by name,
 # so a name keeps its meaning for good.
-RECORD_VERSION = 5
+RECORD_VERSION = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +42,8 @@ class Record:
     """One answer's signals. Each of `readouts` is a [layer, k] array for a layer ensemble.
 
     `layouts` is None unless it was asked for, and `view` is never stored. `weights` has the
-    fingerprints of the model and the reranker. An answer that was only checked has only `check`.
+    fingerprints of the models that made its features. It is `disputed` if the passages back more
+    than one answer. An answer that was only checked has only `check`.
     """
 
     answer: str
@@ -56,6 +57,7 @@ class Record:
     view: "View | None" = None
     check: Check | None = None
     weights: Mapping[str, str] = field(default_factory=dict)
+    disputed: bool = False
 
     @classmethod
     def of_check(cls, answer: str, check: Check) -> Self:
@@ -65,11 +67,6 @@ class Record:
     def length(self) -> int:
         """How many tokens a traced answer has."""
         return int(self.features.get("probability_length", 0))
-
-    @property
-    def disputed(self) -> bool:
-        """Whether the passages back more than one answer."""
-        return self.grounded + sum(rival.supported for rival in self.rivals) > 1
 
     def to_stored(self) -> dict[str, Any]:
         row = asdict(replace(self, view=None))
@@ -90,4 +87,5 @@ class Record:
             row["relevance"] and Explanation(**row["relevance"]),
             check=row["check"] and Check.from_stored(row["check"]),
             weights=row["weights"],
+            disputed=row["disputed"],
         )

@@ -84,7 +84,7 @@ class Rival:
     Attributes:
         mass: Its share of the probability of all the answers considered.
         passage: The passage that holds its words, if any does.
-        supported: Whether a relevant passage lacks the answer, and gives this one when asked alone.
+        supported: Whether that passage, read alone, supports this answer and not the model's.
     """
 
     text: str

@@ -21,7 +21,8 @@ def rows(count, seed):
     for at in range(count):
         correct, shared = bool(rng.random() < 0.5), rng.normal(size=(2, 8))
         readouts = {"heads": shared + 0.3 * correct, "answer": shared}
-        seen = SimpleNamespace(features={"probability_mean": rng.normal()}, readouts=readouts)
+        features = {"probability_mean": rng.normal()}
+        seen = SimpleNamespace(features=features, readouts=readouts, disputed=False)
         made.append(Labelled(seen, correct, str(at)))
     return made
 
@@ -69,7 +70,7 @@ def test_thresholds_are_certified_by_group_and_too_few_groups_are_named(fitted):
 def test_adapting_moves_the_trees_to_the_new_share_of_right_answers_and_keeps_their_order():
     def marked(some):
         for row in some:
-            row.record.disputed, row.record.length, row.record.weights = False, 1, {"model": "new"}
+            row.record.length, row.record.weights = 1, {"model": "new"}
         return some
 
     trees = Calibrator.fit(rows(400, 0), Recipe(), FEATURES, 1)

@@ -31,61 +31,20 @@ def rivals(tokenizer_with):
             wording=Wording(prompt.context, sentences),
         )
         found = rivals_of(trace, compare(candidates_of(trace), agreeing))
-        return {one.text: (one.passage, one.supported, round(one.mass, 2)) for one in found}
+        return {one.text: (one.passage, round(one.mass, 2)) for one in found}
 
     return find
 
 
-def test_a_passage_backs_a_rival_that_the_whole_context_never_suggested(rivals):
+def test_a_passage_gives_a_rival_that_the_whole_context_never_suggested(rivals):
     passages = [("It supplies Oslo.", 8, "Oslo", 0.9), ("It supplies Bergen.", 7, "Bergen", 0.4)]
-    assert rivals(passages, {"Oslo": 0.6, "Rome": 0.2}) == {
-        "Bergen": (1, True, 0.2),
-        "Rome": (None, False, 0.2),
-    }
+    assert rivals(passages, {"Oslo": 0.6, "Rome": 0.2}) == {"Bergen": (1, 0.2), "Rome": (None, 0.2)}
 
 
-@pytest.mark.parametrize(
-    "second",
-    [
-        ("Bergen is cold.", -9, "Bergen", 0.9),  # not relevant
-        ("It supplies Bergen.", 8, "Bergen", 0.02),  # not likely
-        ("It supplies Oslo and Bergen.", 8, "Bergen", 0.9),  # holds the answer too
-        ("It supplies a city.", 8, "Bergen", 0.9),  # doesn't say so
-        ("It supplies a town.", 8, "a town", 0.9),  # adds nothing to the question
-    ],
-)
-def test_doubt_is_not_disagreement(rivals, second):
-    found = rivals([("It supplies Oslo.", 8, "Oslo", 0.9), second], {"Oslo": 0.6})
-    assert [supported for _, supported, _ in found.values()] == [False]
-
-
-@pytest.mark.parametrize(
-    ("second", "disputes"),
-    [
-        ("The maker of Odo was born in Bergen.", True),  # the same subject
-        ("He was born in Bergen.", True),  # less of the question, but nothing else
-        ("Odo, a film, was shot in Bergen.", False),  # the other hop
-    ],
-)
-def test_the_other_hop_of_a_question_is_no_disagreement(rivals, second, disputes):
-    passages = [("The maker was born in Oslo.", 8, "Oslo", 0.9), (second, 8, "Bergen", 0.15)]
-    found = rivals(passages, {"Oslo": 0.6}, question="Where was the maker of Odo born?")
-    assert found["Bergen"][1] == disputes
-
-
-@pytest.mark.parametrize(
-    ("second", "disputes"),
-    [
-        ("Odo Lind directed the film Elephant.", True),
-        ("Odo Lind directed Elephant.", True),  # "film" is missing, and no passage says "famous"
-        ("Odo Lind directed plays.", False),
-    ],
-)
-def test_a_passage_that_answers_a_similar_question_is_no_disagreement(rivals, second, disputes):
-    first = ("Emma Ray directed the film Elephant.", 8, "Emma Ray", 0.9)
-    question = "Who directed the famous film Elephant?"
-    found = rivals([first, (second, 8, "Odo Lind", 0.5)], {"Emma Ray": 0.6}, question=question)
-    assert found["Odo Lind"][1] == disputes
+@pytest.mark.parametrize(("second", "passage"), [("Bergen gets it.", 1), ("A town gets it.", 0)])
+def test_a_rivals_passage_is_the_one_that_gave_it_if_that_holds_it(rivals, second, passage):
+    passages = [("It supplies Oslo, not Bergen.", 8, "Oslo", 0.9), (second, 2, "Bergen", 0.4)]
+    assert rivals(passages, {"Oslo": 0.6})["Bergen"][0] == passage
 
 
 def test_one_digit_makes_another_answer_and_a_shorter_wording_does_not():

@@ -42,9 +42,15 @@ def extractor():
     return Extractor(Models(Recipe("HuggingFaceTB/SmolLM2-135M-Instruct"), "cpu", packed=False))
 
 
-def test_checks_are_those_of_their_version(tiny, pinned, monkeypatch):
-    monkeypatch.setattr("verifier.model.fastest_dtype", lambda _: torch.float32)  # on any processor
+@pytest.fixture
+def in_float32(monkeypatch):
+    """So that a verifier finds the same on any processor."""
+    monkeypatch.setattr("verifier.model.fastest_dtype", lambda _: torch.float32)
     monkeypatch.setenv("FLOWTRUST_PACK", "0")
+
+
+@pytest.mark.usefixtures("in_float32")
+def test_checks_are_those_of_their_version(tiny, pinned):
     passages = "Odo built the mill. It opens at nine.", '{"river": {"depth": "forty"}}'
     answers = "Odo built it [1]. It opens at fourteen.", "The river is forty deep.", "I don't know."
     examples = [Example("Who built the mill?", passages, answer=one) for one in answers]
@@ -60,6 +66,7 @@ def test_the_probes_signals_are_those_of_their_version(extractor, pinned):
 
 
 @pytest.mark.real
+@pytest.mark.usefixtures("in_float32")
 def test_records_are_those_of_their_version(extractor, pinned):
     records = list(extractor.extract(EXAMPLES, Detail.USUAL | Detail.FLOW_BY_DEPTH))
     assert any(rival.supported for rival in records[-1].rivals)  # so that rule is pinned too

@@ -182,6 +182,20 @@ def train(
 
 
 @app.command(rich_help_panel=_VERIFIER)
+def teach(
+    context: typer.Context,
+    ship: Annotated[bool, typer.Option("--ship", help="Put it in this checkout.")] = False,
+    data: Data = None,
+    out: Out = None,
+) -> None:
+    """Train the verifier that reads a model's own answers. It takes an hour, and resumes."""
+    from repro.experiments import teaching
+
+    folder = teaching.run(_study(context), ship)
+    print(f"Saved to {folder}.")
+
+
+@app.command(rich_help_panel=_VERIFIER)
 def dev(
     context: typer.Context,
     only: Only = None,

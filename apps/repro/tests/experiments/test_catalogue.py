@@ -19,7 +19,17 @@ from relevance_shapley import sentence_spans, word_spans
 from repro import cli
 from repro.data import Mark, Question
 from repro.data.cases import Case
-from repro.experiments import TITLES, catalogue, guarantee, in_full, knowing_more, languages, main
+from repro.data.splits import split_of
+from repro.experiments import (
+    TITLES,
+    catalogue,
+    guarantee,
+    in_full,
+    knowing_more,
+    languages,
+    main,
+    teaching,
+)
 from repro.experiments.marks import marked_words
 from repro.reporting import pages
 from repro.reporting.findings import above, all_of, below
@@ -28,6 +38,7 @@ from repro.study.extracting import models, utility
 from repro.study.methods import IN_FULL, PAPER
 from repro.study.profiles import DATASETS, PROFILES, RETRIEVED, Generator
 from typer.testing import CliRunner
+from verifier import revision_of
 
 COUNT = 32
 
@@ -95,6 +106,27 @@ def finished(tiny, tmp_path_factory):
         for name in TITLES:
             catalogue.run(whole, name)
         yield whole
+
+
+def test_the_verifier_is_taught_on_questions_that_no_calibrator_reads(finished, tiny, monkeypatch):
+    monkeypatch.setattr(teaching, "load", made_up)
+    monkeypatch.setattr(teaching, "DEFAULT", tiny["verifier"])
+    fewer = replace(finished.first, questions=dict.fromkeys(DATASETS, 6))
+    small = study.Study(finished.lab, replace(finished.profile, generators=(fewer,)))
+    read = {text for row in small.rows() for text in row.question.example.passages}
+    taught = [one for name in DATASETS for one in small.untouched(name)]
+    assert {one.dataset for one in taught} == set(DATASETS)
+    assert "test" not in {split_of(one.group) for one in taught}
+    assert read.isdisjoint(text for one in taught for text in one.example.passages)
+
+    rows = teaching.rows_of(small)
+    assert {row.pair.claim.split("?")[0] + "?" for row in rows} == {
+        x.example.question for x in taught
+    }
+    golds = [row.states for row in rows if row.pair.claim.endswith("? Rollo.")]
+    assert set(golds) == {("supported",)}
+    assert ("unsupported", "contradicted") in {row.states for row in rows}
+    assert revision_of(teaching.run(small, ship=False)) != revision_of(tiny["verifier"])
 
 
 def test_the_page_has_every_experiment_method_and_figure(finished, tmp_path):

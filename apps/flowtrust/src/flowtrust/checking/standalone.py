@@ -66,13 +66,22 @@ class Thread:
         self._heading = self._lead_in = self._label = self._last = ""
         self._opening = True
 
+    @property
+    def _asking(self) -> str:
+        return _shortened(self._question, 2 * _EARLIER).rstrip("?？؟.") + "? "
+
+    def answering(self, answer: str) -> Standalone:
+        """The claim that this is the whole answer to the question."""
+        claim = f"{self._asking}{_shortened(answer, _QUESTION).rstrip(STOPS)}."
+        return Standalone(claim, (-1,) * len(claim), self._dialogue.strip(), "", True, self.foreign)
+
     def read(self, said: Statement) -> Standalone:
         words, lead, before = count_words(said.plain), "", ""
         answers = words <= _SHORT or _YES_OR_NO.match(said.plain) is not None
         short = self._opening and answers and bool(self._question) and said.form == "prose"
         lead_in = " ".join(filter(None, [self._lead_in, self._label])) or self._heading
         if short and not said.plain.endswith(_COLONS):
-            lead = _shortened(self._question, 2 * _EARLIER).rstrip("?？؟.") + "? "
+            lead = self._asking
         elif said.form == "item" and lead_in and words <= _TERSE_ITEM and not _is_label(said):
             lead = lead_in.rstrip(":：") + ": "
         elif said.form != "heading":

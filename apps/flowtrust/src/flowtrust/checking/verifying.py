@@ -1,23 +1,22 @@
 """Reads each statement of an answer against its sources, with the verifier."""
 
 import math
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
-from typing import Protocol
 
 import numpy as np
 import regex
-from verifier import Finding, Pair
 
 from flowtrust.checking import pointing
 from flowtrust.checking.citing import citations_of, invented_links
-from flowtrust.checking.pairing import ROOMS, challenger, paired
+from flowtrust.checking.consulting import Consulting, Read, Verifies
+from flowtrust.checking.pairing import challenger
 from flowtrust.checking.record import Check, Claim, Reading
 from flowtrust.checking.standalone import Standalone, Thread
 from flowtrust.errors import FlowtrustError
 from flowtrust.example import Example
-from flowtrust.sources.library import Library, Premise, stems_of
+from flowtrust.sources.library import Library, stems_of
 from flowtrust.text.languages import language_for
 from flowtrust.text.statements import Statement, is_cut_off, statements
 from flowtrust.verdict import Citation
@@ -32,29 +31,16 @@ _PER_NEW_WORDS = 0.5
 _FOR_QUESTION_WORDS = 3.0
 # Across languages no word is shared, whatever it means. Middling values stand in for both counts.
 _USUAL_NEW_WORDS, _USUAL_SHARE = 1, 0.5
-_ONE_PASSAGE = (400,)  # characters
 _SAYS_SOMETHING = regex.compile(r"[\p{L}\p{N}\p{Sc}\p{Sm}✓✔✅✗❌]")
 _REFUSAL = "The sources don't say."
-
-
-class Verifies(Protocol):
-    """A `Verifier`, or something that remembers its findings."""
-
-    def verify(self, pairs: Iterable[Pair]) -> list[Finding]: ...
-    def fits(self, pair: Pair) -> bool: ...
-
-
-@dataclass(frozen=True)
-class _Read:
-    premise: Premise
-    finding: Finding
 
 
 class Verifying:
     """One answer that is being read, whole or as it arrives."""
 
     def __init__(self, verifier: Verifies, example: Example, library: Library) -> None:
-        self._verifier, self._example, self._library = verifier, example, library
+        self._example, self._library = example, library
+        self._consulting = Consulting(verifier, library)
         self._thread = Thread(example)
         self._claims: list[Claim] = []
 
@@ -64,7 +50,7 @@ class Verifying:
             raise FlowtrustError(message, kind="too_large")
         each = [(one, self._thread.read(one)) for one in said]
         spoken = {at: x for at, (one, x) in enumerate(each) if _SAYS_SOMETHING.search(one.plain)}
-        reads = dict(zip(spoken, self._against(list(spoken.values())), strict=True))
+        reads = dict(zip(spoken, self._consulting.against(list(spoken.values())), strict=True))
         first = len(self._claims)
         for at, (one, alone) in enumerate(each):
             self._claims.append(self._claim(one, alone, reads.get(at)))
@@ -78,26 +64,10 @@ class Verifying:
             return replace(check, answerable=-min(one.odds for one in readings))
         if not ask or not self._example.question.strip() or any(x.odds > 0 for x in readings):
             return check
-        [read] = self._against([Thread(self._example).read(*statements(_REFUSAL))])
+        [read] = self._consulting.against([Thread(self._example).read(*statements(_REFUSAL))])
         return replace(check, answerable=-self._odds_of_refusal(read))
 
-    def _against(self, each: Sequence[Standalone], passage: int | None = None) -> list[_Read]:
-        """Each statement against all the passages, or against one."""
-        made = [self._paired(alone, passage) for alone in each]
-        findings = self._verifier.verify([pair for pair, _ in made])
-        return [_Read(premise, one) for (_, premise), one in zip(made, findings, strict=True)]
-
-    def _paired(self, alone: Standalone, passage: int | None) -> tuple[Pair, Premise]:
-        """Some scripts take several tokens for a character, and so have room for fewer."""
-        among, rooms = (None, ROOMS) if passage is None else ([passage], _ONE_PASSAGE)
-        for some in rooms, _ONE_PASSAGE:
-            made = paired(alone, self._library, some, among)
-            if self._verifier.fits(made[0]):
-                return made
-        message = f"The statement that begins {alone.claim[:40]!r} has too many tokens to be read."
-        raise FlowtrustError(message, kind="too_large")
-
-    def _claim(self, said: Statement, alone: Standalone, read: _Read | None) -> Claim:
+    def _claim(self, said: Statement, alone: Standalone, read: Read | None) -> Claim:
         cited, links = citations_of(self._example, said), tuple(invented_links(self._example, said))
         claim = Claim(said.start, said.end, said.text, "claim", alone.short, cited)
         if links:
@@ -117,7 +87,7 @@ class Verifying:
         reading = replace(reading, citations=marks)
         return replace(claim, kind="refusal" if refuses else "claim", reading=reading)
 
-    def _reading(self, said: Statement, alone: Standalone, read: _Read) -> Reading:
+    def _reading(self, said: Statement, alone: Standalone, read: Read) -> Reading:
         finding, states = read.finding, read.finding.probabilities
         evidence, exact = pointing.sources(self._example.passages, alone, read.premise, finding)
         odds = finding.odds - _PER_NEW_WORDS * math.log1p(self._new_words(said))
@@ -149,7 +119,7 @@ class Verifying:
     def _language(self) -> str:
         return language_for("", self._example.passages)
 
-    def _odds_of_refusal(self, read: _Read) -> float:
+    def _odds_of_refusal(self, read: Read) -> float:
         asked, found = stems_of(self._example.question), set(stems_of(read.premise.text))
         share = sum(stem in found for stem in asked) / max(len(asked), 1)
         return read.finding.odds - _FOR_QUESTION_WORDS * (
@@ -160,11 +130,10 @@ class Verifying:
         """If two passages say nearly the same, each is asked alone. One may be for, one against."""
         if (two := challenger(alone, self._library)) is None:
             return reading
-        [against] = self._against([alone], two[1])
+        [against] = self._consulting.against([alone], two[1])
         if against.finding.probabilities["contradicted"] < _DISPUTES:
             return reading
-        [backing] = self._against([alone], two[0])
-        if backing.finding.odds <= 0:
+        if (backing := self._consulting.backing(alone, two[0])) is None:
             return reading
         dispute = self._reading(said, alone, against).evidence[0]
         return replace(self._reading(said, alone, backing), dispute=dispute)
@@ -176,4 +145,4 @@ class Verifying:
         passage = self._library.first_copy[mark.passage]
         if any(one.passage == passage for one in reading.evidence):
             return True
-        return self._against([alone], passage)[0].finding.odds > 0
+        return self._consulting.backing(alone, passage) is not None

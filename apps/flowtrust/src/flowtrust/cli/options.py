@@ -100,7 +100,7 @@ class Options:
         from flowtrust.recipe import Detail
 
         drawn = Detail.VIEW if view else Detail.NONE
-        return calibrator.detail(self.brief, drawn, decides=self.max_risk is not None)
+        return calibrator.detail(self.brief, drawn)
 
     def judge(self, name: str) -> "judgement.Judge":
         from flowtrust.labels.judges import load_judge

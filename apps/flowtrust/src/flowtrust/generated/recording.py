@@ -5,14 +5,18 @@ from dataclasses import replace
 
 from ambiguity import EntailmentEquivalence
 from relevance_shapley import Explanation
+from verifier import revision_of
 
+from flowtrust.checking.consulting import Consulting
 from flowtrust.errors import MEMORY_ADVICE, FlowtrustError, as_flowtrust_error, failure_of
 from flowtrust.example import Example
 from flowtrust.generated.summary import summarise, view_of, with_samples
+from flowtrust.generated.verifying import with_disputes, with_score
 from flowtrust.models.loading import Models
 from flowtrust.models.memory import free_memory
-from flowtrust.recipe import Detail
+from flowtrust.recipe import Detail, answer_verifier
 from flowtrust.record import Record
+from flowtrust.sources.library import Library
 from flowtrust.tracing.answerer import Answerer
 from flowtrust.tracing.prompt import Prompt
 
@@ -21,7 +25,7 @@ _BATCH_ENTRIES = 1500**2
 
 
 class Recorder:
-    """Runs the generator and the reranker."""
+    """Runs the generator, the reranker, and the verifier of short answers."""
 
     def __init__(self, models: Models) -> None:
         self.models, self.answerer = models, Answerer(*models.generator, models.recipe)
@@ -71,9 +75,21 @@ class Recorder:
             if trace.samples:
                 same = EntailmentEquivalence(self.models.entailment, trace.example.question)
                 record = with_samples(record, trace, same)
+            record = self._verified(record, trace.example, detail)
             if Detail.VIEW in detail:
                 record = replace(record, view=view_of(trace, self.models.generator[1].decode))
             yield record
+
+    def _verified(self, record: Record, example: Example, detail: Detail) -> Record:
+        may_disagree = Detail.DISPUTES in detail and len(example.passages) > 1 and record.rivals
+        if not may_disagree and Detail.VERIFIER not in detail:
+            return record
+        name, library = answer_verifier(), Library(example.passages, embed=self.models.embed)
+        consulting = Consulting(self.models.verifier(name), library)
+        if Detail.VERIFIER in detail:
+            record = with_score(record, example, consulting)
+            record = replace(record, weights={**record.weights, "verifier": revision_of(name)})
+        return with_disputes(record, example, consulting) if may_disagree else record
 
     def _relevance(self, prompt: Prompt) -> Explanation:
         try:

@@ -1,4 +1,4 @@
-"""The other answers that the model considered, and whether the passages support them."""
+"""The other answers that the model considered, and the passages that hold them."""
 
 import math
 from collections.abc import Sequence
@@ -8,18 +8,13 @@ from ambiguity import Analysis, Candidate, Equivalence, analyse
 
 from flowtrust.text.echoes import is_echo
 from flowtrust.text.refusals import is_refusal
-from flowtrust.text.terms import FUNCTION_WORDS, share, stems
+from flowtrust.text.terms import share, stems
 from flowtrust.text.words import ARTICLES
-from flowtrust.tracing.trace import RELEVANT_WITHIN, AnswerTrace
+from flowtrust.tracing.trace import AnswerTrace
 from flowtrust.verdict import Rival
 
 # A sentence holds an answer if it has this share of the answer's words.
 _HOLDS = 0.75
-# A relevant passage can dispute the answer if, asked alone, it gives its own this probability.
-_LIKELY = 0.1
-# A passage that lacks more of the question's words than this answers some other question. Only
-# words that another passage has are counted, since the rest are the asker's own.
-_MAY_LACK = 1
 
 
 def overlapping(pairs: Sequence[tuple[str, str]]) -> list[bool]:
@@ -55,13 +50,20 @@ def candidates_of(trace: AnswerTrace) -> list[Candidate]:
 
 
 def rivals_of(trace: AnswerTrace, analysis: Analysis) -> tuple[Rival, ...]:
-    disputes, rivals = _disputes(trace), []
+    """None is `supported` until the verifier has read its passage."""
+    alone = sorted(trace.by_passage.items(), key=lambda item: -item[1].log_probability)
+    rivals = []
     for cluster in analysis.rivals(0):
         if is_echo(cluster.text, trace.prompt.template, trace.example.passages):
             continue
-        backers = [at for at, text in disputes.items() if all(agreeing([(text, cluster.text)]))]
-        passage = backers[0] if backers else _source(trace, cluster.text)
-        rivals.append(Rival(cluster.text, float(cluster.mass), passage, bool(backers)))
+        givers = (
+            at
+            for at, own in alone
+            if all(agreeing([(own.text, cluster.text)]))
+            and _holds(stems(trace.example.passages[at]), stems(cluster.text) - ARTICLES)
+        )
+        passage = next(givers, _source(trace, cluster.text))
+        rivals.append(Rival(cluster.text, float(cluster.mass), passage, False))
     return tuple(rivals)
 
 
@@ -71,33 +73,6 @@ def is_grounded(trace: AnswerTrace) -> bool:
     if words in ({"yes"}, {"no"}):
         return True
     return not is_refusal(trace.answer) and share(words, trace.wording.context) >= 0.5
-
-
-def _disputes(trace: AnswerTrace) -> dict[int, str]:
-    """Passage -> its own answer, for each relevant passage that lacks ours and states another."""
-    if not trace.by_passage:
-        return {}
-    scores = trace.relevance.sentence_scores
-    said, asked = stems(trace.answer), stems(trace.example.question)
-    best = trace.prompt.best_by_passage(trace.relevance.sentences, scores)
-    held = [stems(text) for text in trace.example.passages]
-    topics = [words & (asked - FUNCTION_WORDS) for words in held]
-    ours = [at for at, words in enumerate(held) if _holds(words, said - asked or said)]
-    return {
-        passage: other.text
-        for passage, other in trace.by_passage.items()
-        if other.log_probability >= math.log(_LIKELY)
-        and best.get(passage, -np.inf) >= scores.max() - RELEVANT_WITHIN
-        and _holds(held[passage], stems(other.text) - asked - ARTICLES)
-        and passage not in ours
-        and len(set().union(*topics) - topics[passage]) <= _MAY_LACK
-        and not (ours and all(_are_two_hops(topics[passage], topics[at]) for at in ours))
-    }
-
-
-def _are_two_hops(first: set[str], second: set[str]) -> bool:
-    """Passages that each have words of the question that the other lacks complete each other."""
-    return bool(first - second and second - first)
 
 
 def _holds(text: set[str], words: set[str]) -> bool:

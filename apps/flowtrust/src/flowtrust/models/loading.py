@@ -36,7 +36,7 @@ from flowtrust.models.revisions import (
     source_options,
 )
 from flowtrust.models.turns import LOADING
-from flowtrust.recipe import EMBEDDING_MODEL, ENTAILMENT_MODEL, Recipe
+from flowtrust.recipe import EMBEDDING_MODEL, ENTAILMENT_MODEL, Recipe, answer_verifier
 
 if TYPE_CHECKING:
     from flowtrust.models.embedding import Embedder
@@ -200,11 +200,15 @@ def download_models(recipe: Recipe, verifier_only: bool) -> Iterator[tuple[str, 
     others = [recipe.model, recipe.reranker, ENTAILMENT_MODEL]
     if recipe.verifier and verifier_only:
         others.clear()
-    for name in verifiers_under(recipe.verifier) if recipe.verifier else ():
+    names = verifiers_under(recipe.verifier) if recipe.verifier else ()
+    fetched = set()
+    for name in [*names, *[answer_verifier()] * bool(others)]:
         with _loading("verifier", name):
             base = Base.read(folder_of(name))
             folder = base.files()
-        yield base.model, folder
+        if base.model not in fetched:
+            fetched.add(base.model)
+            yield base.model, folder
     # Any verifier may be given a text in another language.
     for name in [EMBEDDING_MODEL] * bool(recipe.verifier) + others:
         with _loading("model", name):

@@ -25,6 +25,7 @@ _MEANINGS = {
     "wording_negated": "Negations in question and source",
     "wording_number": "Numbers in question and source",
     "rivals": "Rival answers",
+    "verifier": "Verifier's reading of the answer",
     "regular": "Spread of sampled answers",
     "semantic": "Spread of the samples' meanings",
     "layers": "Probes on the model's layers",

@@ -7,10 +7,12 @@ from flowtrust.confidence.claims.checker import Checker
 from flowtrust.confidence.claims.fitting import Checked, calibrated
 from flowtrust.confidence.folders import ship_checker
 from flowtrust.confidence.scope import Scope
+from flowtrust.recipe import ANSWER_VERIFIER
 from flowtrust.sources.library import Library, Premise, stems_of
 from flowtrust.text.statements import Statement, statements
 
 __all__ = [
+    "ANSWER_VERIFIER",
     "Checked",
     "Checker",
     "Library",

@@ -1,5 +1,6 @@
 """Extract records on Ray, with one copy of the models in each worker."""
 
+import os
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import closing
@@ -25,6 +26,8 @@ _VERIFIER = 1_800_000_000  # the larger one, in float32
 _JOBS_AHEAD = 4  # for each worker; results wait in memory for those before them
 # Neighbours often share their passages, which each job has to read anew.
 _CHUNKS_IN_LONG_JOB = 4
+# These change a record, so a worker takes the caller's and not its node's.
+_SETTINGS = "FLOWTRUST_PACK", "FLOWTRUST_ANSWER_VERIFIER"
 _DIED = "most likely for lack of memory"
 
 
@@ -46,10 +49,11 @@ class RayExtractor:
         checks = any(is_checked(row, detail) for row in rows)
         traces = self.recipe.verifier is None or any(is_traced(row, detail) for row in rows)
         with connected(self.address) as ray:
-            weights = (generator_size(self.recipe) if traces else 0) + _VERIFIER * checks
+            weights = (generator_size(self.recipe) if traces else 0) + _VERIFIER * (traces + checks)
             placement = self._placement(ray, weights)
             device = self.device if placement.gpus else "cpu"
-            arguments = self.recipe, device, detail, self.repeatable, traces, checks
+            settings = {name: os.environ.get(name, "") for name in _SETTINGS}
+            arguments = self.recipe, device, detail, self.repeatable, traces, checks, settings
             with closing(_Pool(ray, placement, arguments)) as pool:
                 yield from pool.results(rows, 1 if self.repeatable else _CHUNKS_IN_LONG_JOB)
 
@@ -80,14 +84,16 @@ class _Worker:
         repeatable: bool,
         traces: bool,
         checks: bool,
+        settings: dict[str, str],
     ) -> None:
+        os.environ.update(settings)
         self._extractor, self._detail = Extractor(Models(recipe, device), repeatable), detail
         self._traces, self._checks = traces, checks
 
     def extract(self, rows: list[Row]) -> list[Result] | FlowtrustError:
         try:
             if self._traces:
-                self._extractor.load()
+                self._extractor.load(self._detail)
             if self._checks:
                 self._extractor.load_checker()
             return list(self._extractor.extract(rows, self._detail))

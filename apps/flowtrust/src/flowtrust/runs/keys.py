@@ -14,7 +14,7 @@ from flowtrust.example import Example
 from flowtrust.extractor import is_checked, is_traced
 from flowtrust.models.packing import packs_weights
 from flowtrust.models.revisions import revision
-from flowtrust.recipe import ENTAILMENT_MODEL, Detail, Recipe
+from flowtrust.recipe import ENTAILMENT_MODEL, Detail, Recipe, answer_verifier
 from flowtrust.record import RECORD_VERSION
 from flowtrust.runs.store import Run
 from flowtrust.text.templates import TEMPLATES
@@ -29,6 +29,7 @@ def open_run(root: Path, recipe: Recipe, detail: Detail = Detail.USUAL) -> Run:
         "detail": [one.name for one in detail & ~Detail.CHECK],
         "wording": named and asdict(named),
         "revisions": [revision(model) for model in models],
+        "answer_verifier": revision_of(answer_verifier()),
         # Any of the model's own long answers may be checked. A supplied one has this in its key.
         "verifier": recipe.whole_answers and _reader(recipe),
     }

@@ -55,7 +55,7 @@ class Answerer:
         detail: Detail = Detail.USUAL,
     ) -> list[AnswerTrace]:
         """Answer prompts as one batch. Each comes with the relevance of its context."""
-        asked = [_worth_asking_alone(*row) if detail.asks_passages_alone else [] for row in batch]
+        asked = [_worth_asking_alone(*row) if Detail.DISPUTES in detail else [] for row in batch]
         requests = [
             self._request(prompt, detail, passages)
             for (prompt, _), passages in zip(batch, asked, strict=True)

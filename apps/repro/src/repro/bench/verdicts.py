@@ -19,6 +19,7 @@ _STAGES = {
     "contribution matrices": "flow_attrib.capture.Capture._settle_layer",
     "emergence and layouts": "flowtrust.tracing.answerer.follow",
     "Shapley relevance": "relevance_shapley.Explainer.explain",
+    "the verifier": "verifier.Verifier.verify",
 }
 
 

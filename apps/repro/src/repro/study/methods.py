@@ -24,6 +24,7 @@ _HIDDEN_STATES = FeatureSet((), ("answer", "question"), answerability=False, joi
 # The other wording features compare with the sentence that the flow points to.
 _FLOWLESS = (
     *("relevance", "probability_", "depth_", "question_", "rivals_", "regular_", "semantic_"),
+    "verifier_",
     *("wording_answer_in_context", "wording_answer_in_question", "wording_question_in_context"),
 )
 

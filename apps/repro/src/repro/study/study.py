@@ -179,6 +179,16 @@ class Study:
         sizes = generator.questions.items()
         return [one for name, count in sizes for one in draw(self._questions[name], count)]
 
+    def untouched(self, dataset: str) -> list[Question]:
+        """Questions to teach the verifier, so that it has seen no row that a calibrator reads.
+
+        They share no passage with those rows, and no article with the validation or test ones.
+        """
+        drawn = self._drawn(self.first)
+        held = {one.group for one in drawn if split_of(one.group) == "validation"}
+        others = self._others(dataset, drawn, len(self._questions[dataset]))
+        return [one for one in others if split_of(one.group) != "test" and one.group not in held]
+
     def _others(self, dataset: str, taken: Sequence[Question], count: int) -> list[Question]:
         """The last `count` questions in the drawing order that share no passage with `taken`."""
         used = {passage for question in taken for passage in question.example.passages}

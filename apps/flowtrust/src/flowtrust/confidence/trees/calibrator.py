@@ -15,7 +15,7 @@ from flowtrust.confidence.claims.checker import Checker
 from flowtrust.confidence.risk import Risk, checked_risk, measured
 from flowtrust.confidence.scope import Form, Scope
 from flowtrust.confidence.scorer import Scorer
-from flowtrust.confidence.trees.feature_sets import FROM_LAYOUTS, FeatureSet
+from flowtrust.confidence.trees.feature_sets import FROM_LAYOUTS, FROM_VERIFIER, FeatureSet
 from flowtrust.confidence.trees.probes import (
     ENOUGH_PER_LABEL,
     Joint,
@@ -128,16 +128,15 @@ class Calibrator(Scorer):
             columns.append(self.joint.scores(stacked, columns[0])[:, None])
         return np.hstack(columns)
 
-    def probabilities(self, records: Sequence[Record]) -> Float[np.ndarray, " row"]:
-        return self.probabilities_of(self.table(records))
-
-    def probabilities_of(
-        self, table: Float[np.ndarray, "row feature"]
+    def probabilities(
+        self, records: Sequence[Record], table: Float[np.ndarray, "row feature"] | None = None
     ) -> Float[np.ndarray, " row"]:
-        own = self.trees.predict_proba(table)[:, 1]
-        return (
-            own if self.adapted is None else expit(self.adapted[0] * logit(own) + self.adapted[1])
-        )
+        """`table` is that of these records, if it is at hand."""
+        own = self.trees.predict_proba(self.table(records) if table is None else table)[:, 1]
+        if self.adapted is not None:
+            own = expit(self.adapted[0] * logit(own) + self.adapted[1])
+        # The features tell whether an answer has a source, but not which of two sources is right.
+        return np.where([record.disputed for record in records], own / 2, own)
 
     def votes(self, record: Record) -> tuple[float, ...]:
         """Each layer's probability, from the first probe; nothing if there is none."""
@@ -145,11 +144,12 @@ class Calibrator(Scorer):
             return tuple(probe.votes(stack_readouts([record], name))[0].tolist())
         return ()
 
-    def detail(self, brief: bool, view: Detail = Detail.NONE, decides: bool = False) -> Detail:
+    def detail(self, brief: bool, view: Detail = Detail.NONE) -> Detail:
         """What to extract for a verdict. For a brief one, only what it can't do without."""
+        needs = Detail.CHECK | Detail.DISPUTES
+        needs |= Detail.VERIFIER if FROM_VERIFIER.select(self.scalars) else Detail.NONE
         if not brief:
-            return Detail.CHECK | Detail.USUAL | view
-        needs = Detail.CHECK | (Detail.DISPUTES if decides else Detail.NONE)
+            return needs | (Detail.USUAL & ~Detail.VERIFIER) | view
         needs |= Detail.SAMPLES if self.recipe.thorough else Detail.NONE
         return needs | Detail.LAYOUTS if FROM_LAYOUTS.select(self.scalars) else needs
 

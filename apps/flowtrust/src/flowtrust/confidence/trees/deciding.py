@@ -9,7 +9,7 @@ from flowtrust.confidence.risk import Risk
 from flowtrust.confidence.scope import Traits
 from flowtrust.confidence.trees.calibrator import Calibrator
 from flowtrust.example import Example
-from flowtrust.recipe import Recipe
+from flowtrust.recipe import Recipe, answer_verifier
 from flowtrust.record import Record
 from flowtrust.verdict import Support, Verdict
 
@@ -36,7 +36,8 @@ def _unlike(calibrator: Calibrator, record: Record, recipe: Recipe) -> Iterator[
     if not calibrator.differences(recipe) and fitted.dtype == recipe.dtype:
         for role, fingerprint in record.weights.items():
             if calibrator.weights.get(role, fingerprint) != fingerprint:
-                yield f"The calibrator was fitted for other weights of '{getattr(recipe, role)}'."
+                name = answer_verifier() if role == "verifier" else getattr(recipe, role)
+                yield f"The calibrator was fitted for other weights of '{name}'."
     if record.length > fitted.answer_room:
         yield (
             f"The calibrator was fitted on answers of up to {fitted.answer_room} tokens, and this "
@@ -47,7 +48,7 @@ def _unlike(calibrator: Calibrator, record: Record, recipe: Recipe) -> Iterator[
 def verdict_of(calibrator: Calibrator, record: Record, reasons: bool = True) -> Verdict:
     """The trees' verdict, before their scope and any threshold are looked at."""
     table = calibrator.table([record])
-    confidence = float(calibrator.probabilities_of(table)[0])
+    confidence = float(calibrator.probabilities([record], table)[0])
     features = dict(zip(calibrator.names, table[0].tolist(), strict=True))
     verdict = Verdict(
         record.answer, confidence, False, record.evidence, features, None, calibrator=calibrator.id

@@ -23,6 +23,7 @@ class FeatureSet:
 
 
 FROM_LAYOUTS = FeatureSet(("simulatability", "concentration"))
+FROM_VERIFIER = FeatureSet(("verifier",))
 _PAPER = (*FROM_LAYOUTS.groups, "relevance")
 _PROBES = ("heads", "answer", "question")
 # The last two are there only in a thorough record.
@@ -33,6 +34,7 @@ _SCALARS = (
     "grounding",
     "wording",
     "rivals",
+    *FROM_VERIFIER.groups,
     "regular",
     "semantic",
 )
