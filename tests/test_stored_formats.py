@@ -42,7 +42,9 @@ def verdicts_of(name, tmp_path, folder=None):
 
 def test_format_1_gives_its_confidences_but_with_no_scope_asks_to_be_fitted_again(tmp_path):
     verdicts = verdicts_of("format-1", tmp_path)
-    assert [one.confidence for one in verdicts] == pytest.approx([0.0078, 0.9977, 0.9951], abs=1e-4)
+    # Two of its rows are disputed, and so get half of what the trees give.
+    expected = [0.0078 / 2, 0.9977, 0.9951 / 2]
+    assert [one.confidence for one in verdicts] == pytest.approx(expected, abs=1e-4)
     assert [one.support for one in verdicts] == ["several", "one", "several"]
     assert verdicts[0].evidence == (Evidence(0, 0, 5, "Rollo", 0.8),)
     assert verdicts[0].rivals == (Rival("Odo", 0.2, 1, True),)
@@ -54,7 +56,9 @@ def test_format_1_gives_its_confidences_but_with_no_scope_asks_to_be_fitted_agai
 def test_format_2_keeps_its_joint_probe():
     calibrator = load_calibrator(HERE / "format-2" / "calibrator")
     rows = [
-        SimpleNamespace(features={"relevance": x}, readouts={"heads": np.full((2, 3), x)})
+        SimpleNamespace(
+            features={"relevance": x}, readouts={"heads": np.full((2, 3), x)}, disputed=False
+        )
         for x in (-1.0, 1.0)
     ]
     assert calibrator.names[-1] == "layers_joint"

@@ -133,10 +133,11 @@ class Calibrator(Scorer):
     ) -> Float[np.ndarray, " row"]:
         """`table` is that of these records, if it is at hand."""
         own = self.trees.predict_proba(self.table(records) if table is None else table)[:, 1]
-        if self.adapted is not None:
-            own = expit(self.adapted[0] * logit(own) + self.adapted[1])
         # The features tell whether an answer has a source, but not which of two sources is right.
-        return np.where([record.disputed for record in records], own / 2, own)
+        own = np.where([record.disputed for record in records], own / 2, own)
+        return (
+            own if self.adapted is None else expit(self.adapted[0] * logit(own) + self.adapted[1])
+        )
 
     def votes(self, record: Record) -> tuple[float, ...]:
         """Each layer's probability, from the first probe; nothing if there is none."""
