@@ -70,7 +70,7 @@ def test_rows_are_those_of_the_score_command_and_the_page_names_all_their_fields
 def test_the_generator_is_loaded_only_if_it_is_named(serve, tiny, calibrator, named):
     engine = Engine(Loading(tiny["model"] if named else None, calibrator=calibrator))
     models = vars(engine._assessor._extractor.models)
-    assert len(models["_verifiers"]) == 1
+    assert len(models["_verifiers"]) == 1 + named  # its answers have a verifier of their own
     assert post(serve(engine=engine), row(brief=False)).json()["support"] == "one"
     assert ("generator" in models) == named
 
