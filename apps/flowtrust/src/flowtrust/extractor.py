@@ -48,7 +48,7 @@ class Extractor:
     def _recorder(self) -> "Recorder":
         from flowtrust.generated.recording import Recorder
 
-        return Recorder(self.models)
+        return Recorder(self.models, self._library)
 
     @property
     def answerer(self) -> "Answerer":
@@ -90,7 +90,7 @@ class Extractor:
         """Load the models now. Otherwise the first row that needs them does."""
         with blaming("model"):
             _ = self.answerer, self.models.explainer
-            if detail & (Detail.VERIFIER | Detail.DISPUTES):
+            if detail & Detail.CONSULTED:
                 self.models.verifier(answer_verifier())
             if self.recipe.thorough:
                 _ = self.models.entailment

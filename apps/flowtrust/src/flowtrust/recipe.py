@@ -100,7 +100,8 @@ class Detail(Flag):
     CHECK = auto()  # a supplied answer, statement by statement, with no trace
     DISPUTES = auto()  # whether the passages disagree, for which each is asked alone
     VERIFIER = auto()  # its score for the answer
-    USUAL = LAYOUTS | SAMPLES | REASONS | DISPUTES | VERIFIER
+    CONSULTED = DISPUTES | VERIFIER  # either needs the verifier of short answers
+    USUAL = LAYOUTS | SAMPLES | REASONS | CONSULTED
 
 
 def answer_verifier() -> str:

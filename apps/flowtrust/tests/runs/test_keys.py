@@ -61,6 +61,23 @@ def test_another_verifier_reads_only_the_supplied_answers_again(tiny):
     assert [len({key_of(row, Detail.CHECK, one) for one in recipes}) for row in rows] == [1, 2]
 
 
+def test_another_verifier_of_short_answers_reads_only_the_models_own_again(
+    tiny, tmp_path, monkeypatch
+):
+    own, detail = Example("Who?", ("Odo did.",)), Detail.USUAL | Detail.CHECK
+    recipe = replace(RECIPE, verifier="large")
+
+    def places():
+        folder = open_run(tmp_path, recipe, detail).folder
+        return [(folder, key_of(row, detail, recipe)) for row in (own, replace(own, answer="Odo"))]
+
+    monkeypatch.setenv("FLOWTRUST_ANSWER_VERIFIER", "large")
+    before = places()
+    monkeypatch.setenv("FLOWTRUST_ANSWER_VERIFIER", tiny["verifier"])
+    assert [old == new for old, new in zip(before, places(), strict=True)] == [False, True]
+    assert key_of(replace(own, titles=("Normans",)), detail, recipe) != places()[0][1]
+
+
 def test_so_do_new_code_new_wording_and_more_detail(download, tmp_path, monkeypatch):
     folders = {open_run(tmp_path, RECIPE).folder}
     folders.add(open_run(tmp_path, RECIPE, Detail.USUAL | Detail.FLOW_BY_DEPTH).folder)

@@ -1,6 +1,6 @@
 """From examples to the records of their traces, a batch at a time."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from ambiguity import EntailmentEquivalence
@@ -25,9 +25,14 @@ _BATCH_ENTRIES = 1500**2
 
 
 class Recorder:
-    """Runs the generator, the reranker, and the verifier of short answers."""
+    """Runs the generator, the reranker, and the verifier of short answers.
 
-    def __init__(self, models: Models) -> None:
+    Args:
+        library: Gives the library of an example's passages and titles.
+    """
+
+    def __init__(self, models: Models, library: Callable[..., Library]) -> None:
+        self._library = library
         self.models, self.answerer = models, Answerer(*models.generator, models.recipe)
 
     def records(self, rows: Sequence[Example], detail: Detail) -> Iterator[Record | FlowtrustError]:
@@ -84,7 +89,7 @@ class Recorder:
         may_disagree = Detail.DISPUTES in detail and len(example.passages) > 1 and record.rivals
         if not may_disagree and Detail.VERIFIER not in detail:
             return record
-        name, library = answer_verifier(), Library(example.passages, embed=self.models.embed)
+        name, library = answer_verifier(), self._library(example.passages, example.titles)
         consulting = Consulting(self.models.verifier(name), library)
         if Detail.VERIFIER in detail:
             record = with_score(record, example, consulting)

@@ -62,7 +62,8 @@ def rivals_of(trace: AnswerTrace, analysis: Analysis) -> tuple[Rival, ...]:
             if all(agreeing([(own.text, cluster.text)]))
             and _holds(stems(trace.example.passages[at]), stems(cluster.text) - ARTICLES)
         )
-        passage = next(givers, _source(trace, cluster.text))
+        if (passage := next(givers, None)) is None:
+            passage = _source(trace, cluster.text)
         rivals.append(Rival(cluster.text, float(cluster.mass), passage, False))
     return tuple(rivals)
 

@@ -3,6 +3,7 @@
 from flowtrust.confidence.folders import folder_name, save_calibrator
 from flowtrust.confidence.scope import Traits
 from flowtrust.confidence.scorer import adapted_line
+from flowtrust.confidence.trees.barring import is_barred
 from flowtrust.confidence.trees.calibrator import Calibrator
 from flowtrust.confidence.trees.deciding import verdict_of
 from flowtrust.confidence.trees.feature_sets import FEATURE_SETS, FeatureSet
@@ -27,6 +28,7 @@ __all__ = [
     "fit",
     "folder_name",
     "hold_out",
+    "is_barred",
     "joint_columns",
     "probe_columns",
     "require_both_labels",

@@ -29,7 +29,6 @@ def open_run(root: Path, recipe: Recipe, detail: Detail = Detail.USUAL) -> Run:
         "detail": [one.name for one in detail & ~Detail.CHECK],
         "wording": named and asdict(named),
         "revisions": [revision(model) for model in models],
-        "answer_verifier": revision_of(answer_verifier()),
         # Any of the model's own long answers may be checked. A supplied one has this in its key.
         "verifier": recipe.whole_answers and _reader(recipe),
     }
@@ -41,6 +40,8 @@ def key_of(example: Example, detail: Detail = Detail.USUAL, recipe: Recipe | Non
     content: list[object] = [example.question, example.passages, example.answer, example.history]
     if recipe and is_checked(example, detail):
         content += [example.passage_ids, example.titles, _reader(recipe)]
+    if recipe and is_traced(example, detail) and detail & Detail.CONSULTED:
+        content += [example.titles, revision_of(answer_verifier())]
     if recipe and (is_traced(example, detail) or recipe.verifier is None):
         content.append(packs_weights())
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:24]

@@ -14,9 +14,11 @@ from flowtrust.text.templates import TEMPLATES
 from flowtrust.tracing.flow import follow
 from flowtrust.tracing.prompt import Prompt, Prompter
 from flowtrust.tracing.stopping import Stop
-from flowtrust.tracing.trace import RELEVANT_WITHIN, AnswerTrace
+from flowtrust.tracing.trace import AnswerTrace
 
 _BRANCHES, _SAMPLES = 3, 10
+# A passage is relevant if the reranker puts its best sentence within this many logits of the top.
+_RELEVANT_WITHIN = 8.0
 # Each passage that is asked alone costs the question's tokens once more.
 _FEW_PASSAGES, _MOST_ASKED_ALONE = 3, 6
 
@@ -128,6 +130,6 @@ def _worth_asking_alone(prompt: Prompt, relevance: Explanation) -> list[int]:
     best = prompt.best_by_passage(relevance.sentences, relevance.sentence_scores)
     if len(best) <= _FEW_PASSAGES:
         return sorted(best) if len(best) > 1 else []
-    least = max(best.values()) - RELEVANT_WITHIN
+    least = max(best.values()) - _RELEVANT_WITHIN
     ranked = sorted((at for at in best if best[at] >= least), key=lambda at: -best[at])
     return sorted(ranked[:_MOST_ASKED_ALONE])

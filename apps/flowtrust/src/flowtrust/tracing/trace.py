@@ -16,9 +16,6 @@ from flowtrust.text.wording import Wording
 from flowtrust.tracing.flow import Flow
 from flowtrust.tracing.prompt import Prompt
 
-# A passage is relevant if the reranker puts its best sentence within this many logits of the top.
-RELEVANT_WITHIN = 8.0
-
 
 @dataclass(frozen=True, eq=False)
 class AnswerTrace:

@@ -17,6 +17,11 @@ def reached_limit(record: Record, recipe: Recipe) -> bool:
     return record.length >= recipe.answer_room
 
 
+def is_barred(record: Record, recipe: Recipe) -> bool:
+    """By the bars that the record alone shows. A threshold is set with these."""
+    return record.disputed or reached_limit(record, recipe)
+
+
 def unless_barred(verdict: Verdict, example: Example, record: Record, recipe: Recipe) -> Verdict:
     """The verdict on the model's own answer, with a caveat for each bar that it meets."""
     cut, limit = reached_limit(record, recipe), f"the limit of {recipe.answer_room} tokens"

@@ -7,7 +7,7 @@ from calibrate import Metrics, evaluate, grouped_split
 
 from flowtrust.confidence.scope import Scope
 from flowtrust.confidence.scorer import numbered
-from flowtrust.confidence.trees.barring import reached_limit
+from flowtrust.confidence.trees.barring import is_barred
 from flowtrust.confidence.trees.calibrator import Calibrator
 from flowtrust.confidence.trees.feature_sets import FeatureSet
 from flowtrust.confidence.trees.probes import Labelled
@@ -72,7 +72,7 @@ def certified_on(
     """
     recipe, chances = calibrator.recipe, calibrator.probabilities([row.record for row in held])
     own = [
-        (row, 0.0 if row.record.disputed or reached_limit(row.record, recipe) else chance)
+        (row, 0.0 if is_barred(row.record, recipe) else chance)
         for row, chance in zip(held, chances.tolist(), strict=True)
         if row.traits is None or row.traits.form != "supplied"
     ]
