@@ -8,7 +8,7 @@ from flowtrust.recipe import Recipe
 from flowtrust.runs.workers import Workers
 from flowtrust.text.templates import TEMPLATES
 from repro import cli
-from repro.bench import parts
+from repro.bench import approximations, parts
 from repro.bench.measuring import ratio
 from repro.data import DataUnavailableError, squad
 from repro.data.splits import split_of
@@ -57,6 +57,17 @@ def test_the_benchmark_reports_a_ratio_and_its_target(lab, capsys):
     assert "n = 7" in out
     assert "at most 1.5 x a plain pass" in out
     assert "not run: pass --polygraph" in out
+
+
+def test_each_saving_is_scored_by_the_calibrator_that_ships(lab, monkeypatch, capsys):
+    monkeypatch.setattr(approximations, "unseen_questions", lambda x, n: x.questions("sample", n))
+    monkeypatch.setattr(approximations, "BUDGETS", (32,))
+    monkeypatch.setattr(approximations, "_COSTLY_EVERY", 1)
+    monkeypatch.setattr(approximations, "REFERENCE", ("focused", 40))
+    approximations.run(lab, 4)
+    out = capsys.readouterr().out
+    assert [name for name in approximations.TRACES if f"| {name} " not in out] == []
+    assert (lab.out / "budget.png").exists()
 
 
 def test_every_template_is_scored_on_validation_articles(lab, monkeypatch, capsys):

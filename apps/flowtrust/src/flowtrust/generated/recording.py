@@ -80,12 +80,13 @@ class Recorder:
             if trace.samples:
                 same = EntailmentEquivalence(self.models.entailment, trace.example.question)
                 record = with_samples(record, trace, same)
-            record = self._verified(record, trace.example, detail)
+            record = self.verified(record, trace.example, detail)
             if Detail.VIEW in detail:
                 record = replace(record, view=view_of(trace, self.models.generator[1].decode))
             yield record
 
-    def _verified(self, record: Record, example: Example, detail: Detail) -> Record:
+    def verified(self, record: Record, example: Example, detail: Detail) -> Record:
+        """With as much of the verifier's reading as `detail` asks for."""
         may_disagree = Detail.DISPUTES in detail and len(example.passages) > 1 and record.rivals
         if not may_disagree and Detail.VERIFIER not in detail:
             return record

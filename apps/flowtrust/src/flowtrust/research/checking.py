@@ -7,7 +7,7 @@ from flowtrust.confidence.claims.checker import Checker
 from flowtrust.confidence.claims.fitting import Checked, calibrated
 from flowtrust.confidence.folders import ship_checker
 from flowtrust.confidence.scope import Scope
-from flowtrust.recipe import ANSWER_VERIFIER
+from flowtrust.recipe import ANSWER_VERIFIER, answer_verifier
 from flowtrust.sources.library import Library, Premise, stems_of
 from flowtrust.text.statements import Statement, statements
 
@@ -21,6 +21,7 @@ __all__ = [
     "Standalone",
     "Statement",
     "Thread",
+    "answer_verifier",
     "calibrated",
     "paired",
     "ship_checker",

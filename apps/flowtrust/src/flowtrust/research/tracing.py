@@ -2,6 +2,7 @@
 
 from flowtrust.generated.features.paper import PAPER_FEATURES, paper_features
 from flowtrust.generated.features.samples import sample_features
+from flowtrust.generated.recording import Recorder
 from flowtrust.generated.summary import summarise
 from flowtrust.record import Layouts
 from flowtrust.text.alignment import Grouping
@@ -18,6 +19,7 @@ __all__ = [
     "Layouts",
     "Prompt",
     "Prompter",
+    "Recorder",
     "paper_features",
     "sample_features",
     "summarise",

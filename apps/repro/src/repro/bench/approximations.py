@@ -11,12 +11,14 @@ from typing import Any
 import numpy as np
 from calibrate import auroc, auroc_difference, mean, with_interval
 from emergence import ranking
+from flowtrust.research.checking import Library, answer_verifier
 from flowtrust.research.fitting import Calibrator
-from flowtrust.research.running import RECORD_VERSION, Models, Record, resolve, revision
-from flowtrust.research.tracing import Answerer, summarise
+from flowtrust.research.running import RECORD_VERSION, Detail, Models, Record, resolve, revision
+from flowtrust.research.tracing import Answerer, Recorder, summarise
 from matplotlib.figure import Figure
 from relevance_shapley import Explanation
 from scipy.stats import spearmanr
+from verifier import revision_of
 
 from repro.data import Question, load
 from repro.data.splits import split_of
@@ -85,26 +87,30 @@ def _observe(
     lab: Lab, questions: Sequence[Question], explanations: dict[Setting, dict[int, Explanation]]
 ) -> list[dict[str, Any]]:
     """For each question, a record under each way to trace and under each budget."""
-    generator = cache(lambda: Models(lab.recipe, lab.workers.device, packed=False).generator)
+    models = Models(lab.recipe, lab.workers.device, packed=False)
+    recorder = cache(lambda: Recorder(models, Library))
     default = explanations["focused", lab.recipe.budget]
 
+    def stored(record: Record, at: int) -> dict[str, Any]:
+        return recorder().verified(record, questions[at].example, Detail.VERIFIER).to_stored()
+
     def compute(some: list[int]) -> list[dict[str, Any]]:
-        model, tokenizer = generator()
         rows: list[dict[str, Any]] = [{} for _ in some]
         for name, options in TRACES.items():
-            answerer = Answerer(model, tokenizer, replace(lab.recipe, **options))
+            answerer = Answerer(*models.generator, replace(lab.recipe, **options))
             batch = [(answerer.prompt(questions[at].example), default[at]) for at in some]
             for at, row, trace in zip(some, rows, answerer.trace(batch), strict=True):
-                row[name] = summarise(trace, lab.recipe.pooling).to_stored()
+                row[name] = stored(summarise(trace, lab.recipe.pooling), at)
                 for setting, explained in explanations.items():
                     if name == "exact" and at in explained:
                         other = replace(trace, relevance=explained[at])
-                        row[_named(setting)] = summarise(other, lab.recipe.pooling).to_stored()
+                        row[_named(setting)] = stored(summarise(other, lab.recipe.pooling), at)
         return rows
 
     settings: dict[str, Any] = asdict(lab.recipe) | {
         "features": RECORD_VERSION,
         "revisions": [revision(lab.recipe.model), revision(lab.recipe.reranker)],
+        "verifier": revision_of(answer_verifier()),
         "traces": TRACES,
         "budgets": list(explanations),
     }
