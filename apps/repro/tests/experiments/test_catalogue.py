@@ -109,7 +109,6 @@ def finished(tiny, tmp_path_factory):
 
 
 def test_the_verifier_is_taught_on_questions_that_no_calibrator_reads(finished, tiny, monkeypatch):
-    monkeypatch.setattr(teaching, "load", made_up)
     monkeypatch.setattr(teaching, "DEFAULT", tiny["verifier"])
     fewer = replace(finished.first, questions=dict.fromkeys(DATASETS, 6))
     small = study.Study(finished.lab, replace(finished.profile, generators=(fewer,)))

@@ -8,7 +8,13 @@ from flowtrust.research.tracing import Answerer, summarise
 from repro.data import Question
 from repro.data.cases import Case, Cases
 from repro.data.splits import split_of
-from repro.study.methods import calibrated, probe_method, without_flow
+from repro.study.methods import (
+    calibrated,
+    flowtrust_method,
+    probe_method,
+    without_flow,
+    without_verifier,
+)
 from sklearn.metrics import roc_auc_score
 
 
@@ -65,3 +71,21 @@ def test_the_probe_reads_the_hidden_states_and_no_feature():
     assert area(100, True) > 0.9
     assert area(100, False) < 0.65
     assert area(40, True) == 0.5
+
+
+def test_the_papers_method_owes_nothing_to_the_verifier():
+    def rows(disputed):
+        def case(at):
+            features = {"relevance": at % 2 + at / 100, "verifier_odds": at % 2}
+            record = Record("", features, {}, (), (), True, disputed=disputed)
+            example = Example("q", ("c",), str(at), answers=("a",), group=str(at))
+            return Case(Question(example, "squad"), record, SimpleNamespace(correct=at % 2 == 1))
+
+        return Cases(map(case, range(40)))
+
+    plain, disputed = rows(False), rows(True)
+    paper, ours = flowtrust_method("paper", 1), flowtrust_method("portable", 1)
+    np.testing.assert_equal(paper(plain, disputed), paper(plain, plain))
+    np.testing.assert_equal(ours(plain, disputed), ours(plain, plain) / 2)
+    stripped = without_verifier(disputed)[0].record
+    assert ([*stripped.features], stripped.disputed) == (["relevance"], False)

@@ -6,7 +6,7 @@ figures)` turns that table alone into a section, and draws its plots in the fold
 
 TITLES = {
     "shipped": "The shipped calibrator",
-    "probe": "The strongest baseline",
+    "probe": "The strongest baselines",
     "guarantee": "Guarantee",
     "retrieved": "What retrievers return",
     "support": "Support",

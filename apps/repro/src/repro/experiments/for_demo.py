@@ -13,9 +13,10 @@ from repro.experiments.claims.measures import OVERLAP, area, f1_of, levels, shar
 from repro.experiments.claims.report import command
 from repro.reporting import pages
 from repro.reporting.findings import short
-from repro.study.methods import OURS, PAPER, PROBE
+from repro.study.methods import OURS, PAPER, PROBE, VERIFIER
 
-_OWN = [OURS, PROBE, PAPER, "PPL"]
+_SCORES = VERIFIER, "PPL"  # which are no probabilities
+_OWN = [OURS, PROBE, PAPER, *_SCORES]
 _MOST_PEERS = 3
 # What each test set holds, for a reader who doesn't know it by name.
 _KINDS = {
@@ -114,7 +115,7 @@ def _own(results: Path) -> dict[str, Any]:
     rows = _squad(results)
     lines = []
     for name in _OWN:
-        error = None if name == "PPL" else evaluate(rows[name], rows.correct).ece
+        error = None if name in _SCORES else evaluate(rows[name], rows.correct).ece
         ranked = with_interval(auroc(rows[name], rows.correct, rows.passage))
         lines.append([name, ranked, f"{error.value:.3f}" if error else ""])
     about = (

@@ -6,6 +6,7 @@ import numpy as np
 from calibrate import BoostedTrees, cross_validated, evaluate, with_interval
 from flowtrust.cli import terminal
 from flowtrust.research.fitting import require_both_labels
+from flowtrust.research.running import Detail
 from flowtrust.research.tracing import PAPER_FEATURES
 
 from repro.data import Question
@@ -18,7 +19,7 @@ SAMPLE_NOTICE = "Model-written sample: these are not SQuAD figures"
 
 
 def run(lab: Lab, questions: Sequence[Question]) -> None:
-    rows = lab.rows(questions)
+    rows = lab.rows(questions, detail=Detail.LAYOUTS)  # so no verifier is downloaded
     labels, groups, answerable = rows.labels, rows.groups, rows.answerable
     require_both_labels(labels.tolist())
     with terminal.progress("Cross-validating"):

@@ -24,7 +24,7 @@ _ONE_ANSWER = {
 
 def measure(study: Study) -> pd.DataFrame:
     test = study.tested()
-    # Nothing is fitted on RAMDocs, so only the questions that tuned the rule are left out.
+    # Nothing is fitted on RAMDocs, so only the questions that chose the threshold are left out.
     unseen = [
         one for one in study.lab.questions("ramdocs", 500) if split_of(one.group) != "validation"
     ]
@@ -59,7 +59,7 @@ def report(frame: pd.DataFrame, _: Path) -> Section:
     text = (
         "A verdict's `support` says whether the passages support one answer, several different "
         "ones, or none. The table counts the states given to each kind of question. The RAMDocs "
-        "questions exclude those that the rule for `several` was tuned on. MS MARCO names one "
+        "questions exclude those that chose the threshold for `several`. MS MARCO names one "
         "answer at most, but its passages come from the web and often do disagree."
     )
     header = ["Test questions", "n", *get_args(Support), "Right state", "Share right"]

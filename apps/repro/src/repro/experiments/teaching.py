@@ -4,7 +4,6 @@ It learns from the answers that the generator really gives, as the judge labels 
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -14,9 +13,8 @@ from flowtrust.research.running import resolve_device
 from verifier import DEFAULT, Labelled, Verifier
 from verifier.training import Schedule
 
-from repro.data import Question, load
+from repro.data import Question
 from repro.study.lab import keys_of
-from repro.study.profiles import RETRIEVED
 from repro.study.study import Study
 from repro.training.train import trained
 
@@ -40,7 +38,8 @@ def rows_of(study: Study) -> list[Labelled]:
     answers = _answered(study, questions)
     judgements = study.lab.judged(questions, answers)
     # HotpotQA's other paragraphs never answer the question, so a label holds among them too.
-    distracted = {one.example.question: one for one in load(RETRIEVED["hotpotqa"], study.lab.data)}
+    short = [one for one in questions if one.dataset == "hotpotqa"]
+    distracted = dict(zip(short, study.with_all_passages("hotpotqa", short), strict=True))
     rows = []
     for question, answer, judgement in zip(questions, answers, judgements, strict=True):
         example, said = question.example, [(answer, judgement.correct)]
@@ -49,7 +48,7 @@ def rows_of(study: Study) -> list[Labelled]:
             said += [(gold, True) for gold in example.answers[:1] if len(gold.split()) <= _SHORT]
         forms = [example]
         if question.dataset == "hotpotqa":
-            forms.append(replace(example, passages=distracted[example.question].example.passages))
+            forms.append(distracted[question].example)
         rows += [_labelled(form, *one) for form in forms for one in said]
     return rows
 

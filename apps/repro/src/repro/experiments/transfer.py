@@ -10,13 +10,13 @@ from calibrate import evaluate, with_interval
 from repro.data.cases import Cases
 from repro.reporting.findings import Claim, Section, above, all_of, area, lead, signed
 from repro.reporting.tables import table
-from repro.study.methods import OURS, PAPER, Method, flowtrust_method
+from repro.study.methods import OURS, PAPER, Method, flowtrust_method, without_verifier
 from repro.study.profiles import DATASETS
 from repro.study.study import Study
 
 
 def measure(study: Study) -> pd.DataFrame:
-    rows, columns = study.rows(), {}
+    rows, columns = without_verifier(study.rows()), {}
     for name, features in ((PAPER, "paper"), (OURS, "default")):
         method = flowtrust_method(features, study.few_trials)
         for source in DATASETS:

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pandas as pd
-from calibrate import Estimate, auroc, auroc_difference, with_interval
+from calibrate import Estimate, auroc, auroc_difference, proportion, with_interval
+
+ACCEPTANCE = "Right answers accepted", "Wrong of those accepted"
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,12 @@ def lead(rows: pd.DataFrame, first: str, second: str) -> Estimate | None:
     if first == second or not _rankable(rows, first, second):
         return None
     return auroc_difference(rows[first], rows[second], rows.correct, rows.passage)
+
+
+def acceptance(rows: pd.DataFrame) -> list[str]:
+    """The cells under `ACCEPTANCE`, from the column `accepted`."""
+    shares = rows.accepted[rows.correct], ~rows.correct[rows.accepted]
+    return [with_interval(proportion(flags)) for flags in shares]
 
 
 def signed(estimate: Estimate | None) -> str:

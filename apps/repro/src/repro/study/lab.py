@@ -69,9 +69,10 @@ class Lab:
         questions: Sequence[Question],
         recipe: Recipe | None = None,
         skip_failures: bool = False,
+        detail: Detail = TRACED,
     ) -> Cases:
         """An experiment needs all its rows, so by default one that fails ends it."""
-        results = self.extractor(recipe).extract([one.example for one in questions], TRACED)
+        results = self.extractor(recipe).extract([one.example for one in questions], detail)
         kept, records = [], []
         with terminal.progress("Extracted rows", len(questions)) as advance:
             for question, result in zip(questions, results, strict=True):

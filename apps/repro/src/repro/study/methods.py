@@ -15,6 +15,7 @@ from repro.study.profiles import DATASETS
 
 OURS, PAPER, GENERATION = "Flowtrust", "The paper's method", "Generation"
 PROBE, FLOWLESS = "Hidden-state probe", "Flowtrust without the flow"
+VERIFIER, UNVERIFIED = "The verifier alone", "Flowtrust without the verifier"
 # With the paper's own relevance, and with Flowtrust's cheaper one, on the same few rows.
 IN_FULL, CHEAPER = "The paper's method, in full", "The paper's method, cheaper"
 Method = Callable[[Cases, Cases], np.ndarray]
@@ -38,6 +39,7 @@ def flowtrust_method(features: str, trials: int) -> Method:
     def score(fitted: Cases, rows: Cases) -> np.ndarray:
         # Whether a question is answerable plays no part in the confidence.
         chosen = replace(FEATURE_SETS[features], answerability=False)
+        rows = without_verifier(rows) if features == "paper" else rows
         return Calibrator.fit(fitted.labelled, Recipe(), chosen, trials).probabilities(rows.records)
 
     return score
@@ -50,7 +52,7 @@ def probe_method(trials: int) -> Method:
         if min(fitted.labels.sum(), (~fitted.labels).sum()) < ENOUGH_PER_LABEL:
             return np.full(len(rows), fitted.labels.mean())
         probe = Calibrator.fit(fitted.labelled, Recipe(), _HIDDEN_STATES, trials)
-        return probe.probabilities(rows.records)
+        return probe.probabilities(without_verifier(rows).records)
 
     return score
 
@@ -69,12 +71,18 @@ def at_its_best(rows: Cases, method: Method) -> np.ndarray:
 
 def without_flow(rows: Cases) -> Cases:
     """The rows with no feature that depends on the contribution matrices."""
+    return Cases(_keeping(row, lambda name: name.startswith(_FLOWLESS)) for row in rows)
 
-    def stripped(row: Case) -> Case:
-        kept = {name: x for name, x in row.record.features.items() if name.startswith(_FLOWLESS)}
-        return replace(row, record=replace(row.record, features=kept))
 
-    return Cases(map(stripped, rows))
+def without_verifier(rows: Cases) -> Cases:
+    """The rows with neither the verifier's score nor the disputes that it found."""
+    kept = (_keeping(row, lambda name: not name.startswith("verifier_")) for row in rows)
+    return Cases(replace(row, record=replace(row.record, disputed=False)) for row in kept)
+
+
+def _keeping(row: Case, is_kept: Callable[[str], bool]) -> Case:
+    kept = {name: x for name, x in row.record.features.items() if is_kept(name)}
+    return replace(row, record=replace(row.record, features=kept))
 
 
 def calibrated(rows: Cases, columns: np.ndarray, trials: int) -> np.ndarray:

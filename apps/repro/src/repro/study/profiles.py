@@ -12,6 +12,7 @@ DATASETS = {"squad": "SQuAD 2.0", "hotpotqa": "HotpotQA", "msmarco": "MS MARCO"}
 # The same questions, with all the passages that were retrieved for them.
 RETRIEVED = {"hotpotqa": "hotpotqa-full", "msmarco": "msmarco-full"}
 QUICK_QUESTIONS = 300
+RISK = 0.2  # at which the tables show what is accepted
 # The settings that the shipped calibrators have.
 RECIPE = Recipe()
 # Questions on the same passage share most of their computation, so several are drawn from each.

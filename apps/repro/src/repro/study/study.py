@@ -8,7 +8,14 @@ from pathlib import Path
 import numpy as np
 from flowtrust import FlowtrustError
 from flowtrust.cli import terminal
-from flowtrust.research.fitting import FEATURE_SETS, Calibrator, fit, folder_name, save_calibrator
+from flowtrust.research.fitting import (
+    FEATURE_SETS,
+    Calibrator,
+    fit,
+    folder_name,
+    is_barred,
+    save_calibrator,
+)
 from flowtrust.research.running import resolve
 
 from repro.baselines import ppl
@@ -18,8 +25,8 @@ from repro.data.splits import split_of
 from repro.study.extracting import relevance, signals, utility
 from repro.study.extracting.models import StepModels
 from repro.study.lab import Lab
-from repro.study.methods import OURS, PAPER
-from repro.study.profiles import DATASETS, RETRIEVED, Generator, Profile, draw
+from repro.study.methods import OURS, PAPER, without_verifier
+from repro.study.profiles import DATASETS, RETRIEVED, RISK, Generator, Profile, draw
 
 
 @dataclass(frozen=True)
@@ -89,14 +96,19 @@ class Study:
         return Cases(self.tested(generator) + self.extract(more, generator))
 
     def _asked_again(self, generator: Generator) -> list[Question]:
-        again = []
-        for short, full in RETRIEVED.items() if generator.retrieved else ():
-            by_id = {one.id: one for one in load(full, self.lab.data)}
-            for row in self.rows(generator).of(short)[: generator.retrieved]:
-                one = by_id[row.question.id.replace(short, full, 1)]
-                # Or a fit on one form of a question would be tested on the other.
-                again.append(replace(one, example=replace(one.example, group=row.question.group)))
+        drawn, again = self._drawn(generator), []
+        for name in RETRIEVED if generator.retrieved else ():
+            own = [one for one in drawn if one.dataset == name]
+            again += self.with_all_passages(name, own[: generator.retrieved])
         return again
+
+    def with_all_passages(self, dataset: str, questions: Sequence[Question]) -> list[Question]:
+        """These questions of a data set, each with all the passages that were retrieved for it."""
+        full = RETRIEVED[dataset]
+        by_id = {one.id.replace(full, dataset, 1): one for one in load(full, self.lab.data)}
+        # The group stays, or a fit on one form of a question would be tested on the other.
+        pairs = ((by_id[one.id], one.group) for one in questions)
+        return [replace(one, example=replace(one.example, group=group)) for one, group in pairs]
 
     def as_in_paper(self) -> Cases:
         """The first SQuAD rows, with the paper's features from its own kind of relevance."""
@@ -155,9 +167,18 @@ class Study:
         """The scores of the first generator's calibrators, and of PPL."""
         return {
             OURS: self.calibrator().probabilities(rows.records),
-            PAPER: self.calibrator("paper").probabilities(rows.records),
+            PAPER: self.calibrator("paper").probabilities(without_verifier(rows).records),
             "PPL": ppl.score(rows, rows),
         }
+
+    def accepted(self, rows: Cases, scores: np.ndarray) -> list[bool]:
+        """Whether the first generator's threshold for `RISK` accepts rows with these scores."""
+        calibrator = self.calibrator()
+        guarantee = calibrator.guarantee(RISK)
+        return [
+            guarantee.accepts(score, eligible=not is_barred(record, calibrator.recipe))
+            for score, record in zip(scores, rows.records, strict=True)
+        ]
 
     def ship(self, folder: Path) -> None:
         own = {

@@ -13,6 +13,7 @@ from repro.study.methods import (
     PAPER,
     at_its_best,
     flowtrust_method,
+    without_verifier,
 )
 from repro.study.profiles import DATASETS, Generator
 from repro.study.study import Study
@@ -35,7 +36,7 @@ def _scored(study: Study, generator: Generator) -> pd.DataFrame:
     rivals[PAPER] = Baseline(flowtrust_method("paper", trials), trained=True)
     columns = {}
     with terminal.progress("Scored methods", len(METHODS)) as advance:
-        columns[OURS] = rows.out_of_fold(flowtrust_method("default", trials))
+        columns[OURS] = without_verifier(rows).out_of_fold(flowtrust_method("default", trials))
         advance(1)
         for name, rival in rivals.items():
             columns[name] = (
