@@ -7,6 +7,7 @@ from flowtrust import Assessor
 
 pytestmark = pytest.mark.real
 
+RISK = DEFAULT_RISK / 100
 # Words of the one sentence that is wrong.
 FAULTS = {
     "One false sentence": "41 euros",
@@ -24,7 +25,7 @@ FAULTS = {
 def verdicts():
     rows = {name: one for name, one in EXAMPLES.items() if one.answer}
     assert rows.keys() == FAULTS.keys()
-    found = Assessor.from_pretrained().assess_many(rows.values(), max_risk=DEFAULT_RISK / 100)
+    found = Assessor.from_pretrained().assess_many(rows.values(), max_risk=RISK)
     return dict(zip(rows, found, strict=True))
 
 
@@ -51,7 +52,7 @@ def test_no_sound_sentence_is_marked(verdicts, name):
 def test_the_true_twin_of_an_example_in_another_language_is_accepted(name, false, true):
     one = EXAMPLES[name]
     row = one.question, one.passages, one.answer.replace(false, true)
-    assert Assessor.from_pretrained().assess(*row, max_risk=DEFAULT_RISK / 100).decision == "accept"
+    assert Assessor.from_pretrained().assess(*row, max_risk=RISK).decision == "accept"
 
 
 def test_passages_that_disagree_leave_the_models_answer_in_doubt():
@@ -61,3 +62,13 @@ def test_passages_that_disagree_leave_the_models_answer_in_doubt():
     assert {verdict.answer, *(x.text for x in verdict.rivals if x.supported)} == {"1871", "1904"}
     other = "The Marn bridge opened in 1904."
     assert assessor.assess(one.question, (one.passages[0], other)).support == "one"
+
+
+@pytest.mark.parametrize(
+    ("name", "decision"),
+    [("The model answers", "accept"), ("Two hops", "accept"), ("No answer in the text", "abstain")],
+)
+def test_the_models_own_answer_is_accepted_only_where_the_passages_give_one(name, decision):
+    one = EXAMPLES[name]
+    verdict = Assessor.from_pretrained().assess(one.question, one.passages, max_risk=RISK)
+    assert (verdict.decision, verdict.confidence > 0.5) == (decision, decision == "accept")

@@ -14,8 +14,7 @@ if TYPE_CHECKING:
 # Room for twenty passages, and no more, because visitors wait for one another.
 MAX_CHARACTERS = {"question": 1_000, "context": 40_000, "answer": 8_000}
 OWN_ANSWER_CONTEXT = 9_000  # the default model's own answers were measured on no more
-# In percent. The default is the lowest at which the default model's own answers can be accepted.
-RISKS, DEFAULT_RISK = range(5, 61, 5), 25
+RISKS, DEFAULT_RISK = range(5, 61, 5), 20  # in percent
 _TOO_LONG = (
     "These passages are more than the model can answer from at once. Shorten them, or paste an "
     "answer to check, which works with all of them."
